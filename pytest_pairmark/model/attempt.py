@@ -1,0 +1,130 @@
+"""One agent's work in a race. Paths of stored files are relative to the run's folder."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from .base import Figures, Positional, Record
+from .task import Kind
+
+Status = Literal["finished", "timed_out", "crashed", "unavailable"]
+# Why an agent was unavailable. The first two last, so its later races are not started.
+Cause = Literal["login", "usage_limit", "outage", "start"]
+
+
+class AgentResult(Figures):
+    """How a call of an agent ended."""
+
+    status: Status = "finished"
+    summary: str = ""
+    detail: str = ""  # why it did not finish
+    cause: Cause | None = None
+    model: str | None = None
+    denials: int | None = None  # tool calls that a restricted mode refused
+    allowed: list[str] = Field(default_factory=list)  # the commands that a restricted mode lets through
+
+    def __init__(self, status: Status = "finished", summary: str = "", **named: object) -> None:
+        super().__init__(status=status, summary=summary, **named)  # type: ignore[call-arg,arg-type]
+
+
+class Flag(Positional):
+    kind: str
+    detail: str = ""
+    bars: bool = False  # whether it keeps the patch from winning by rule 2
+
+
+class FileChange(Record):
+    path: str
+    added: int | None = None  # None for a binary file
+    removed: int | None = None
+    change: Literal["added", "modified", "deleted", "renamed"] = "modified"
+    old_path: str | None = None
+
+
+class Case(Record):
+    """One test's result, or a test file that could not be collected (`broken`)."""
+
+    id: str
+    file: str | None
+    status: Literal["passed", "failed", "skipped", "broken"]
+
+    @property
+    def function(self) -> str:
+        """The id without its parameters."""
+        return self.id.partition("[")[0] if self.id.endswith("]") else self.id
+
+
+class CheckResult(Positional):
+    status: Literal["passed", "failed", "timed_out"]
+    log: str = ""  # the end of the output; `log_file` has all of it
+    name: str = ""
+    run: str = ""
+    seconds: float | None = None
+    exit_code: int | None = None
+    log_file: str | None = None
+    note: str = ""  # why the status is not what the exit code says
+    excused: bool = False  # optional, and red on the base too
+    tests: dict[str, int] | None = None  # how many passed, failed, were skipped or broken
+    failed_tests: list[str] = Field(default_factory=list)  # the first few
+    cases: list[Case] | None = Field(default=None, exclude=True, repr=False)
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+
+class Attempt(Figures):
+    agent: str
+    kind: Kind = "hook"
+    cli: str | None = None
+    version: str | None = None
+    model: str | None = None
+    effort: str | None = None
+    variant_files: list[str] = Field(default_factory=list)
+    status: Status = "finished"
+    cause: Cause | None = None
+    detail: str = ""
+    summary: str = ""
+    solved: bool | None = None
+    solved_reason: str = ""
+    flags: list[Flag] = Field(default_factory=list)
+    patch: str | None = None  # exact bytes, for `git apply`
+    diff: str | None = None  # the same to read: no binary data, keys masked
+    start_patch: str | None = None  # what setup, the prepare hook and `files` changed before it began
+    files: list[FileChange] = Field(default_factory=list)
+    steps: list[CheckResult] = Field(default_factory=list)  # installs and setup before its checks
+    checks: list[CheckResult] = Field(default_factory=list)
+    put_back: list[str] = Field(default_factory=list)
+    put_back_checks: list[CheckResult] = Field(default_factory=list)
+    denials: int | None = None
+    allowed: list[str] = Field(default_factory=list)
+    tree: str | None = None  # alpha, beta, ...
+    kept: str | None = None  # the tree's full path, if it was kept
+    events: str | None = None  # one Event a line
+    stdout: str | None = None
+    stderr: str | None = None
+
+    @property
+    def available(self) -> bool:
+        return self.status != "unavailable"
+
+    @property
+    def succeeded(self) -> bool:
+        """Solved, or green and unproven: what `expect` and the gate ask for."""
+        return self.available and self.solved is not False
+
+    @property
+    def label(self) -> str:
+        return label(self.agent, self.kind)
+
+    @property
+    def standing(self) -> str:
+        """`solved` in words."""
+        if not self.available:
+            return "unavailable"
+        return {True: "solved", False: "not solved", None: "green, unproven"}[self.solved]
+
+
+def label(name: str, kind: Kind) -> str:
+    """A name to show: nothing scripted may pass for a model's work."""
+    return name if kind == "cli" else f"{name} ({'stored patch' if kind == 'patch' else kind})"

@@ -1,0 +1,93 @@
+"""One run of a task, as it is stored."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from .attempt import Attempt, CheckResult
+from .base import Figures, Record
+from .duel import Duel, Result
+
+Outcome = Literal["passed", "failed", "error", "skipped"]
+
+
+class Base(Record):
+    """The files that every agent starts from. With the repo, `pack` rebuilds them."""
+
+    repo: str  # from the folder that holds .pairmark
+    name: str  # the repo's folder name
+    revision: str | None = None  # the task's `base`; None for the checkout as the user saw it
+    commit: str | None = None  # None for a folder with no history
+    dirty: bool = False
+    tree: str  # the git tree id
+    omitted: list[str] = Field(default_factory=list)
+    pack: str  # the objects of `tree` that `anchor` lacks
+    anchor: str | None = None
+
+
+class Race(Record):
+    id: str
+    task: str
+    repeat: int = 1
+    repeats: int = 1
+    outcome: Outcome = "passed"
+    message: str = ""  # why it did not pass
+    winner: str | None = None
+    attempts: list[Attempt] = Field(default_factory=list)
+    duels: list[Duel] = Field(default_factory=list)
+    retries: list[Attempt] = Field(default_factory=list)  # the gate's further tries; in no standings
+    regressed: list[str] = Field(default_factory=list)
+    rate: float | None = None  # the task's `expect.rate`
+    prompt: str = ""
+    brief: str | None = None
+    task_file: str | None = None  # from the folder that holds .pairmark
+    folder: str | None = None
+    base: Base | None = None
+    base_checks: list[CheckResult] = Field(default_factory=list)
+    workdir: str = "."
+    sandboxed: bool = False
+    task_fingerprint: str = ""  # of what a baseline compares: prompt, checks, hidden files, explicit base
+    fingerprint: str = ""  # of all that bears on the result, for resuming
+    started: datetime | None = None
+    seconds: float | None = None
+    notes: list[str] = Field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.task if self.repeats == 1 else f"{self.task}[{self.repeat}]"
+
+    @property
+    def base_red(self) -> bool:
+        """Whether the base left something that counts for a patch to turn green."""
+        return any(not check.passed and not check.excused for check in self.base_checks)
+
+    @property
+    def result(self) -> Result | None:
+        """The race's result as a whole; None if no agent ran."""
+        if not self.attempts:
+            return None
+        if not all(attempt.available for attempt in self.attempts):
+            return "no_contest"
+        if self.winner:
+            return "win"
+        return "tie" if any(duel.result == "tie" for duel in self.duels) else "evidence"
+
+    @property
+    def headline(self) -> str:
+        """The result, the winner and the rule in a few words."""
+        if len(self.duels) == 1:
+            return self.duels[0].headline
+        if self.winner:
+            return f"{self.winner} wins all its duels"
+        words = {None: "not raced", "no_contest": "no contest", "tie": "tie", "evidence": "evidence only"}
+        return words[self.result]
+
+    @property
+    def spent(self) -> Figures:
+        """What its agents, judges and further tries reported."""
+        hearings = [each for duel in self.duels for opinion in duel.opinions for each in opinion.hearings]
+        return Figures.total([*self.attempts, *self.retries, *hearings])
+
+    def attempt(self, agent: str) -> Attempt:
+        return {attempt.agent: attempt for attempt in self.attempts}[agent]

@@ -1,0 +1,38 @@
+"""One pytest session of races: `run.json`."""
+
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import Field
+
+from .base import Record
+from .race import Race
+from .standings import Gate, Rate, Standings
+
+FORMAT = 1
+
+
+class Overrides(Record):
+    """The flags that change what a task means. A resumed run keeps them."""
+
+    agents: list[str] | None = None
+    judges: list[str] | None = None
+    repeat: int | None = None
+    sandboxed: bool = False
+
+
+class Run(Record):
+    format: int = FORMAT
+    id: str
+    started: datetime | None = None
+    finished: datetime | None = None  # None while it runs, and after an interruption
+    seed: int = 0
+    overrides: Overrides = Field(default_factory=Overrides)
+    rejudged_from: str | None = None
+    versions: dict[str, str] = Field(default_factory=dict)
+    planned: list[str] = Field(default_factory=list)  # the ids of its races, in order
+    races: list[Race] = Field(default_factory=list)
+    standings: Standings = Field(default_factory=Standings)
+    rates: list[Rate] = Field(default_factory=list)
+    gate: Gate | None = None
+    folder: Path = Field(default_factory=Path, exclude=True)  # where its paths start

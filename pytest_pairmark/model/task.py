@@ -1,0 +1,87 @@
+"""A task as a race sees it: defaults merged, paths absolute, durations in seconds."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from .base import Positional, Record
+
+Kind = Literal["cli", "command", "patch", "hook"]
+
+
+class Agent(Record):
+    """A contestant or a judge."""
+
+    name: str
+    cli: str | None = None
+    model: str | None = None
+    effort: str | None = None
+    args: list[str] = Field(default_factory=list)
+    env: dict[str, str | None] = Field(default_factory=dict)  # None withholds a variable
+    files: dict[str, Path | None] = Field(default_factory=dict)  # None removes a file
+    command: str | None = None
+    patch: Path | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return "cli" if self.cli else "command" if self.command else "patch" if self.patch else "hook"
+
+
+class Check(Positional):
+    """A shell command that passes by exiting 0."""
+
+    name: str
+    run: str
+    junit: str | None = None  # where it leaves per-test results, from the workdir
+    timeout: float | None = None
+    optional: bool = False  # detected, and not the tests: it does not count while it was red on the base too
+
+
+class Timeouts(Record):
+    agent: float = 1200
+    check: float = 600
+    judge: float = 600
+
+
+class Expect(Record):
+    solved: Literal["any", "all", "optional"] | list[str] | None = None
+    winner: list[str] | None = None
+    rate: float | None = None
+
+
+class Task(Record):
+    name: str
+    prompt: str
+    path: Path  # the task file
+    repo: Path
+    marks: list[str] = Field(default_factory=list)
+    workdir: str = "."
+    base: str | None = None
+    history: int = 200
+    carry: list[str] = Field(default_factory=list)
+    setup: list[str] = Field(default_factory=list)
+    agents: list[Agent] = Field(default_factory=list)
+    judges: list[Agent] = Field(default_factory=list)
+    judging: Literal["always", "when-needed"] = "always"
+    checks: list[Check] | None = None  # None: detect them
+    hidden: Path | None = None
+    solution: Path | None = None
+    allow: list[str] = Field(default_factory=list)
+    protect: list[str] = Field(default_factory=list)
+    timeouts: Timeouts = Field(default_factory=Timeouts)
+    sandboxed: bool = False
+    repeat: int = 1
+    expect: Expect = Field(default_factory=Expect)
+    races_folders: list[Path] = Field(default_factory=list)  # left out of every tree
+    notes: list[str] = Field(default_factory=list)  # what the user should know about how it was read
+
+    def hidden_files(self) -> dict[str, Path]:
+        """Each hidden file, by its path in the repo."""
+        if self.hidden is None:
+            return {}
+        return {
+            path.relative_to(self.hidden).as_posix(): path
+            for path in sorted(self.hidden.rglob("*"))
+            if (path.is_symlink() or path.is_file()) and path.parent.name != "__pycache__"
+        }

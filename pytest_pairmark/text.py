@@ -1,0 +1,75 @@
+"""Untrusted text and figures, made fit to show."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
+# Control characters, bidirectional overrides, lone surrogates and what XML forbids.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def plain(text: str) -> str:
+    """Drop colour codes and spell out anything else that a terminal or a parser would act on."""
+    text = _COLOUR.sub("", text).replace("\r\n", "\n")
+    return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def clip(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    return clip(" ".join(plain(text[: limit * 8]).split()), limit)
+
+
+def head(path: Path, size: int) -> str:
+    """The text of a file's first `size` bytes."""
+    with path.open("rb") as file:
+        return file.read(size).decode(errors="replace")
+
+
+def tail(path: Path, size: int) -> str:
+    """The text of a file's last `size` bytes."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - size))
+        return file.read().decode(errors="replace")
+
+
+def slug(text: str, limit: int = 60) -> str:
+    """A file name that reminds of `text`."""
+    return re.sub(r"[^\w.]+", "-", text, flags=re.ASCII)[:limit].strip("-.") or "x"
+
+
+def some(items: Iterable[str], limit: int = 5) -> str:
+    """A list in words that stays short: `a, b and 3 more`."""
+    every = list(items)
+    shown = ", ".join(every[:limit])
+    return f"{shown} and {len(every) - limit} more" if len(every) > limit else shown
+
+
+def plural(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return "not reported"
+    if seconds < 59.95:
+        return f"{seconds:.1f}s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes}m {rest:02}s" if minutes < 60 else f"{minutes // 60}h {minutes % 60:02}m"
+
+
+def count(number: float | None) -> str:
+    if number is None:
+        return "not reported"
+    if number < 10_000:
+        return f"{round(number):,}"
+    return f"{number / 1e3:.0f}k" if number < 999_500 else f"{number / 1e6:.1f}M"
+
+
+def money(usd: float | None) -> str:
+    if usd is None:
+        return "not reported"
+    return f"${usd:.4f}" if 0 < usd < 0.01 else f"${usd:,.2f}"

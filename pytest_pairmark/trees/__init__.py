@@ -1,0 +1,1 @@
+"""The base, the trees made from it, and the patches taken from them."""

@@ -1,0 +1,90 @@
+"""The tree that hooks are given, bound to one step of a race."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from .. import process
+from ..model import AgentResult, Check, Event, EventKind
+
+
+@dataclass
+class Step:
+    """One call of an agent, a check or a judge: its limits, and where what it does is recorded."""
+
+    stdout: Path  # raw output is appended here
+    stderr: Path | None = None  # None: into `stdout`, in order
+    deadline: float = math.inf  # on the monotonic clock
+    halt: threading.Event = field(default_factory=threading.Event)
+    listener: Callable[[Event], None] = lambda event: None
+    task_dir: Path | None = None
+    sandboxed: bool = False
+    checks: Sequence[Check] = ()  # what a restricted agent may run
+    result: AgentResult | None = None  # the built-in judge leaves its figures here
+
+
+@dataclass(frozen=True)
+class Tree:
+    """A disposable git working tree of the base."""
+
+    name: str  # alpha, beta, ..., or base
+    path: Path
+    workdir: Path
+    env: Mapping[str, str | None]  # what points commands at the tree's own dependencies
+    step: Step
+
+    def run(
+        self,
+        command: str | Sequence[str],
+        *,
+        input: str = "",
+        env: Mapping[str, str | None] | None = None,
+        timeout: float | None = None,
+    ) -> process.Completed:
+        """Run a shell command, or an argument list, in the workdir.
+
+        It ends with the step's time limit at the latest, takes all its children along, and its output
+        is stored with the race.
+        """
+        out, err = process.Tail(), process.Tail()
+        ended = self.stream(command, input=input, env=env, timeout=timeout, stdout=out, stderr=err)
+        return process.Completed(ended.code, str(out), str(err), ended.timed_out)
+
+    def emit(self, kind: EventKind, text: str = "", **fields: Any) -> None:
+        """Add to the agent's feed in the terminal, the live page and the report."""
+        self.step.listener(Event(kind=kind, text=text, **fields))
+
+    def stream(
+        self,
+        command: str | Sequence[str],
+        *,
+        input: str = "",
+        env: Mapping[str, str | None] | None = None,
+        timeout: float | None = None,
+        stdout: process.Sink | None = None,
+        stderr: process.Sink | None = None,
+        done: Callable[[], bool] = lambda: False,
+    ) -> process.Exit:
+        """Like `run`, but hands output to sinks as it comes. Only shell commands get the task folder."""
+        step, shell = self.step, isinstance(command, str)
+        task_dir = {"PAIRMARK_TASK_DIR": str(step.task_dir)} if shell and step.task_dir else {}
+        with step.stdout.open("ab", 0) as out, (step.stderr or step.stdout).open("ab", 0) as err:
+            return process.run(
+                ["/bin/sh", "-c", command] if isinstance(command, str) else command,
+                cwd=self.workdir,
+                env=process.environment(self.env, task_dir, env or {}),
+                input=input.encode(errors="replace"),
+                stdout=_both(out.write, stdout),
+                stderr=_both(err.write, stderr) if step.stderr or stderr else None,
+                deadline=min(step.deadline, time.monotonic() + (timeout or math.inf)),
+                halt=step.halt,
+                done=done,
+            )
+
+
+def _both(first: process.Sink, second: process.Sink | None) -> process.Sink:
+    return (lambda chunk: (first(chunk), second(chunk))) if second else first
