@@ -1,0 +1,56 @@
+"""The templates, set up so that whatever they print stays text."""
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from shlex import quote
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from markupsafe import Markup
+
+from .. import text
+from ..model import label
+from . import words
+
+_FOLDER = Path(__file__).with_name("templates")
+
+
+def template(name: str) -> Template:
+    return _environment().get_template(name)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_FOLDER),
+        autoescape=True,
+        finalize=_harmless,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        optimized=False,  # folding constants costs more than it saves in one process
+    )
+    filters = (text.clip, text.count, text.duration, text.money, text.one_line, text.plural, text.some)
+    environment.filters |= {function.__name__: function for function in filters}
+    environment.filters |= {"percent": words.percent, "shell": quote}
+    environment.globals |= {"words": words, "label": label, "asset": _asset, "policy": _policy}
+    return environment
+
+
+def _harmless(value: object) -> object:
+    return text.plain(value) if type(value) is str else value
+
+
+def _asset(name: str) -> Markup:
+    return Markup((_FOLDER / name).read_text(encoding="utf-8"))
+
+
+def _policy(script: str) -> str:
+    """A content security policy under which a page runs that one script and requests nothing."""
+    digest = b64encode(sha256(_asset(script).encode()).digest()).decode()
+    return (
+        f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; img-src data:; "
+        "base-uri 'none'; form-action 'none'"
+    )
