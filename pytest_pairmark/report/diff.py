@@ -12,6 +12,7 @@ from .highlight import highlight
 
 MAX_FILES = 100
 MAX_LINE = 1_000
+_LINE_COST = 20  # a browser spends more on many short lines than on a few long ones
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 _UNTOLD = ("index ", "--- ", "+++ ", "similarity ", "rename to ", "new file mode 100644", "deleted file ")
 
@@ -35,7 +36,7 @@ class FileDiff:
     path: str
     notes: list[str] = field(default_factory=list)  # modes, renames, binary data
     hunks: list[Hunk] = field(default_factory=list)
-    cut: int = 0  # lines left out
+    cut: bool = False  # whether its last lines are left out
     clipped: bool = False  # whether a long line was shortened
 
     def painted(self, hunk: Hunk) -> list[tuple[Line, Markup]]:
@@ -45,7 +46,7 @@ class FileDiff:
 def parse(diff: str, room: int) -> dict[str, FileDiff]:
     """The first files of a diff, by path, in about `room` characters."""
     sections = re.split(r"^diff --git ", diff, maxsplit=MAX_FILES + 1, flags=re.MULTILINE)[1 : MAX_FILES + 1]
-    share = _fair_share([len(section) for section in sections], room)
+    share = _fair_share([len(section) + _LINE_COST * section.count("\n") for section in sections], room)
     files: dict[str, FileDiff] = {}
     place = 1
     for section in sections:
@@ -54,7 +55,7 @@ def parse(diff: str, room: int) -> dict[str, FileDiff]:
         path = _path(header, notes)
         # A file that became a symlink has two sections.
         file = files.setdefault(path, FileDiff(path))
-        file.notes += [note for note in notes if not note.startswith(_UNTOLD)]
+        file.notes += [note for note in notes[:10] if not note.startswith(_UNTOLD)]
         if at:
             _add_hunks(file, f"@@{body}".removesuffix("\n"), place + len(notes) + 1, share)
         place += section.count("\n")
@@ -88,9 +89,9 @@ def _unquote(path: str) -> str:
 def _add_hunks(file: FileDiff, body: str, place: int, room: int) -> None:
     old = new = 0
     for index, row in enumerate(body.split("\n", room)):
-        room -= min(len(row), MAX_LINE) + 1
+        room -= min(len(row), MAX_LINE) + 1 + _LINE_COST
         if room < 0:
-            file.cut += body.count("\n") + 1 - index
+            file.cut = True
             return
         if start := _HUNK.match(row):
             old, new = int(start[1]), int(start[2])

@@ -41,7 +41,7 @@ def _paint(name: str, html: str) -> str:
 
 @cache
 def _class(kind: tuple[str, ...]) -> str:
-    return next((name for family, name in _CLASSES.items() if kind in family), "")
+    return next((name for family, name in _CLASSES.items() if kind[: len(family)] == family), "")
 
 
 def _lexer(path: str) -> Lexer | None:

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from ..batch.standings import describe
 from ..model import Attempt, Citation, FileChange, Race, Run, known_sum
 from ..store import write_whole
 from . import diff, words
@@ -14,10 +13,10 @@ from .receipt import receipt
 from .stored import StoredFiles
 from .templating import template
 
-# Once the races shown in full have filled this many characters, the rest keep their verdict and evidence.
-FULL_RACES_SIZE = 8_000_000
+# Once the races shown in full have filled this many characters, the rest keep their verdict and a few links.
+FULL_RACES_SIZE = 5_000_000
 # The bytes of diff that all attempts share, and the least and the most that one of them gets.
-DIFFS_SIZE, LEAST_ROOM, MOST_ROOM = 2_000_000, 20_000, 200_000
+DIFFS_SIZE, LEAST_ROOM, MOST_ROOM = 3_000_000, 30_000, 300_000
 LARGEST_DIFF_READ = 16_000_000
 
 
@@ -48,6 +47,10 @@ class RaceView:
         rows = {path: [side.get(path) for side in sides] for path in sorted(paths)}
         return dict(sorted(rows.items(), key=lambda row: row[1].count(None)))
 
+    @property
+    def logged(self) -> bool:
+        return bool(self.race.base_checks or any(each.steps or each.checks for each in self.race.attempts))
+
     def line_anchor(self, agent: str, citation: Citation) -> str | None:
         place = diff.locate(self.diffs.get(agent, {}), citation)
         return f"{self.anchor}-{list(self.diffs).index(agent)}-{place}" if place else None
@@ -77,7 +80,6 @@ class _Page:
             shortened=shortened,
             tasks=tasks,
             cost=known_sum(race.spent.cost_usd for race in self.run.races),
-            describe=describe,
         )
 
     def _sections(self) -> tuple[dict[str, Markup], int]:

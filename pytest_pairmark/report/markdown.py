@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from ..batch.standings import describe
 from ..model import CheckResult, Gate, Race, Run, label
 from ..text import count, duration, money, one_line, plural, some
 from . import words
@@ -46,9 +45,9 @@ def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
 
 def _lines(run: Run) -> Iterator[str]:
     single = run.races[0] if len(run.races) == 1 else None
-    tally = ", ".join(f"{number:,} {outcome}" for outcome, number in words.outcomes(run.races).items())
+    tally = ", ".join(words.outcomes(run.races).values())
     title = (
-        _text(words.verdict(single)) if single else plural(len(run.races), "race") + (tally and f", {tally}")
+        _text(words.verdict(single)) if single else plural(len(run.races), "race") + (tally and f" ({tally})")
     )
     yield f"## pairmark: {title}"
     if interruption := words.interruption(run):
@@ -97,18 +96,14 @@ def _race(race: Race) -> Iterator[str]:
 
 
 def _remarks(race: Race) -> Iterator[tuple[str, str]]:
+    for attempt, _ in words.outside_looks(race):
+        yield "Warning", f"{attempt.label} looked outside its tree, so its result may not be its own work."
     for attempt in race.attempts:
-        if any(flag.kind == "looked-outside" for flag in attempt.flags):
-            yield (
-                "Warning",
-                f"{attempt.label} looked outside its tree, so its result may not be its own work.",
-            )
         if attempt.status != "finished":
             yield attempt.status.replace("_", " ").capitalize(), f"{attempt.label}. {attempt.detail}"
     for duel in race.duels:
-        pair = " against ".join(words.named(race, agent) for agent in duel.agents)
         if len(race.duels) > 1:
-            yield "Duel", f"{pair}: {words.verdict(race, duel)}. {duel.reason}"
+            yield "Duel", f"{words.pairing(race, duel)}: {words.verdict(race, duel)}. {duel.reason}"
         elif duel.reason:
             yield "Why", duel.reason
         for opinion in duel.opinions:
@@ -116,7 +111,7 @@ def _remarks(race: Race) -> Iterator[tuple[str, str]]:
             said = f"{opinion.label} {words.pick(race, opinion.pick)}{flip}. {opinion.reason}"
             yield "Dissent" if opinion.dissent else "Judge", said
     if race.message:
-        yield race.outcome.capitalize(), race.message
+        yield "Note" if race.outcome == "passed" else race.outcome.capitalize(), race.message
 
 
 def _evidence(race: Race) -> Iterator[list[str]]:
@@ -144,7 +139,7 @@ def _check(check: CheckResult | None) -> str:
 
 
 def _standings(run: Run) -> Iterator[str]:
-    standings = run.standings
+    standings, labels = run.standings, words.agent_labels(run)
     if not standings.agents:
         return
     yield from ("", "### Standings")
@@ -160,7 +155,7 @@ def _standings(run: Run) -> Iterator[str]:
         ],
         (
             [
-                _text(label(agent.agent, agent.kind)),
+                _text(labels[agent.agent]),
                 f"{agent.tasks:,}",
                 words.percent(agent.solve_rate),
                 " to ".join(map(words.percent, agent.interval or [None])),
@@ -172,7 +167,13 @@ def _standings(run: Run) -> Iterator[str]:
         ),
     )
     if standings.pairs:
-        yield from ("", *(f"- **Duels:** {_text(describe(pair), 600)}" for pair in standings.pairs))
+        yield from (
+            "",
+            *(
+                f"- **Tasks won:** {_text(words.pair_standing(pair, labels), 600)}"
+                for pair in standings.pairs
+            ),
+        )
     if standings.judges:
         yield from _table(
             ["Judge", "Opinions", "Picked its own patch", "Flipped in the swap"],

@@ -1,15 +1,17 @@
 """The templates, set up so that whatever they print stays text."""
 
 from base64 import b64encode
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from shlex import quote
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, StrictUndefined, Template
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
-from .. import text
+from .. import __version__, text
 from ..model import label
 from . import words
 
@@ -18,6 +20,14 @@ _FOLDER = Path(__file__).with_name("templates")
 
 def template(name: str) -> Template:
     return _environment().get_template(name)
+
+
+class _Compiled(FileSystemBytecodeCache):
+    """Compiling takes longer than a small race. It is kept beside Python's bytecode, if there is any."""
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            super().dump_bytecode(bucket)
 
 
 @cache
@@ -30,7 +40,8 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        optimized=False,  # folding constants costs more than it saves in one process
+        optimized=False,  # folding constants takes longer than it saves
+        bytecode_cache=_Compiled(str(_FOLDER.with_name("__pycache__")), f"%s.{__version__}.jinja"),
     )
     filters = (text.clip, text.count, text.duration, text.money, text.one_line, text.plural, text.some)
     environment.filters |= {function.__name__: function for function in filters}

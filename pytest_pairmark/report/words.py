@@ -1,10 +1,11 @@
 """What every output says in the same words. Names always carry their labels."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
-from ..model import TIE, Attempt, CheckResult, Duel, Race, Run, label
+from ..batch.standings import describe
+from ..model import TIE, AgentStanding, Attempt, CheckResult, Duel, Opinion, PairStanding, Race, Run, label
 from ..text import plural
 from ..verdict import RULES
 
@@ -13,9 +14,11 @@ OUTCOMES = ("passed", "failed", "error", "skipped")
 
 
 def agent_labels(run: Run) -> dict[str, str]:
-    """Each agent's label by its name, in order of appearance."""
-    labels = {attempt.agent: attempt.label for race in run.races for attempt in race.attempts}
-    return labels | {s.agent: label(s.agent, s.kind) for s in run.standings.agents if s.agent not in labels}
+    """Each agent's label by its name, in order of appearance. One that was ever scripted says so."""
+    attempts = [attempt for race in run.races for attempt in race.attempts]
+    entries: list[Attempt | AgentStanding] = [*attempts, *run.standings.agents]
+    scripted = {each.agent: label(each.agent, each.kind) for each in entries if each.kind != "cli"}
+    return {each.agent: scripted.get(each.agent, each.agent) for each in entries}
 
 
 def hues(run: Run) -> dict[str, int]:
@@ -25,6 +28,24 @@ def hues(run: Run) -> dict[str, int]:
 
 def named(race: Race, agent: str) -> str:
     return next((attempt.label for attempt in race.attempts if attempt.agent == agent), agent)
+
+
+def pairing(race: Race, duel: Duel) -> str:
+    return " against ".join(named(race, agent) for agent in duel.agents)
+
+
+def pair_standing(pair: PairStanding, labels: Mapping[str, str]) -> str:
+    agents = [labels.get(agent, agent) for agent in pair.agents]
+    return describe(pair.but(agents=agents, leader=pair.leader and labels.get(pair.leader, pair.leader)))
+
+
+def opinions(race: Race) -> list[Opinion]:
+    return [opinion for duel in race.duels for opinion in duel.opinions]
+
+
+def outside_looks(race: Race) -> list[tuple[Attempt, str]]:
+    """The attempts that looked outside their trees, and at what."""
+    return [(a, flag.detail) for a in race.attempts for flag in a.flags if flag.kind == "looked-outside"]
 
 
 def pick(race: Race, picked: str | None) -> str:
@@ -67,7 +88,7 @@ def rule(race: Race, duel: Duel | None = None) -> str:
         return "One agent ran alone, so there is evidence, but no duel and no winner."
     if duel is None and len(race.duels) != 1:
         who = named(race, race.winner) if race.winner else "no agent"
-        return f"Every pair of agents is a duel, and {who} won all of its own."
+        return f"Each pair of agents had a duel, and {who} won all of its duels."
     duel = duel or race.duels[0]
     if duel.decided_by == "hook":
         return "A verdict hook decided, not the five rules."
@@ -82,9 +103,11 @@ def interruption(run: Run) -> str:
     return f"This run was interrupted: {len(run.races):,} of {plural(planned, 'race')} ended."
 
 
-def outcomes(races: Sequence[Race]) -> dict[str, int]:
+def outcomes(races: Sequence[Race]) -> dict[str, str]:
+    """How many races had each outcome, as pytest would say it."""
     counts = Counter[str](race.outcome for race in races)
-    return {outcome: counts[outcome] for outcome in OUTCOMES if counts[outcome]}
+    told = {name: plural(n, name) if name == "error" else f"{n:,} {name}" for name, n in counts.items()}
+    return {outcome: told[outcome] for outcome in OUTCOMES if outcome in told}
 
 
 def by_urgency(races: Sequence[Race]) -> list[Race]:
@@ -133,6 +156,5 @@ def chance(p_value: float) -> str:
 
 
 def mean_score(race: Race, agent: str) -> str:
-    opinions = [opinion for duel in race.duels for opinion in duel.opinions]
-    means = [opinion.scores[agent].mean for opinion in opinions if agent in opinion.scores]
+    means = [opinion.scores[agent].mean for opinion in opinions(race) if agent in opinion.scores]
     return f"{sum(means) / len(means):.1f} of 10" if means else "not scored"

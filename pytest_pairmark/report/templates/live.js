@@ -31,8 +31,6 @@ class Checks {
   }
 }
 
-const hues = new Map();
-
 class Pane {
   node = clone("pane");
   feed = find(".feed", this.node);
@@ -42,7 +40,6 @@ class Pane {
   following = true;
 
   constructor(agent) {
-    this.node.classList.add(`hue${ensure(hues, agent, () => hues.size % 6)}`);
     find(".who", this.node).textContent = agent;
     this.feed.onscroll = () => {
       this.following = this.feed.scrollHeight - this.feed.scrollTop - this.feed.clientHeight < 40;
@@ -148,7 +145,7 @@ class Race {
     const card = ensure(this.judges, agent, () => find(".judges", this.node).appendChild(clone("judge")));
     find("b", card).textContent = `Judge ${agent}`;
     setBadge(find(".badge", card), status);
-    if (text) card.append(make("p", { className: "text", textContent: text }));
+    if (text) card.append(make("p", { className: "text", textContent: `→ ${text}` }));
   }
 
   finish({ text, status = "passed" }) {
