@@ -1,0 +1,1 @@
+"""What many races show together: standings, rates, the baseline and the gate."""
