@@ -1,11 +1,16 @@
 """The errors that a user sees without a traceback."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 
 
 class PairmarkError(Exception):
     """Something that the user can mend. The message names the cause and the mend."""
+
+
+def is_full_disk(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

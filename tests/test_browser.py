@@ -1,9 +1,14 @@
 """The report, the receipt and the live page in headless Chromium."""
 
 import itertools
+import json
 import os
+import re
+import shlex
 import shutil
 import struct
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -193,3 +198,35 @@ def test_the_live_page_ends_on_the_report(page, live, tmp_path):
         pool.submit(live.finish, tmp_path / "report.html")
         expect(page.locator("h1")).to_have_text("claude wins")
     expect(page.locator("main")).to_contain_text(str(tmp_path / "report.html"))
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+def test_a_real_race_is_seen_before_its_agent_ends_and_leads_to_its_report(page, pytester, tmp_path, workers):
+    seen = tmp_path / "seen"
+    patient = f"echo 'still at work'; until test -e {shlex.quote(str(seen))}; do sleep 0.1; done; touch fixed"
+    task = {
+        "prompt": "Make the file `fixed`.",
+        "agents": [{"name": "patient", "command": patient}, {"name": "hasty", "command": "touch wrong"}],
+        "judges": [],
+        "checks": {"test": "test -e fixed"},
+        "timeouts": {"agent": 60},
+    }
+    pytester.makefile(".txt", readme="A project.")
+    pytester.mkdir("races").joinpath("fix.yaml").write_text(json.dumps(task))
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+        subprocess.run(["git", *identity, *arguments], check=True)
+    command = [sys.executable, "-u", "-m", "pytest", "races", "--pairmark-live", "-n", workers]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as session:
+        try:
+            page.goto(
+                next(found[1] for line in session.stdout if (found := re.search(r"live page: (\S+)", line)))
+            )
+            pane = page.locator(".pane", has_text="patient (command)")
+            expect(pane.locator("li")).to_have_text(["still at work"])
+            expect(pane.locator(".badge")).to_have_text("working")
+        finally:
+            seen.touch()
+        expect(page.locator("h1")).to_have_text("patient (command) wins")
+        output, _ = session.communicate(timeout=60)
+    assert session.returncode == 0, output

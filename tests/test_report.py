@@ -49,7 +49,7 @@ def test_the_report_opens_with_the_verdict_its_rule_and_the_dissent(tmp_path):
     places = [text.index(each) for each in order]
     assert places == sorted(places)
     assert re.search(r"Cost \$1.20 ?not reported", text)
-    assert "Check testbase failed 11 passed, 1 failed passed 12 passed" in text
+    assert re.search("Check test ?base failed 11 passed, 1 failed ?passed 12 passed", text)
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,11 @@ class FileChange(Record):
     change: Literal["added", "modified", "deleted", "renamed"] = "modified"
     old_path: str | None = None
 
+    @property
+    def base_path(self) -> str:
+        """Its path before the patch."""
+        return self.old_path or self.path
+
 
 class Case(Record):
     """One test's result, or a test file that could not be collected (`broken`)."""
@@ -47,6 +52,10 @@ class Case(Record):
     id: str
     file: str | None
     status: Literal["passed", "failed", "skipped", "broken"]
+
+    @property
+    def red(self) -> bool:
+        return self.status in ("failed", "broken")
 
     @property
     def function(self) -> str:
@@ -90,7 +99,7 @@ class Attempt(Figures):
     flags: list[Flag] = Field(default_factory=list)
     patch: str | None = None  # exact bytes, for `git apply`
     diff: str | None = None  # the same to read: no binary data, keys masked
-    start_patch: str | None = None  # what setup, the prepare hook and `files` changed before it began
+    start_patch: str | None = None  # what setup and the prepare hook changed before it began
     files: list[FileChange] = Field(default_factory=list)
     steps: list[CheckResult] = Field(default_factory=list)  # installs and setup before its checks
     checks: list[CheckResult] = Field(default_factory=list)

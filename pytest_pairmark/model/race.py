@@ -8,12 +8,13 @@ from pydantic import Field
 from .attempt import Attempt, CheckResult
 from .base import Figures, Record
 from .duel import Duel, Result
+from .task import Expect
 
 Outcome = Literal["passed", "failed", "error", "skipped"]
 
 
 class Base(Record):
-    """The files that every agent starts from. With the repo, `pack` rebuilds them."""
+    """The files that every agent starts from. The run's `objects` folder and `anchor` rebuild them."""
 
     repo: str  # from the folder that holds .pairmark
     name: str  # the repo's folder name
@@ -22,8 +23,7 @@ class Base(Record):
     dirty: bool = False
     tree: str  # the git tree id
     omitted: list[str] = Field(default_factory=list)
-    pack: str  # the objects of `tree` that `anchor` lacks
-    anchor: str | None = None
+    anchor: str | None = None  # a lasting commit of the repo, whose objects the run does not store again
 
 
 class Race(Record):
@@ -36,8 +36,10 @@ class Race(Record):
     winner: str | None = None
     attempts: list[Attempt] = Field(default_factory=list)
     duels: list[Duel] = Field(default_factory=list)
+    assessed: bool = False  # false if it ended before every attempt was checked and every duel decided
     retries: list[Attempt] = Field(default_factory=list)  # the gate's further tries; in no standings
     regressed: list[str] = Field(default_factory=list)
+    expect: Expect = Field(default_factory=Expect)
     rate: float | None = None  # the task's `expect.rate`
     prompt: str = ""
     brief: str | None = None

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import Field
 
 from .base import Record
-from .race import Race
+from .race import Base, Race
 from .standings import Gate, Rate, Standings
 
 FORMAT = 1
@@ -30,6 +30,7 @@ class Run(Record):
     overrides: Overrides = Field(default_factory=Overrides)
     rejudged_from: str | None = None
     versions: dict[str, str] = Field(default_factory=dict)
+    bases: list[Base] = Field(default_factory=list)  # each is fixed once
     planned: list[str] = Field(default_factory=list)  # the ids of its races, in order
     races: list[Race] = Field(default_factory=list)
     standings: Standings = Field(default_factory=Standings)

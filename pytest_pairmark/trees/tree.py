@@ -3,10 +3,11 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from .. import process
 from ..model import AgentResult, Check, Event, EventKind
@@ -24,7 +25,16 @@ class Step:
     task_dir: Path | None = None
     sandboxed: bool = False
     checks: Sequence[Check] = ()  # what a restricted agent may run
-    result: AgentResult | None = None  # the built-in judge leaves its figures here
+    result: AgentResult | None = None  # of the built-in agent or judge, if no hook stood in for it
+    busy_until: float = 0  # when its last process ended; infinite while one runs
+
+    @contextmanager
+    def busy(self) -> Iterator[None]:
+        self.busy_until = math.inf
+        try:
+            yield
+        finally:
+            self.busy_until = time.monotonic()
 
 
 @dataclass(frozen=True)
@@ -72,19 +82,25 @@ class Tree:
         """Like `run`, but hands output to sinks as it comes. Only shell commands get the task folder."""
         step, shell = self.step, isinstance(command, str)
         task_dir = {"PAIRMARK_TASK_DIR": str(step.task_dir)} if shell and step.task_dir else {}
-        with step.stdout.open("ab", 0) as out, (step.stderr or step.stdout).open("ab", 0) as err:
+        with step.stdout.open("ab") as out, (step.stderr or step.stdout).open("ab") as err, step.busy():
             return process.run(
                 ["/bin/sh", "-c", command] if isinstance(command, str) else command,
                 cwd=self.workdir,
                 env=process.environment(self.env, task_dir, env or {}),
                 input=input.encode(errors="replace"),
-                stdout=_both(out.write, stdout),
-                stderr=_both(err.write, stderr) if step.stderr or stderr else None,
+                stdout=_stored(out, stdout),
+                stderr=_stored(err, stderr) if step.stderr or stderr else None,
                 deadline=min(step.deadline, time.monotonic() + (timeout or math.inf)),
                 halt=step.halt,
                 done=done,
             )
 
 
-def _both(first: process.Sink, second: process.Sink | None) -> process.Sink:
-    return (lambda chunk: (first(chunk), second(chunk))) if second else first
+def _stored(file: BinaryIO, sink: process.Sink | None) -> process.Sink:
+    def store(chunk: bytes) -> None:
+        file.write(chunk)
+        file.flush()
+        if sink:
+            sink(chunk)
+
+    return store

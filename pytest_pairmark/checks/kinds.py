@@ -1,0 +1,133 @@
+"""Which files are tests, and which configure the checks."""
+
+import configparser
+import re
+import tomllib
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+from pathspec import GitIgnoreSpec
+
+_CONFIGURATION = """
+    package.json tsconfig*.json jsconfig.json deno.json deno.jsonc bunfig.toml .npmrc .yarnrc .yarnrc.yml
+    .pnpmfile.cjs pnpm-workspace.yaml lerna.json nx.json turbo.json angular.json
+    jest.config.* jest.setup.* setupTests.*
+    vitest.config.* vitest.*.config.* vitest.setup.* vitest.workspace.*
+    .mocharc* mocha.opts karma.conf.* ava.config.* .taprc .nycrc* nyc.config.* .c8rc* jasmine.json
+    playwright.config.* cypress.config.*
+    .eslintrc* .eslintignore eslint.config.* .oxlintrc.json biome.json biome.jsonc xo.config.* .stylelintrc*
+    .prettierrc* .prettierignore prettier.config.* .editorconfig
+    .babelrc* babel.config.* .swcrc vite.config.* webpack.config.* rollup.config.* tsup.config.*
+    tsdown.config.* build.config.* next.config.*
+    conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py setup.py
+    .coveragerc mypy.ini .mypy.ini pyrightconfig.json ruff.toml .ruff.toml .flake8 .pylintrc pylintrc .isort.cfg
+    sitecustomize.py usercustomize.py /pytest.py /pytest/__*__.py /*.dist-info/entry_points.txt
+    .pre-commit-config.yaml Makefile makefile GNUmakefile justfile Justfile Taskfile.yml CMakeLists.txt
+    **/.cargo/config **/.cargo/config.toml rustfmt.toml .rustfmt.toml clippy.toml .clippy.toml rust-toolchain*
+    .golangci.* go.work pom.xml build.gradle* settings.gradle* .rspec Rakefile phpunit.xml*
+"""
+# In files of mixed purpose, only these sections bear on checks.
+_PYTHON_TOOLS = "black coverage flake8 isort mypy poe pylint pyright pytest ruff taskipy tox ty"
+_SECTIONS = {
+    "pyproject.toml": [
+        *(f"tool.{tool}" for tool in _PYTHON_TOOLS.split()),
+        "build-system",
+        "project.entry-points.pytest11",
+        "tool.pdm.scripts",
+    ],
+    "Cargo.toml": [
+        *(f"lib.{key}" for key in ("doctest", "harness", "test")),
+        *(f"workspace.{key}" for key in ("default-members", "exclude", "lints")),
+        "features.default",
+        "lints",
+        "package.autotests",
+        "profile",
+        "test",
+    ],
+}
+_SETUP_CFG_SECTIONS = (
+    "coverage:",
+    "flake8",
+    "isort",
+    "mypy",
+    "pycodestyle",
+    "pylint",
+    "testenv",
+    "tool:",
+    "tox:",
+)
+_TEST_NAMES = """
+    test_*.py *_test.py tests.py *.test.* *.spec.* *.test-d.ts test.js test.mjs test.cjs test.ts test-*.js
+    *_test.go *_test.rs *_test.rb *_spec.rb *Test.java *Test.kt *Test.php test_*.sh *_test.sh *.bats
+"""
+_TEST_FOLDERS = "test/ tests/ __tests__/ spec/ __snapshots__/ __mocks__/ testdata/ /testing/"
+_CODE = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".rs", ".go", ".rb", ".sh")
+
+
+@cache
+def _spec(patterns: str) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(patterns.split())
+
+
+@cache
+def _listed_spec(entries: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines("*" if e == "." else e if e.startswith("*") else f"/{e}" for e in entries)
+
+
+def is_listed(path: str, entries: Iterable[str]) -> bool:
+    """Whether `allow` or `protect` names a path, its folder, or a glob that fits it."""
+    listed = tuple(entries)
+    return bool(listed) and (path in listed or _listed_spec(listed).match_file(path))
+
+
+def is_test(path: str) -> bool:
+    """A test, or a file that serves tests."""
+    return is_named_as_test(path) or _spec(_TEST_FOLDERS).match_file(path)
+
+
+def is_named_as_test(path: str) -> bool:
+    return _spec(_TEST_NAMES).match_file(path.rpartition("/")[2])
+
+
+def is_test_code(path: str) -> bool:
+    return is_test(path) and path.endswith(_CODE)
+
+
+def is_configuration(path: str) -> bool:
+    # A sample project among the tests' data configures nothing.
+    sample = any(part in ("fixtures", "__fixtures__", "testdata") for part in path.split("/")[:-1])
+    return _spec(_CONFIGURATION).match_file(path) and (not sample or path.endswith("conftest.py"))
+
+
+def is_mixed(path: str) -> bool:
+    return path.rpartition("/")[2] in (*_SECTIONS, "setup.cfg")
+
+
+def check_sections(path: str, content: bytes | None) -> object:
+    """The parts of a file of mixed purpose that bear on checks. All of it, if it does not parse."""
+    name, text = path.rpartition("/")[2], (content or b"").decode("utf-8-sig", "replace")
+    try:
+        if name == "setup.cfg":
+            parser = configparser.ConfigParser(interpolation=None, strict=False)
+            parser.read_string(text)
+            return {key: dict(parser[key]) for key in parser if key.startswith(_SETUP_CFG_SECTIONS)}
+        document = tomllib.loads(text)
+        return {key: found for key in _SECTIONS[name] if (found := dig(document, key)) is not None}
+    except (configparser.Error, tomllib.TOMLDecodeError):
+        return text
+
+
+def dig(document: Any, dotted: str) -> Any:
+    for key in dotted.split("."):
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
+
+
+def tests_named_in(log: str) -> set[str]:
+    """The file names of the tests that a log mentions, outside its dependencies."""
+    words = {word.rstrip(".") for word in re.findall(r"[\w./@-]+", log)}
+    code = (
+        word for word in words if word.endswith(_CODE) and not re.search("node_modules|site-packages", word)
+    )
+    return {word.rpartition("/")[2] for word in code if is_test(word)}

@@ -1,0 +1,1 @@
+"""One race, step by step. Start reading at pipeline.py."""

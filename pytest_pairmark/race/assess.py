@@ -1,0 +1,79 @@
+"""From an agent's work to its attempt: checks, the put-back run, flags and `solved`."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from ..checks import kinds
+from ..checks.evidence import Evidence
+from ..checks.flags import changed_configuration
+from ..checks.put_back import PutBack, only_base_and_hidden_tests, own_test_files, plan_put_back
+from ..model import Attempt, CheckResult, Flag
+from .base_checks import BaseChecks
+from .bench import Bench
+from .compete import Work
+from .trial import Trial
+
+
+def assess(bench: Bench, work: Work, base: BaseChecks) -> Attempt:
+    task, patch, attempt, before = bench.task, work.patch, work.attempt, base.results
+    if not attempt.available:
+        return bench.journal.keys.record(attempt.but(solved=None, solved_reason="it was unavailable"))
+    steps, checks, again, put_back = [], before, [], None
+    if patch.files and base.checks:
+        steps, checks = _try(bench, work, base, None)
+        if put_back := _put_back(bench, work, base):
+            _, again = _try(bench, work, base, put_back)
+    evidence = Evidence(patch.files, before, checks, task.allow, put_back.tests if put_back else [], again)
+    solved, reason = evidence.solved()
+    patch = replace(patch, observed=(*evidence.weakened(), *patch.observed))
+    found = bench.hooks.call("flags", task=task, patch=patch)
+    attempt = attempt.but(
+        solved=solved,
+        solved_reason=reason,
+        flags=[
+            bench.hooks.checked("flags", Flag, flag) for flags in reversed(found) for flag in _listed(flags)
+        ],
+        steps=steps,
+        checks=[check.but(cases=None) for check in checks],
+        put_back=put_back.paths if put_back else [],
+        put_back_checks=[check.but(cases=None) for check in again],
+    )
+    return bench.journal.keys.record(attempt)
+
+
+def _listed(flags: object) -> Collection[object]:
+    return flags if isinstance(flags, list | tuple) else [flags]
+
+
+def _put_back(bench: Bench, work: Work, base: BaseChecks) -> PutBack | None:
+    task, hidden = bench.task, bench.task.hidden_files()
+    existing = (file.base_path for file in work.patch.files if file.change != "added")
+    edited = [path for path in existing if path not in hidden and not kinds.is_listed(path, task.allow)]
+    return plan_put_back(changed_configuration(task, work.patch), edited, base.results, base.named_in_logs)
+
+
+def _try(
+    bench: Bench, work: Work, base: BaseChecks, put_back: PutBack | None
+) -> tuple[list[CheckResult], list[CheckResult]]:
+    """One run of the checks on the patch: the steps before them, and their results."""
+    patch, before = work.patch, base.results
+    replaced = {*bench.task.hidden_files(), *(put_back.paths if put_back else ())}
+    narrowed = not replaced.isdisjoint(patch.paths)
+    left_out = [
+        *(put_back.paths if put_back else ()),
+        *(own_test_files(patch.files, before) if narrowed else ()),
+    ]
+    (slot,) = bench.fresh([work.attempt.tree or ""])
+    trial = Trial(bench, slot, f"{work.folder}/{'put-back' if put_back else 'checks'}", work.attempt.agent)
+    steps = trial.lay_patch(patch, left_out)
+    if broken := next((step for step in steps if step.name == "setup" and not step.passed), None):
+        return steps, [
+            broken.but(name=check.name, run=check.run, note="setup failed on this patch")
+            for check in base.checks
+        ]
+    trial.lay_hidden()
+    results = trial.run(base.checks, before)
+    if narrowed:
+        patched, failures_only = {*patch.paths} - replaced, bool(put_back and put_back.base_failures_only)
+        results = [only_base_and_hidden_tests(result, before, patched, failures_only) for result in results]
+    return steps, results

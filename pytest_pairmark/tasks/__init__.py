@@ -1,0 +1,1 @@
+"""Task files: from YAML as people type it to a `Task`."""

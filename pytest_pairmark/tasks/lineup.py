@@ -1,0 +1,102 @@
+"""Who races and who judges: the task's entries, or the names given by a flag."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Literal
+
+from ..errors import PairmarkError, did_you_mean
+from ..model import TIE, Agent
+from .commands import located
+from .keys import AgentKeys
+from .layers import Layer, Layers
+
+SOLUTION = "solution"
+DEFAULT_AGENTS = ("claude", "codex")
+Role = Literal["agents", "judges"]
+
+
+@dataclass(frozen=True)
+class Lineup:
+    layers: Layers
+    task_dir: Path
+    clis: Collection[str]
+    hooked: Collection[Role]  # the roles for which a conftest or a plugin has a hook
+
+    def agents(self, names: list[str] | None) -> list[Agent]:
+        chosen = self._chosen("agents", names)
+        if chosen == []:
+            raise self.layers.error("agents", "a race needs an agent: list one")
+        return chosen or [Agent(name=cli, cli=cli) for cli in DEFAULT_AGENTS]
+
+    def judges(self, names: list[str] | None, agents: list[Agent]) -> list[Agent]:
+        if (chosen := self._chosen("judges", names)) is not None:
+            return chosen
+        by_cli: dict[str, Agent] = {}
+        for agent in agents:
+            if agent.cli:
+                by_cli.setdefault(agent.cli, agent.but(name=agent.cli, files={}))
+        return list(by_cli.values())
+
+    def _chosen(self, role: Role, names: list[str] | None) -> list[Agent] | None:
+        if names is not None:
+            return [self._named(role, name) for name in names]
+        layer = self.layers.owner(role)
+        if (entries := getattr(layer.keys, role)) is None:
+            return None
+        chosen: list[Agent] = []
+        for index, entry in enumerate(entries):
+            try:
+                agent = self._entry(role, entry, layer)
+                if agent.name.lower() in (other.name.lower() for other in chosen):
+                    raise ValueError(f"two entries are named `{agent.name}`: give each a `name` of its own")
+            except ValueError as problem:
+                raise layer.document.error((role, index), str(problem)) from None
+            chosen.append(agent)
+        return chosen
+
+    def _named(self, role: Role, name: str) -> Agent:
+        """A name in a flag means the task's entry, else one in the defaults, else a CLI."""
+        layers = self.layers.nearest_first
+        entries = [(entry, layer) for layer in layers for entry in getattr(layer.keys, role) or ()]
+        if role == "judges":
+            players = ((entry, layer) for layer in layers for entry in layer.keys.agents or ())
+            entries += [(e.model_copy(update={"files": None}), at) for e, at in players if self._cli(e)]
+        known = {entry.name or entry.cli: (entry, layer) for entry, layer in reversed(entries)}
+        entry, layer = known.get(name, (AgentKeys.model_construct(name=name), layers[0]))
+        try:
+            return self._entry(role, entry, layer, others=[name for name in known if name])
+        except ValueError as problem:
+            raise PairmarkError(f"{layers[0].document.path}: --pairmark-{role}: {problem}") from None
+
+    def _entry(self, role: Role, entry: AgentKeys, layer: Layer, others: Collection[str] = ()) -> Agent:
+        name, cli = entry.name or entry.cli or "", self._cli(entry)
+        if name == SOLUTION and role == "agents" and entry.model_fields_set == {"name"}:
+            if not (patch := self.layers.value("solution")):
+                raise ValueError("`solution` races the task's known patch, and it has none: add `solution:`")
+            return Agent(name=name, patch=patch)
+        if name.lower() in (TIE, SOLUTION):
+            raise ValueError(f"the name `{name}` is reserved: choose another")
+        if role == "judges" and (entry.patch or entry.files):
+            raise ValueError("a judge has no `patch` or `files`: take that out")
+        if not (entry.command or entry.patch or cli in self.clis):
+            self._refuse_unserved(role, cli or name, others)
+        fields = {key: value for key, value in entry if value is not None} | {"name": name, "cli": cli}
+        if entry.command:
+            fields["command"] = located(entry.command, layer.document.path, self.task_dir)
+        return Agent.model_validate(fields)
+
+    def _cli(self, entry: AgentKeys) -> str | None:
+        by_name = entry.name in self.clis and not (entry.command or entry.patch)
+        return entry.cli or (entry.name if by_name else None)
+
+    def _refuse_unserved(self, role: Role, word: str, others: Collection[str]) -> None:
+        misspelt = word.lower() in self.clis or get_close_matches(word, self.clis, cutoff=0.9)
+        if role not in self.hooked or misspelt:
+            choices = dict.fromkeys([*(name for name in others if name != word), *self.clis])
+            hook = f"pytest_pairmark_{role[:-1]}"
+            raise ValueError(
+                f"`{word}` is no known CLI: {did_you_mean(word, choices)} "
+                f"(Any other entry needs `cli`, `command` or a {hook} hook.)"
+            )

@@ -1,0 +1,157 @@
+"""From a task file to a `Task`."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..errors import did_you_mean
+from ..model import TIE, Agent, Check, Expect, Overrides, Task, Timeouts
+from ..selection import ONE_OFF_FOLDER, folder_of, git_top, is_task
+from .commands import located
+from .layers import Layer, Layers, defaults_in
+from .lineup import Lineup, Role
+from .values import read_prompt
+
+_AS_WRITTEN = (
+    "marks",
+    "workdir",
+    "base",
+    "history",
+    "carry",
+    "judging",
+    "hidden",
+    "solution",
+    "allow",
+    "protect",
+)
+# What `pairmark "task"` takes from the defaults: how to race this repo, not what to expect of a task.
+_ABOUT_THE_REPO = {
+    "agents",
+    "carry",
+    "checks",
+    "history",
+    "judges",
+    "judging",
+    "protect",
+    "sandboxed",
+    "setup",
+    "timeouts",
+    "workdir",
+}
+
+
+@dataclass
+class Loader:
+    folders: list[Path]  # the races folders
+    clis: Collection[str]
+    overrides: Overrides = field(default_factory=Overrides)
+    _defaults: dict[Path, Layer | None] = field(default_factory=dict)
+
+    def task_files(self, path: Path) -> Iterator[Path]:
+        """The task files at or below a path in a races folder."""
+        folder = folder_of(path, self.folders) or path.parent
+        candidates = sorted(path.rglob("*")) if path.is_dir() else [path]
+        return (file for file in candidates if file.is_file() and is_task(file, folder))
+
+    def load(self, path: Path, hooked: Collection[Role] = ()) -> Task:
+        folder = folder_of(path, self.folders) or path.parent
+        layers = Layers([Layer.read(path), *self._defaults_above(path, folder)])
+        lineup = Lineup(layers, path.parent, self.clis, hooked)
+        agents = lineup.agents(self.overrides.agents)
+        notes = [note for layer in layers.nearest_first for note in layer.document.notes]
+        task = Task(
+            name=layers.value("name") or path.relative_to(folder).with_suffix("").as_posix(),
+            prompt=_prompt(layers),
+            path=path,
+            repo=_repo(layers, path),
+            setup=[_located(layers, "setup", command) for command in layers.value("setup") or ()],
+            agents=agents,
+            judges=lineup.judges(self.overrides.judges, agents),
+            checks=_checks(layers),
+            timeouts=Timeouts(**layers.merged("timeouts")),
+            sandboxed=self.overrides.sandboxed or bool(layers.value("sandboxed")),
+            repeat=self.overrides.repeat or layers.value("repeat") or 1,
+            expect=self._expect(layers, agents, notes),
+            races_folders=[folder.resolve() for folder in self.folders],
+            notes=notes,
+            **layers.values(*_AS_WRITTEN),
+        )
+        if task.hidden and task.repo.is_relative_to(task.hidden):
+            raise layers.error("hidden", "`hidden` holds the whole repo: name a folder with the tests alone")
+        if task.hidden and not task.hidden_files():
+            raise layers.error("hidden", f"{task.hidden} is empty: put the hidden tests in it")
+        return task
+
+    def _defaults_above(self, path: Path, folder: Path) -> list[Layer]:
+        if folder.match(ONE_OFF_FOLDER):
+            shared = self._defaults_in(self.folders[0])
+            return [_only(shared, _ABOUT_THE_REPO)] if shared and not shared.keys.repo else []
+        above = (each for each in path.parents if each.is_relative_to(folder))
+        return [layer for each in above if (layer := self._defaults_in(each))]
+
+    def _defaults_in(self, folder: Path) -> Layer | None:
+        if folder not in self._defaults:
+            self._defaults[folder] = defaults_in(folder)
+        return self._defaults[folder]
+
+    def _expect(self, layers: Layers, agents: list[Agent], notes: list[str]) -> Expect:
+        expect = layers.merged("expect")
+        names = [agent.name for agent in agents]
+        if (words := [word.lower() for word in expect.get("solved", ())]) in (["any"], ["all"], ["optional"]):
+            expect["solved"] = words[0]
+        for key, choices in (("solved", names), ("winner", [*names, TIE])):
+            wanted = expect.get(key)
+            if wanted == []:
+                del expect[key]
+            elif isinstance(wanted, list) and (absent := [name for name in wanted if name not in choices]):
+                if self.overrides.agents is None:
+                    mend = did_you_mean(
+                        absent[0], [*choices, *(["any", "all", "optional"] * (key == "solved"))]
+                    )
+                    raise layers.error("expect", f"`{absent[0]}` is not an agent of this task: {mend}", key)
+                notes.append(f"`expect.{key}` is dropped: it names {absent[0]}, which is not racing")
+                del expect[key]
+        if "winner" in expect and len(agents) == 1:
+            if self.overrides.agents is None:
+                raise layers.error("expect", "a single agent has no duel to win: take `winner` out", "winner")
+            notes.append("`expect.winner` is dropped: a single agent has no duel to win")
+            del expect["winner"]
+        return Expect(**expect)
+
+
+def _only(layer: Layer, keys: set[str]) -> Layer:
+    kept: dict[str, Any] = {key: getattr(layer.keys, key) for key in keys & layer.keys.model_fields_set}
+    return Layer(layer.document, layer.keys.model_construct(**kept))
+
+
+def _prompt(layers: Layers) -> str:
+    keys = layers.owner("prompt", "prompt_file").keys
+    try:
+        prompt = read_prompt(keys.prompt_file) if keys.prompt_file else keys.prompt
+    except (OSError, ValueError) as problem:
+        raise layers.error("prompt_file", f"`prompt_file`: {problem}") from None
+    if not prompt:
+        mend = "add `prompt:`, or start the file's name with _ if it is no task"
+        raise layers.error("prompt", f"the task has no prompt: {mend}")
+    return prompt.strip()
+
+
+def _repo(layers: Layers, path: Path) -> Path:
+    repo: Path | None = layers.value("repo") or git_top(path.parent)
+    if repo is None:
+        raise layers.error("repo", "this file is in no git repo: run `git init` and commit, or add `repo:`")
+    return repo.resolve()
+
+
+def _checks(layers: Layers) -> list[Check] | None:
+    if (checks := layers.value("checks")) is None:
+        return None
+    return [
+        Check(name=name, run=_located(layers, "checks", keys.run), junit=keys.junit, timeout=keys.timeout)
+        for name, keys in checks.items()
+    ]
+
+
+def _located(layers: Layers, key: str, command: str) -> str:
+    return located(command, layers.owner(key).document.path, layers.nearest_first[0].document.path.parent)
