@@ -12,7 +12,9 @@ def rates(races: Sequence[Race]) -> list[Rate]:
     by_task: dict[str, list[Race]] = defaultdict(list)
     for race in races:
         by_task[race.task].append(race)
-    return [_rate(repeats, rate) for repeats in by_task.values() if (rate := repeats[0].rate) is not None]
+    return [
+        _rate(repeats, rate) for repeats in by_task.values() if (rate := repeats[0].expect.rate) is not None
+    ]
 
 
 def _rate(repeats: Sequence[Race], rate: float) -> Rate:

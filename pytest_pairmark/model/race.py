@@ -40,7 +40,6 @@ class Race(Record):
     retries: list[Attempt] = Field(default_factory=list)  # the gate's further tries; in no standings
     regressed: list[str] = Field(default_factory=list)
     expect: Expect = Field(default_factory=Expect)
-    rate: float | None = None  # the task's `expect.rate`
     prompt: str = ""
     brief: str | None = None
     task_file: str | None = None  # from the folder that holds .pairmark

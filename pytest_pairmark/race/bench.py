@@ -10,11 +10,12 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from ..agents import CLIS
 from ..errors import PairmarkError
-from ..model import Base, Race, Task
+from ..model import Agent, Base, Race, Task
 from ..trees.dependencies import Dependencies
 from ..trees.history import Secrets
-from ..trees.paths import inside
+from ..trees.paths import clear, inside
 from ..trees.seed import Recipe, Seed
 from ..trees.slot import Slot
 from ..trees.tree import Step, Tree
@@ -79,6 +80,15 @@ class Bench:
                 yard.abandon(name)
             raise
         return slots
+
+    def tree_to_read(self, judges: Sequence[Agent]) -> Slot:
+        """The base. Instruction files that a judge's CLI cannot be told to ignore get another name."""
+        (slot,) = self.fresh([BASE])
+        names = {name for judge in judges if judge.cli in CLIS for name in CLIS[judge.cli].always_loads}
+        for path in sorted({*self.seed.files, *self.seed.folders} if names else (), reverse=True):
+            if path.rpartition("/")[2] in names:
+                (slot.path / path).rename(clear(slot.path, f"{path}.unloaded"))
+        return slot
 
     def tree(self, slot: Slot, log: str, limit: float = math.inf, **details: Any) -> Tree:
         """The tree for one step, whose output goes to the race's file `log` and whose clock starts now."""

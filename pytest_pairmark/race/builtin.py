@@ -38,7 +38,7 @@ def pytest_pairmark_prepare(task: Task, tree: Tree) -> None:
 
 @last
 def pytest_pairmark_agent(agent: Agent, brief: str, tree: Tree) -> AgentResult | None:
-    refuse_unready(agent, sandboxed=tree.step.sandboxed, judging=False)
+    refuse_unready(agent, full_auto=tree.step.allowed is None)
     tree.step.result = agents.work(agent, brief, tree)
     return tree.step.result
 
@@ -60,7 +60,7 @@ def pytest_pairmark_flags(task: Task, patch: Patch) -> list[Flag]:
 
 @last
 def pytest_pairmark_judge(judge: Agent, ballot: Ballot, tree: Tree) -> Answer | None:
-    tree.step.result = result = agents.judge(judge, ballot.prompt, SCHEMA, tree)
+    tree.step.result = result = agents.consult(judge, ballot.prompt, SCHEMA, tree)
     return read_answer(result.summary, ballot) if result and result.status == "finished" else None
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from ..checks.allowed import allowed_commands
 from ..errors import PairmarkError, is_full_disk
 from ..model import Agent, AgentResult, Attempt, Check, Flag, label
 from ..text import clip, duration
@@ -43,7 +44,7 @@ def compete(
     done: list[Work],
     suffix: str = "",
 ) -> None:
-    """Ready every tree, then start the agents together. Each one's work goes into `done`, whatever happens."""
+    """Ready every tree, then start the agents together. Their work goes into `done`, whatever happens."""
     names = bench.dice("trees", suffix).sample(NAMES[: len(agents)], len(agents))
     bench.workshop.yard.tidy_all_but([*names, BASE])
     contestants = [
@@ -91,15 +92,15 @@ class _Contestant:
         stderr.write_bytes(b"")
         feed = Feed(bench, agent, self.slot.root, events)
         journal.tell("agent_started", label(agent.name, agent.kind), agent=agent.name)
-        limit, sandboxed = bench.task.timeouts.agent, bench.task.sandboxed
+        task, limit = bench.task, bench.task.timeouts.agent
+        allowed = allowed_commands(checks, self.slot.path, task.workdir) if task.sandboxed else None
         tree = bench.tree(
             self.slot,
             f"{self.folder}/stdout",
             limit,
             stderr=stderr,
             listener=feed,
-            sandboxed=sandboxed,
-            checks=checks,
+            allowed=allowed,
         )
         result, still_running = self._call(brief, tree)
         journal.tell(
@@ -110,13 +111,13 @@ class _Contestant:
         late = [Flag(kind="timed-out", detail=f"stopped after {duration(limit)}")] * (
             result.status == "timed_out"
         )
-        state = health(agent, sandboxed=sandboxed, judging=False)
+        state = health(agent) if tree.step.result else None
         attempt = Attempt(
             **{name: value for name, value in result if name not in ("model", "summary")},
             agent=agent.name,
             kind="hook" if tree.step.result is None else agent.kind,
             cli=agent.cli,
-            version=state.version if state and tree.step.result else None,
+            version=state.version if state else None,
             model=result.model or agent.model,
             effort=agent.effort,
             variant_files=list(agent.files),

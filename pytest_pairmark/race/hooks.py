@@ -4,8 +4,6 @@ import traceback
 from pathlib import Path
 from typing import Any, TypeVar
 
-import pytest
-
 from ..errors import PairmarkError, is_full_disk
 from ..tasks.lineup import Role
 from . import builtin
@@ -49,9 +47,6 @@ def explain(error: BaseException) -> str:
     if is_full_disk(error):
         return f"the disk is full ({error}): free some space, then add --pairmark-resume last"
     frames = traceback.extract_tb(error.__traceback__)
-    ours = tuple(str(Path(file).parent) for file in (pytest.__file__, __file__)) + (
-        "/pluggy/",
-        "/concurrent/",
-    )
+    ours = (str(Path(__file__).parents[1]), "/_pytest/", "/pluggy/", "/concurrent/")
     theirs = [frame for frame in frames if not any(place in frame.filename for place in ours)] or frames[-3:]
     return "".join([*traceback.format_exception_only(error), *traceback.format_list(theirs)]).rstrip()

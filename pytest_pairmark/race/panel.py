@@ -13,7 +13,6 @@ from ..judging.quotes import verified
 from ..model import TIE, Agent, AgentResult, Answer, Attempt, Ballot, Figures, Hearing, Opinion
 from ..text import clip
 from ..trees.slot import Slot
-from ..trees.yard import BASE
 from .bench import Bench
 from .hooks import explain
 from .preflight import health
@@ -45,12 +44,12 @@ class Panel:
         self.papers = Papers.of(brief, base_checks, pair, bench.host.folder, Masker(pair, is_needed))
 
     def opinions(self) -> list[Opinion]:
-        (slot,) = self._bench.fresh([BASE])
+        slot = self._bench.tree_to_read(self._bench.task.judges)
         return self._all([partial(self._opinion, judge, slot) for judge in self._bench.task.judges])
 
     def swapped(self, opinions: list[Opinion]) -> list[Opinion]:
         """Each judge again, in a fresh process, with A and B the other way round."""
-        (slot,) = self._bench.fresh([BASE])
+        slot = self._bench.tree_to_read(self._bench.task.judges)
 
         def confirm(judge: Agent, opinion: Opinion) -> Opinion:
             swap, _ = self._hearing(judge, opinion.order[::-1], slot, "swap")
@@ -69,7 +68,7 @@ class Panel:
         names = [attempt.agent for attempt in self._pair]
         order = self._bench.dice("order", judge.name, *sorted(names)).sample(sorted(names), 2)
         hearing, by_hook = self._hearing(judge, order, slot, "first")
-        state = None if by_hook else health(judge, sandboxed=self._bench.task.sandboxed, judging=True)
+        state = None if by_hook else health(judge)
         return Opinion(
             **dict(hearing),
             judge=judge.name,

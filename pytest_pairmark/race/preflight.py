@@ -5,38 +5,36 @@ import re
 import shutil
 from collections.abc import Collection, Iterator
 
-from .. import agents
+from ..agents import CLIS
+from ..agents.health import Health, examine, refusal
 from ..errors import PairmarkError
 from ..model import Agent, Task
+from ..process import environment
 from ..tasks.commands import first_word, script_of
 from ..tasks.lineup import Role
 
-_examined: dict[str, agents.Health] = {}
+_examined: dict[str, Health] = {}
 
 
-def health(agent: Agent, *, sandboxed: bool, judging: bool) -> agents.Health | None:
-    """Of a known CLI. Asked once for each way in which it is run, as it takes a process or two."""
-    if agent.cli not in agents.CLIS:
+def health(agent: Agent) -> Health | None:
+    """Of a known CLI. Asked once for each environment, as it takes a process or two."""
+    if agent.cli not in CLIS:
         return None
-    key = repr(
-        (
-            agent.cli,
-            agent.args,
-            agent.env,
-            agent.model,
-            sandboxed,
-            judging,
-            hash(frozenset(os.environ.items())),
-        )
-    )
+    key = repr((agent.cli, hash(frozenset(environment(agent.env).items()))))
     if key not in _examined:
-        _examined[key] = agents.examine(agent, sandboxed=sandboxed, judging=judging)
+        _examined[key] = examine(agent)
     return _examined[key]
 
 
-def refuse_unready(agent: Agent, *, sandboxed: bool, judging: bool) -> None:
-    if (found := health(agent, sandboxed=sandboxed, judging=judging)) and found.problems:
-        raise PairmarkError("\n".join(found.problems))
+def cli_problems(agent: Agent, *, full_auto: bool) -> list[str]:
+    if not (found := health(agent)):
+        return []
+    return [*found.problems, *filter(None, [full_auto and found.version and refusal(agent)])]
+
+
+def refuse_unready(agent: Agent, *, full_auto: bool) -> None:
+    if found := cli_problems(agent, full_auto=full_auto):
+        raise PairmarkError("\n".join(found))
 
 
 def entries(task: Task) -> Iterator[tuple[Role, Agent]]:
@@ -51,19 +49,16 @@ def problems(task: Task, hooked: Collection[Role]) -> list[str]:
     for role, entry in entries(task):
         if role in hooked:
             continue
-        if state := health(entry, sandboxed=task.sandboxed, judging=role == "judges"):
-            found += state.problems
-        elif entry.command and (problem := _command_problem(task, entry.command)):
+        found += cli_problems(entry, full_auto=role == "agents" and not task.sandboxed)
+        if entry.command and (problem := _command_problem(task, entry.command)):
             found.append(f"the command of `{entry.name}` {problem}")
     return list(dict.fromkeys(found))
 
 
 def notices(task: Task) -> list[str]:
     """What the user should know before anything is spent."""
-    states = [
-        health(entry, sandboxed=task.sandboxed, judging=role == "judges") for role, entry in entries(task)
-    ]
-    return [notice for state in states if state for notice in (state.key_notice, *state.warnings) if notice]
+    states = filter(None, (health(entry) for _, entry in entries(task)))
+    return [notice for state in states for notice in state.notices]
 
 
 def _command_problem(task: Task, command: str) -> str | None:

@@ -192,7 +192,7 @@ class Desk(Registry):
 
     def _decide(self, entry: Entry) -> tuple[Any, Race]:
         planned = entry.race
-        current = {name: getattr(planned, name) for name in ("id", "expect", "rate", "repeats")}
+        current = {name: getattr(planned, name) for name in ("id", "expect", "repeats")}
         if stored := self.reusable(entry):
             return "replay", stored.but(**current)
         if why := self._budget.why_spent():

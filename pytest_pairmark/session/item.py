@@ -93,7 +93,7 @@ class RaceItem(pytest.Item):
             collector.racing = self._bench = None
         self.user_properties += _properties(race)
         message = story(race, Path(ticket.report)) if race.outcome != "skipped" else plain(race.message)
-        return race.outcome, message, race.rate is not None and not race.regressed
+        return race.outcome, message, race.expect.rate is not None and not race.regressed
 
 
 def _raced(bench: Bench, ticket: Ticket) -> Race:

@@ -23,7 +23,22 @@ from .settings import Terms
 
 _KEY = "pairmark"
 _CALLS = frozenset(
-    ["admit", "base", "checkpoint", "end_turn", "finish", "get_file", "give_up", "plan", "publish", "put_file", "recall", "remember", "seed_archive", "take_turn"]
+    [
+        "admit",
+        "base",
+        "checkpoint",
+        "end_turn",
+        "finish",
+        "get_file",
+        "give_up",
+        "plan",
+        "publish",
+        "put_file",
+        "recall",
+        "remember",
+        "seed_archive",
+        "take_turn",
+    ]
 )
 _UNANSWERED = "publish"  # agents' threads send these at any time
 _CHUNK = 4 << 20

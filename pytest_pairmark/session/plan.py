@@ -34,7 +34,6 @@ def entry_for(task: Task, home: Path) -> Entry:
         task=task.name,
         repeats=task.repeat,
         expect=task.expect,
-        rate=task.expect.rate,
         prompt=task.prompt,
         task_file=os.path.relpath(task.path.resolve(), home),
         workdir=task.workdir,

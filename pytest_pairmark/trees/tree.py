@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from .. import process
-from ..model import AgentResult, Check, Event, EventKind
+from ..model import AgentResult, Event, EventKind
 
 
 @dataclass
@@ -23,8 +23,7 @@ class Step:
     halt: threading.Event = field(default_factory=threading.Event)
     listener: Callable[[Event], None] = lambda event: None
     task_dir: Path | None = None
-    sandboxed: bool = False
-    checks: Sequence[Check] = ()  # what a restricted agent may run
+    allowed: Sequence[str] | None = None  # the commands that a restricted agent may run; None: full-auto
     result: AgentResult | None = None  # of the built-in agent or judge, if no hook stood in for it
     busy_until: float = 0  # when its last process ended; infinite while one runs
 

@@ -1,0 +1,39 @@
+"""Calling an agent or a judge: one file for each CLI, and one for commands and stored patches."""
+
+from typing import Any
+
+from ..model import Agent, AgentResult
+from ..trees.tree import Tree
+from . import scripted
+from .claude import Claude
+from .cli import Cli
+from .codex import Codex
+from .gemini import Gemini
+from .opencode import OpenCode
+
+CLIS: dict[str, type[Cli]] = {cli.name: cli for cli in (Claude, Codex, Gemini, OpenCode)}
+KEY_VARIABLES = frozenset(
+    [
+        *(cli.key_variable for cli in CLIS.values() if cli.key_variable),
+        "ANTHROPIC_AUTH_TOKEN",
+        "CLAUDE_CODE_OAUTH_TOKEN",
+        "GOOGLE_API_KEY",
+        "OPENAI_API_KEY",
+    ]
+)
+
+
+def work(agent: Agent, brief: str, tree: Tree) -> AgentResult | None:
+    """None for an entry that only a hook can serve."""
+    if agent.cli in CLIS:
+        return CLIS[agent.cli](agent, tree.emit).work(brief, tree)
+    if agent.command:
+        return scripted.work(agent.command, agent, brief, tree)
+    return scripted.apply(agent.patch, tree) if agent.patch else None
+
+
+def consult(agent: Agent, prompt: str, schema: dict[str, Any], tree: Tree) -> AgentResult | None:
+    """Ask a question that changes nothing. The answer, unchecked, is the result's `summary`."""
+    if agent.cli in CLIS:
+        return CLIS[agent.cli](agent, tree.emit).consult(prompt, schema, tree)
+    return scripted.consult(agent.command, agent, prompt, tree) if agent.command else None
