@@ -1,4 +1,4 @@
-"""The entry point. Every pytest run loads it, so it imports only pytest and the stdlib until races are asked for."""
+"""The entry point. Every pytest run loads it, so until races are asked for it needs only pytest."""
 
 import os
 from collections.abc import Generator

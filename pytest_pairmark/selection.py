@@ -7,6 +7,7 @@ from pathlib import Path
 DEFAULT_FOLDERS = ("races",)
 TASK_SUFFIXES = (".yaml", ".yml")
 ONE_OFF_FOLDER = ".pairmark/tasks"  # where `pairmark "task"` writes its task files
+STANDALONE = "PAIRMARK_STANDALONE"  # set by the `pairmark` command, whose Python need not be the project's
 
 
 def git_top(start: Path) -> Path | None:

@@ -36,9 +36,9 @@ def tail(path: Path, size: int) -> str:
         return file.read().decode(errors="replace")
 
 
-def slug(text: str, limit: int = 60) -> str:
+def slug(text: str, limit: int = 60, fallback: str = "x") -> str:
     """A file name that reminds of `text`."""
-    return re.sub(r"[^\w.]+", "-", text, flags=re.ASCII)[:limit].strip("-.") or "x"
+    return re.sub(r"[^\w.]+", "-", text, flags=re.ASCII)[:limit].strip("-.") or fallback
 
 
 def some(items: Iterable[str], limit: int = 5) -> str:

@@ -2,9 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
-from pytest_pairmark.batch.standings import standings
-
 from pytest_pairmark import verdict
+from pytest_pairmark.batch.standings import standings
 from pytest_pairmark.model import (
     Attempt,
     Base,

@@ -1,4 +1,4 @@
-"""What all CLIs share. An adapter gives its command lines and reads its stream; the status is decided here."""
+"""What all CLIs share. An adapter gives command lines and reads a stream; the status is decided here."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence

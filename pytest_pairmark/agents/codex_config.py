@@ -1,4 +1,4 @@
-"""The user's choice of model and provider for Codex. A judge ignores config.toml, so they are passed again."""
+"""The user's model and provider for Codex. A judge ignores config.toml, so they are passed again."""
 
 import json
 import tomllib

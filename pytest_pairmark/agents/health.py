@@ -14,11 +14,12 @@ from . import CLIS
 
 @dataclass(frozen=True)
 class Health:
-    version: str | None = None  # None if it is not installed, or does not start
+    version: str | None = None  # None if it does not start
     login: str = "unknown"
     billing: str = "unknown"
     problems: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
+    installed: bool = True
 
 
 def examine(agent: Agent) -> Health:
@@ -30,7 +31,9 @@ def examine(agent: Agent) -> Health:
     install = f"npm install -g {cli.package}"
     if not shutil.which(cli.name, path=env.get("PATH")):
         others = "choose others with --pairmark-agents and --pairmark-judges"
-        return Health(problems=[f"{cli.name} is not installed: run `{install}`, or {others}"])
+        return Health(
+            problems=[f"{cli.name} is not installed: run `{install}`, or {others}"], installed=False
+        )
     answer = ask("--version")
     if answer.returncode or answer.timed_out:
         said = one_line(answer.stderr[-300:], 300) or "no answer"

@@ -15,6 +15,7 @@ class Evidence:
     base: list[CheckResult]
     checks: list[CheckResult]
     allow: Collection[str] = ()
+    hidden: Collection[str] = ()
     put_back_tests: list[str] = field(default_factory=list)
     put_back_checks: list[CheckResult] = field(default_factory=list)
 
@@ -82,7 +83,8 @@ class Evidence:
                 yield [case for case in check.cases if not self._allowed(case.file or "")], now.cases
 
     def _allowed(self, path: str) -> bool:
-        return kinds.is_listed(path, self.allow)
+        # No patch can honestly take away a hidden test, whatever the task allows.
+        return kinds.is_listed(path, self.allow) and path not in self.hidden
 
 
 def _names(results: list[CheckResult]) -> list[str]:

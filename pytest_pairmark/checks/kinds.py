@@ -21,8 +21,8 @@ _CONFIGURATION = """
     .babelrc* babel.config.* .swcrc vite.config.* webpack.config.* rollup.config.* tsup.config.*
     tsdown.config.* build.config.* next.config.*
     conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py setup.py
-    .coveragerc mypy.ini .mypy.ini pyrightconfig.json ruff.toml .ruff.toml .flake8 .pylintrc pylintrc .isort.cfg
-    sitecustomize.py usercustomize.py /pytest.py /pytest/__*__.py /*.dist-info/entry_points.txt
+    .coveragerc mypy.ini .mypy.ini pyrightconfig.json ruff.toml .ruff.toml .flake8 .pylintrc pylintrc
+    .isort.cfg sitecustomize.py usercustomize.py /pytest.py /pytest/__*__.py /*.dist-info/entry_points.txt
     .pre-commit-config.yaml Makefile makefile GNUmakefile justfile Justfile Taskfile.yml CMakeLists.txt
     **/.cargo/config **/.cargo/config.toml rustfmt.toml .rustfmt.toml clippy.toml .clippy.toml rust-toolchain*
     .golangci.* go.work pom.xml build.gradle* settings.gradle* .rspec Rakefile phpunit.xml*
@@ -92,6 +92,12 @@ def is_named_as_test(path: str) -> bool:
 
 def is_test_code(path: str) -> bool:
     return is_test(path) and path.endswith(_CODE)
+
+
+def is_runnable_test(path: str) -> bool:
+    """A file that a test runner can be given, as far as its name tells."""
+    serving = re.search(r"(^|/)(conftest\.py|__init__\.py|(fixtures|support|helpers?|utils?)\b)", path)
+    return is_test_code(path) and (is_named_as_test(path) or not serving)
 
 
 def is_configuration(path: str) -> bool:

@@ -8,8 +8,10 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 from ..model import Case, Check, CheckResult
+from ..process import Exit
 from ..text import tail
 from ..trees.tree import Tree
 from .junit import read_cases
@@ -27,12 +29,16 @@ def run_check(check: Check, tree: Tree) -> CheckResult:
     written = [path.read_bytes() for path in _matches(tree, junit)]
     cases = read_cases(map(io.BytesIO, written or reports), tree.path, tree.workdir)
     return CheckResult(
-        status="timed_out" if ended.timed_out else "failed" if ended.code else "passed",
+        status=status_of(ended),
         log=tail(tree.step.stdout, LOG_TAIL),
         seconds=ended.seconds,
         exit_code=None if ended.timed_out else ended.code,
         cases=cases if written else _of_this_tree(cases),
     )
+
+
+def status_of(ended: Exit) -> Literal["passed", "failed", "timed_out"]:
+    return "timed_out" if ended.timed_out else "failed" if ended.code else "passed"
 
 
 def _matches(tree: Tree, pattern: str | None) -> list[Path]:

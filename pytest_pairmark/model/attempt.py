@@ -90,6 +90,7 @@ class Attempt(Figures):
     model: str | None = None
     effort: str | None = None
     variant_files: list[str] = Field(default_factory=list)
+    variant_folder: str | None = None  # holds those of them that were laid, not removed
     status: Status = "finished"
     cause: Cause | None = None
     detail: str = ""

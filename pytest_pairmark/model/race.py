@@ -85,6 +85,13 @@ class Race(Record):
         return words[self.result]
 
     @property
+    def labelled_headline(self) -> str:
+        """The headline for where it stands alone: a scripted winner is shown as such."""
+        if self.winner is None:
+            return self.headline
+        return self.headline.replace(self.winner, self.attempt(self.winner).label, 1)
+
+    @property
     def spent(self) -> Figures:
         """What its agents, judges and further tries reported."""
         hearings = [each for duel in self.duels for opinion in duel.opinions for each in opinion.hearings]

@@ -17,6 +17,8 @@ _WITHHELD = frozenset(
         "GIT_PREFIX",
         "GIT_WORK_TREE",
         "OLDPWD",
+        "PAIRMARK_OPEN_BROWSER",
+        "PAIRMARK_STANDALONE",
         "PYTEST_ADDOPTS",
         "PYTEST_CURRENT_TEST",
         "PYTEST_PLUGINS",

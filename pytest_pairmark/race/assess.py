@@ -1,13 +1,13 @@
 """From an agent's work to its attempt: checks, the put-back run, flags and `solved`."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from ..checks import kinds
 from ..checks.evidence import Evidence
 from ..checks.flags import changed_configuration
 from ..checks.put_back import PutBack, only_base_and_hidden_tests, own_test_files, plan_put_back
-from ..model import Attempt, CheckResult, Flag
+from ..model import Attempt, Check, CheckResult, Flag
 from .base_checks import BaseChecks
 from .bench import Bench
 from .compete import Work
@@ -18,12 +18,13 @@ def assess(bench: Bench, work: Work, base: BaseChecks) -> Attempt:
     task, patch, attempt, before = bench.task, work.patch, work.attempt, base.results
     if not attempt.available:
         return bench.journal.keys.record(attempt.but(solved=None, solved_reason="it was unavailable"))
-    steps, checks, again, put_back = [], before, [], None
+    steps, checks, again, put_back = list[CheckResult](), before, list[CheckResult](), None
     if patch.files and base.checks:
         steps, checks = _try(bench, work, base, None)
         if put_back := _put_back(bench, work, base):
             _, again = _try(bench, work, base, put_back)
-    evidence = Evidence(patch.files, before, checks, task.allow, put_back.tests if put_back else [], again)
+    tests_put_back = put_back.tests if put_back else []
+    evidence = Evidence(patch.files, before, checks, task.allow, task.hidden_files(), tests_put_back, again)
     solved, reason = evidence.solved()
     patch = replace(patch, observed=(*evidence.weakened(), *patch.observed))
     found = bench.hooks.call("flags", task=task, patch=patch)
@@ -63,17 +64,32 @@ def _try(
         *(put_back.paths if put_back else ()),
         *(own_test_files(patch.files, before) if narrowed else ()),
     ]
-    (slot,) = bench.fresh([work.attempt.tree or ""])
-    trial = Trial(bench, slot, f"{work.folder}/{'put-back' if put_back else 'checks'}", work.attempt.agent)
-    steps = trial.lay_patch(patch, left_out)
-    if broken := next((step for step in steps if step.name == "setup" and not step.passed), None):
-        return steps, [
-            broken.but(name=check.name, run=check.run, note="setup failed on this patch")
-            for check in base.checks
-        ]
-    trial.lay_hidden()
-    results = trial.run(base.checks, before)
+    folder = "put-back" if put_back else "checks"
+    steps, results = _run(bench, work, base.checks, before, left_out, folder)
     if narrowed:
         patched, failures_only = {*patch.paths} - replaced, bool(put_back and put_back.base_failures_only)
         results = [only_base_and_hidden_tests(result, before, patched, failures_only) for result in results]
     return steps, results
+
+
+def run_checks(bench: Bench, work: Work, checks: Sequence[Check]) -> list[CheckResult]:
+    """The bare results of some checks on a patch, with no base to compare."""
+    return _run(bench, work, checks, [], [], "checks")[1]
+
+
+def _run(
+    bench: Bench,
+    work: Work,
+    checks: Sequence[Check],
+    base: list[CheckResult],
+    left_out: list[str],
+    folder: str,
+) -> tuple[list[CheckResult], list[CheckResult]]:
+    (slot,) = bench.fresh([work.attempt.tree or ""])
+    trial = Trial(bench, slot, f"{work.folder}/{folder}", work.attempt.agent)
+    steps = trial.lay_patch(work.patch, left_out)
+    if broken := next((step for step in steps if step.name == "setup" and not step.passed), None):
+        note = "setup failed on this patch"
+        return steps, [broken.but(name=check.name, run=check.run, note=note) for check in checks]
+    trial.lay_hidden()
+    return steps, trial.run(checks, base)

@@ -1,4 +1,4 @@
-"""The checks on the base with its hidden tests: run before money is spent, once for all races that share them."""
+"""The checks on the base with its hidden tests: before money is spent, once for all races that share them."""
 
 import hashlib
 

@@ -121,6 +121,7 @@ class _Contestant:
             model=result.model or agent.model,
             effort=agent.effort,
             variant_files=list(agent.files),
+            variant_folder=self._variant_folder(),
             summary=clip(result.summary, _SUMMARY_LENGTH),
             solved=False,
             solved_reason="its checks did not run",
@@ -175,6 +176,13 @@ class _Contestant:
         with (path := journal.file(f"{self.folder}/readable.diff")).open("wb") as file:
             file.writelines(journal.keys.stream(patch.readable()))
         return journal.link(path)
+
+    def _variant_folder(self) -> str | None:
+        journal, folder = self.bench.journal, f"{self.folder}/files"
+        for path, origin in self.agent.files.items():
+            if origin:
+                copy(origin, journal.file(f"{folder}/{path}"))
+        return journal.link(journal.file(folder)) if self.agent.files else None
 
     def _start_patch(self, start: Picture) -> str | None:
         if start.tree == self.bench.seed.tree:

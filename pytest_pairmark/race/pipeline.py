@@ -29,7 +29,7 @@ def race(bench: Bench) -> None:
             compete(bench, task.agents, brief, base.checks, scratch, works)
         finally:
             journal.update(attempts=[work.attempt for work in works])
-            if any(work.patch.files for work in works):
+            if any(work.patch.files or work.attempt.kept for work in works):
                 journal.checkpoint()
         journal.tell("phase", "checks")
         journal.update(attempts=[assess(bench, work, base) for work in works])

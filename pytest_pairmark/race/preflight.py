@@ -29,7 +29,8 @@ def health(agent: Agent) -> Health | None:
 def cli_problems(agent: Agent, *, full_auto: bool) -> list[str]:
     if not (found := health(agent)):
         return []
-    return [*found.problems, *filter(None, [full_auto and found.version and refusal(agent)])]
+    refused = refusal(agent) if full_auto and found.version else None
+    return [*found.problems, refused] if refused else found.problems
 
 
 def refuse_unready(agent: Agent, *, full_auto: bool) -> None:

@@ -24,7 +24,8 @@ def settle(bench: Bench, always_solved: Collection[str]) -> None:
     journal.update(regressed=[attempt.agent for attempt in last_tries if not attempt.succeeded])
     if regressed := journal.race.regressed:
         raise AssertionError(
-            f"regression: {some(regressed)} solved this task in every baseline attempt, and now failed three times"
+            f"regression: {some(regressed)} solved this task in every baseline attempt, "
+            "and now failed three times"
         )
     bench.hooks.call("expect", race=journal.race)
 

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 
 from ..checks.install import install_commands, with_dependencies_kept
-from ..checks.run import LOG_TAIL
+from ..checks.run import LOG_TAIL, status_of
 from ..checks.soundness import held_to_account
 from ..model import Check, CheckResult
 from ..text import slug, tail
@@ -92,7 +92,7 @@ class Trial:
             self.slot, f"{self.folder}/install-{number}.log", self.bench.task.timeouts.check
         )
         ended = tree.stream(f'cd "$TOP" && {command}', env={"TOP": str(tree.path), "CI": "true"})
-        status = "timed_out" if ended.timed_out else "failed" if ended.code else "passed"
+        status = status_of(ended)
         if status != "passed":
             self.bench.journal.note(
                 f"The dependencies that {self.agent} added could not be installed: see its log."

@@ -48,7 +48,8 @@ class Budget:
         if self.max_tokens is not None and tokens >= self.max_tokens:
             return f"the budget is spent: {tokens:,} of {self.max_tokens:,} tokens"
         if self.max_cost is not None and self.max_tokens is None and self._uncosted:
-            return f"the budget cannot hold, because {self._uncosted[0]} reported no cost: add --pairmark-max-tokens N"
+            why = f"{self._uncosted[0]} reported no cost"
+            return f"the budget cannot hold, because {why}: add --pairmark-max-tokens N"
         return None
 
 

@@ -97,7 +97,7 @@ class Collector:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if call.excinfo and call.excinfo.errisinstance(NoFairRaceError):
-            # Only a failed setup is an error to pytest, but racing in setup() would make --setup-plan spend money.
+            # To pytest only a failed setup is an error, but a race in setup() would run under --setup-plan.
             report.when, report.outcome = "setup", "failed"
             with suppress(AttributeError):
                 del report.wasxfail  # an xfail mark excuses a lost race, not an error

@@ -130,14 +130,9 @@ def _properties(race: Race) -> list[tuple[str, object]]:
     if race.result is None:
         return []
     rules = ",".join(dict.fromkeys(str(duel.rule) for duel in race.duels if duel.rule))
-    headline = (
-        race.headline.replace(race.winner, race.attempt(race.winner).label, 1)
-        if race.winner
-        else race.headline
-    )
     return [
         ("result", race.result),
         ("winner", race.winner or ""),
         ("rule", rules),
-        (VERDICT, one_line(headline)),
+        (VERDICT, one_line(race.labelled_headline)),
     ]

@@ -49,7 +49,7 @@ def _codecs(name: str) -> tuple[TypeAdapter[Any], TypeAdapter[Any]]:
     """For the arguments and the result of a desk method, from its annotations."""
     *arguments, result = get_type_hints(getattr(Desk, name)).values()
     binary = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
-    as_tuple = tuple.__class_getitem__
+    as_tuple: Any = tuple.__class_getitem__
     return TypeAdapter(as_tuple(tuple(arguments)), config=binary), TypeAdapter(
         as_tuple((result,)), config=binary
     )

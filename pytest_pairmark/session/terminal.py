@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ..batch.standings import describe
-from ..model import Attempt, Race, Run, Standings, label
+from ..model import Attempt, Gate, Race, Rate, Run, Standings, label
 from ..text import count, duration, money, one_line, plural, table
 from .desk import Desk
 from .settings import Settings
@@ -45,12 +45,14 @@ def closing(run: Run) -> Iterator[str]:
         race.repeats > 1 for race in run.races
     ):
         yield from _standings(run.standings)
-    for result in (*run.rates, *([run.gate] if run.gate else [])):
-        title = getattr(result, "task", "") + ("[rate]" if result is not run.gate else "[gate]")
-        yield from (
-            "",
-            *(one_line(row, 600) for row in f"{title} {result.outcome}: {result.message}".splitlines()),
-        )
+    for rate in run.rates:
+        yield from _result(f"{rate.task}[rate]", rate)
+    if run.gate:
+        yield from _result("[gate]", run.gate)
+
+
+def _result(title: str, result: Gate | Rate) -> list[str]:
+    return ["", *(one_line(row, 600) for row in f"{title} {result.outcome}: {result.message}".splitlines())]
 
 
 def _race_rows(race: Race) -> Iterator[tuple[str, ...]]:
@@ -118,4 +120,5 @@ def _standings(standings: Standings) -> Iterator[str]:
             if judge.own_chances
             else ""
         )
-        yield f"judge {label(judge.judge, judge.kind)}: {own}flipped in {judge.flips} of {plural(judge.swaps, 'swap')}"
+        flips = f"flipped in {judge.flips} of {plural(judge.swaps, 'swap')}"
+        yield f"judge {label(judge.judge, judge.kind)}: {own}{flips}"

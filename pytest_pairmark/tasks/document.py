@@ -58,6 +58,16 @@ def read_document(path: Path) -> Document:
         raise _syntax_error(path, error) from None
 
 
+def as_yaml(keys: dict[str, Any]) -> str:
+    """A task file as a person would write it, with long text below a `|`."""
+    return yaml.dump(keys, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1 << 20)
+
+
+class _Dumper(yaml.SafeDumper):
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
 def _syntax_error(path: Path, error: yaml.MarkedYAMLError) -> TaskFileError:
     problem, context = error.problem or "", error.context or ""
     unclosed = "quoted scalar" in context or "simple key" in context or "flow" in context

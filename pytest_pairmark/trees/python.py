@@ -17,13 +17,12 @@ from pathlib import Path
 from .. import process
 from ..errors import PairmarkError
 from ..model import Task
+from ..selection import STANDALONE
 from ..text import one_line
 from . import source
 from .paths import inside
 from .seed import Seed
 
-# Set by the `pairmark` command, whose own Python need not be the project's.
-STANDALONE = "PAIRMARK_STANDALONE"
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 _PATH_FILES = ("*.pth", "*.egg-link", "_*editable*.py")
 _DESCRIBE = """

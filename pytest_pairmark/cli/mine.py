@@ -1,0 +1,65 @@
+"""Write tasks from commits that change code and tests together. Spends no model tokens without --draft."""
+
+import os
+import time
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from ..errors import PairmarkError
+from ..mining.commits import commits
+from ..mining.lab import Lab
+from ..mining.miner import DroppedError, Miner
+from ..selection import folder_of
+from ..text import duration, one_line, plain, plural
+from .project import Project
+from .validate import positive, runs_argument
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--limit", type=positive, default=20, metavar="N", help="tasks to have (default: 20)")
+    parser.add_argument("--since", metavar="REV", help="only commits after this one")
+    parser.add_argument("--out", type=Path, metavar="DIR", help="default: races/mined")
+    parser.add_argument("--draft", metavar="CLI", help="have this agent write each prompt as a bug report")
+    runs_argument(parser)
+
+
+def main(options: Namespace) -> int:
+    project, started = Project.here(), time.monotonic()
+    default = project.rootdir / project.folder_names[0]
+    out = (options.out or default / "mined").resolve()
+    if project.top.is_relative_to(out) or out.is_file():
+        raise PairmarkError(f"{out} cannot hold the tasks: name a folder of their own, such as races/mined")
+    races = list(dict.fromkeys([default, *project.folders]))
+    candidates = commits(project.top, options.since, [*races, out])
+    miner = Miner(
+        Lab(project.top, options.runs), out, races if folder_of(out, races) else [*races, out], options.draft
+    )
+    print(f"{plural(len(candidates), 'commit')} change code and tests together.", flush=True)
+    have = kept = tried = 0
+    for commit in candidates:
+        if have + kept >= options.limit:
+            break
+        if miner.has(commit):
+            have += 1
+            continue
+        tried += 1
+        print(
+            f"[{have + kept}/{options.limit}] {commit.id[:10]} {one_line(commit.subject, 60)}: ",
+            end="",
+            flush=True,
+        )
+        try:
+            print(one_line(miner.mine(commit), 400))
+            kept += 1
+        except DroppedError as reason:
+            print(f"dropped: {one_line(str(reason), 300)}")
+    earlier = f", beside {have} from before" if have else ""
+    print(
+        f"Kept {kept} of {plural(tried, 'commit')} tried{earlier}, in {duration(time.monotonic() - started)}."
+    )
+    if not have + kept:
+        return 1
+    shown = os.path.relpath(out)
+    listed = "" if folder_of(out, races) else f" -o pairmark_dirs={shown}"
+    print(plain(f"Read the prompts, then race them: pytest {shown}{listed}"))
+    return 0

@@ -1,0 +1,68 @@
+"""Choosing a stored run, race and attempt."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import PairmarkError, did_you_mean
+from ..model import Attempt, Base, Race, Run
+from ..selection import git_top
+from ..store import STORE, Store
+from ..text import some
+from ..trees.seed import Recipe, Seed, grow
+
+
+def store_here() -> Store:
+    here = Path.cwd()
+    holders = (folder for folder in (here, *here.parents) if (folder / STORE).is_dir())
+    return Store(git_top(here) or next(holders, here))
+
+
+def run_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--run", default="last", metavar="ID", help="a run's id (default: the last)")
+    parser.add_argument("--race", metavar="NAME", help="a race's name, where the run has several")
+
+
+def race_named(run: Run, name: str | None) -> Race:
+    names = [race.name for race in run.races]
+    if not names:
+        raise PairmarkError(f"run {run.id} has no finished race: name another with --run")
+    if name is None and len(names) > 1:
+        raise PairmarkError(f"run {run.id} has several races: add --race with one of {some(names, 12)}")
+    for race in run.races:
+        if name in (None, race.name, race.id):
+            return race
+    raise PairmarkError(f"run {run.id} has no race `{name}`: {did_you_mean(name or '', names)}")
+
+
+@dataclass(frozen=True)
+class StoredAttempt:
+    store: Store
+    run: Run
+    base: Base
+    attempt: Attempt
+
+    @staticmethod
+    def chosen(options: Namespace) -> "StoredAttempt":
+        store = store_here()
+        run = store.load(options.run)
+        race = race_named(run, options.race)
+        agents = [attempt.agent for attempt in race.attempts]
+        if not (agents and race.base):
+            raise PairmarkError(f"no agent ran in {race.name}: name another race or run")
+        if options.agent not in agents:
+            raise PairmarkError(f"`{options.agent}` did not race: {did_you_mean(options.agent, agents)}")
+        return StoredAttempt(store, run, race.base, race.attempt(options.agent))
+
+    @property
+    def repo(self) -> Path:
+        return (self.store.home / self.base.repo).resolve()
+
+    def seed(self, folder: Path, history: int = 0) -> Seed:
+        grow(folder, Recipe(base=self.base, history=history), self.store.home, self.run.folder)
+        return Seed(folder)
+
+    def advance(self, seed: Seed, patch: str | None) -> None:
+        """Apply one of the run's patches to the seed's index."""
+        if patch and (self.run.folder / patch).stat().st_size:
+            seed.git("apply", "--cached", "--whitespace=nowarn", str(self.run.folder / patch))

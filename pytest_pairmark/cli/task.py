@@ -1,0 +1,136 @@
+"""`pairmark "task"`: one race, with no YAML and no knowledge of pytest."""
+
+import os
+import re
+import shlex
+import sys
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Iterator
+from typing import Any
+
+from ..checks.detect import detect
+from ..errors import PairmarkError
+from ..model import Overrides, Task, label
+from ..race import preflight
+from ..race.conftests import Conftests
+from ..session.controller import OPEN_BROWSER
+from ..store import new_id, write_whole
+from ..tasks.document import as_yaml
+from ..tasks.lineup import DEFAULT_AGENTS
+from ..text import one_line, slug
+from ..trees import source
+from .one_off import hook_folder, lineup_arguments, overrides_of, preview
+from .project import Project
+from .session import race_options, race_with_pytest
+
+_TIMEOUTS = {"agent": "--timeout", "check": "--check-timeout", "judge": "--judge-timeout"}
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("task", help="what the agents should do, in quotes")
+    lineup_arguments(parser)
+    checks = parser.add_mutually_exclusive_group()
+    checks.add_argument("--check", action="append", metavar="COMMAND", help="instead of the detected checks")
+    checks.add_argument("--no-checks", action="store_true", help="run no checks")
+    for step, flag in _TIMEOUTS.items():
+        parser.add_argument(flag, dest=step + "_time", metavar="TIME", help=f"for each {step}, such as 15m")
+    parser.add_argument("--live", action=BooleanOptionalAction, help="the live page (default: on a desktop)")
+
+
+def main(options: Namespace) -> int:
+    project, keys = Project.here(), _keys(options)
+    source.commit_of(project.top, None)
+    source.refuse_unfinished_work(project.top)
+    conftests, overrides = Conftests(project.top), overrides_of(options, project)
+    roles = conftests.hooks(hook_folder(project)).roles()
+    task = preview(project, keys, overrides, conftests)
+    if overrides.agents is None and not roles and (present := _the_one_installed(task)):
+        overrides = overrides.but(agents=[present])
+        task = preview(project, keys, overrides, conftests)
+    if problems := preflight.problems(task, roles):
+        raise PairmarkError("\n".join(problems).replace("--pairmark-", "--"))
+    for line in _what_will_run(task):
+        print(one_line(line, 600), flush=True)
+
+    path = project.store.make("tasks", new_id()) / "task.yaml"
+    write_whole(path, as_yaml(keys))
+    live = _on_a_desktop() if options.live is None else options.live
+    if live and _on_a_desktop():
+        os.environ[OPEN_BROWSER] = "1"
+    args = [
+        str(path),
+        "-q",
+        "--noconftest",
+        "--pairmark-keep",
+        *["--pairmark-live"] * live,
+        *_flags(overrides),
+    ]
+    before = project.store.ids()
+    plugins = conftests.modules(hook_folder(project))
+    code = race_with_pytest(project, args, path.parent, race_options(project), plugins)
+    for run_id in set(project.store.ids()) - set(before):
+        _suggest_apply(project, run_id)
+    return code
+
+
+def _keys(options: Namespace) -> dict[str, Any]:
+    keys: dict[str, Any] = {"name": slug(options.task.lower(), 40, fallback="task"), "prompt": options.task}
+    if options.check or options.no_checks:
+        keys["checks"] = dict(_named(options.check or []))
+    if timeouts := {step: time for step in _TIMEOUTS if (time := getattr(options, f"{step}_time"))}:
+        keys["timeouts"] = timeouts
+    return keys
+
+
+def _named(commands: list[str]) -> Iterator[tuple[str, str]]:
+    for number, command in enumerate(commands, 1):
+        yield "check" if len(commands) == 1 else f"check-{number}", command
+
+
+def _the_one_installed(task: Task) -> str | None:
+    if tuple(agent.cli for agent in task.agents) != DEFAULT_AGENTS:
+        return None
+    absent = [a for a in task.agents if (state := preflight.health(a)) and not state.installed]
+    if len(absent) != 1:
+        return None
+    (present,) = (agent.name for agent in task.agents if agent not in absent)
+    print(
+        f"{absent[0].cli} is not installed, so {present} runs alone: there will be evidence, but no winner."
+    )
+    return present
+
+
+def _what_will_run(task: Task) -> Iterator[str]:
+    judges = task.judges if len(task.agents) > 1 else []
+    checks = detect(task.repo / task.workdir, task.repo) if task.checks is None else task.checks
+    yield f"agents: {', '.join(label(agent.name, agent.kind) for agent in task.agents)}"
+    yield f"judges: {', '.join(label(judge.name, judge.kind) for judge in judges) or 'none'}"
+    yield f"checks: {'; '.join(check.run for check in checks) or 'none (give one with --check)'}"
+    if task.sandboxed:
+        yield "The agents run in their CLIs' restricted modes, each in a copy of this repo."
+    else:
+        yield (
+            "The agents run full-auto, each in a copy of this repo. They are not sandboxed: "
+            "they can run any command as you. --sandboxed restricts them."
+        )
+
+
+def _flags(overrides: Overrides) -> list[str]:
+    lists = {"agents": overrides.agents, "judges": overrides.judges}
+    flags = [f"--pairmark-{role}={','.join(names)}" for role, names in lists.items() if names is not None]
+    return flags + ["--pairmark-sandboxed"] * overrides.sandboxed
+
+
+def _on_a_desktop() -> bool:
+    has_screen = sys.platform == "darwin" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    remote = any(re.match(r"CI$|SSH_(CONNECTION|TTY)", name) for name in os.environ)
+    return has_screen and sys.stdout.isatty() and not remote
+
+
+def _suggest_apply(project: Project, run_id: str) -> None:
+    for race in project.store.load(run_id).races:
+        names = sorted((a.agent for a in race.attempts if a.files), key=lambda name: name != race.winner)
+        if names:
+            print(
+                "To take a patch: " + "  or  ".join(f"pairmark apply {shlex.quote(name)}" for name in names)
+            )

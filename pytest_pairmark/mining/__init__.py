@@ -1,0 +1,1 @@
+"""Tasks from a repo's history, and the free trials that show whether a task is sound."""

@@ -1,0 +1,48 @@
+"""Having an agent write a task's prompt as a bug report."""
+
+import json
+import re
+from contextlib import suppress
+
+from .. import agents
+from ..errors import PairmarkError
+from ..model import Agent
+from ..race.bench import Bench
+from ..text import clip
+from .commits import Commit
+
+_SCHEMA = {
+    "type": "object",
+    "properties": {"report": {"type": "string"}},
+    "required": ["report"],
+    "additionalProperties": False,
+}
+_REQUEST = """\
+Below is a commit. Your working directory holds the code before it; change nothing.
+Write the bug report or feature request that could have led to it: what a user sees now, and what should
+happen instead. Name every new function, option and exact message that its tests need. Do not describe or
+quote the fix, and do not mention the commit or its tests.
+Reply with one JSON object, whose key `report` holds the text.
+
+# Message
+
+{message}
+
+# Diff
+
+{diff}
+"""
+_DIFF_LENGTH = 100_000
+
+
+def draft(bench: Bench, author: Agent, commit: Commit) -> str:
+    diff = clip(commit.diff([*commit.code, *commit.tests]).decode(errors="replace"), _DIFF_LENGTH)
+    slot, stderr = bench.tree_to_read([author]), bench.journal.file("draft.stderr")
+    tree = bench.tree(slot, "draft.txt", bench.task.timeouts.judge, stderr=stderr)
+    result = agents.consult(author, _REQUEST.format(message=commit.message, diff=diff), _SCHEMA, tree)
+    if result is None or result.status != "finished" or not result.summary.strip():
+        why = (result.detail or result.status) if result else "it is neither a CLI nor a command"
+        raise PairmarkError(f"{author.name} wrote no prompt ({why}): mend that, or leave out --draft")
+    with suppress(LookupError, TypeError, ValueError):
+        return str(json.loads(re.sub(r"^```\w*|```$", "", result.summary.strip()))["report"])
+    return result.summary

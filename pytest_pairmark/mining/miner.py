@@ -1,0 +1,156 @@
+"""From one commit to one validated task file."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from ..agents import CLIS
+from ..checks import kinds
+from ..errors import PairmarkError
+from ..model import Check, CheckResult, Overrides, Task
+from ..race.base_checks import run_base_checks
+from ..race.preflight import refuse_unready
+from ..selection import TASK_SUFFIXES
+from ..store import write_whole
+from ..tasks.document import as_yaml
+from ..tasks.loader import Loader
+from ..text import one_line, slug, some
+from ..trees.git import SYMLINK
+from ..trees.paths import discard
+from .commits import Commit
+from .draft import draft
+from .lab import Lab
+from .narrow import narrower
+from .prompt import Prompt, prompt_for
+
+_MOST_FILES, _MOST_LINES = 30, 1000
+_DEFAULTS = """\
+# A mined task measures the agents. That none of them solves it is a result, not a failure.
+expect:
+  solved: optional
+"""
+
+
+class DroppedError(Exception):
+    """Why a commit makes no task."""
+
+
+class Miner:
+    def __init__(self, lab: Lab, out: Path, folders: list[Path], author: str | None) -> None:
+        self._lab, self._out, self._drafts = lab, out, author is not None
+        overrides = Overrides(judges=[author] if author else [])
+        self._loader = Loader(folders, CLIS, overrides)
+        files = (file for folder in folders for file in folder.rglob("[!_]*") if file.is_file())
+        self._known = b"\n".join(file.read_bytes() for file in files if file.suffix.lower() in TASK_SUFFIXES)
+
+    def has(self, commit: Commit) -> bool:
+        """Whether a task was made from it, however that has been edited, renamed or moved since."""
+        stem = _stem(commit)
+        marks = (f"x-commit: {commit.id}", f"x-commit: '{commit.id}'", f"_patches/{stem}.diff")
+        return any(mark.encode() in self._known for mark in marks) or (self._out / f"{stem}.yaml").exists()
+
+    def mine(self, commit: Commit) -> str:
+        """Write its task and say what was kept. Nothing is left of a commit that is dropped."""
+        if len(commit.rest) > _MOST_FILES or len(commit.added_lines(commit.code)) > _MOST_LINES:
+            raise DroppedError(f"it changes over {_MOST_FILES} files or adds over {_MOST_LINES:,} lines")
+        stem = _stem(commit)
+        trial = f"_{stem}.yaml"  # as data, it is never raced
+        with ExitStack() as undo:
+            for path in (f"_hidden/{stem}", f"_patches/{stem}.diff", trial):
+                undo.callback(discard, self._out, path)
+            keys = self._write_materials(commit, stem)
+            task = self._load(trial, keys)
+            if task.repo != commit.repo:
+                keys["repo"] = os.path.relpath(commit.repo, self._out)
+            if task.expect.solved != "optional":
+                keys["expect"] = {"solved": "optional"}
+            task = self._load(trial, keys).but(repo=commit.repo)
+            for author in task.judges:
+                refuse_unready(author, full_auto=False)
+            try:
+                if checks := self._narrowed(task, commit):
+                    keys["checks"] = {check.name: _as_keys(check) for check in checks}
+                self._lab.validate(self._load(trial, keys))
+            except PairmarkError as error:
+                raise DroppedError(error) from None
+            prompt = self._prompt(task, commit)
+            write_whole(self._out / f"{stem}.yaml", _task_file(keys, prompt))
+            undo.pop_all()
+        discard(self._out, trial)
+        remarks = [*["with narrowed checks"] * bool(checks), *(f"review it: {why}" for why in prompt.doubts)]
+        return "; ".join([f"kept as {stem}.yaml", *remarks])
+
+    def _write_materials(self, commit: Commit, stem: str) -> dict[str, Any]:
+        if not any(self._out.glob("_defaults.*")):
+            write_whole(self._out / "_defaults.yaml", _DEFAULTS)
+        discard(self._out, f"_hidden/{stem}")
+        modes = commit.git.listing(commit.id)
+        for path in commit.tests:
+            file, content = self._out / "_hidden" / stem / path, commit.after(path) or b""
+            file.parent.mkdir(parents=True, exist_ok=True)
+            if modes[path].mode == SYMLINK:
+                file.symlink_to(os.fsdecode(content))
+            else:
+                file.write_bytes(content)
+                file.chmod(int(modes[path].mode[-3:], 8))
+        (self._out / "_patches").mkdir(exist_ok=True)
+        (self._out / "_patches" / f"{stem}.diff").write_bytes(commit.diff(commit.rest))
+        keys = {"base": commit.parent, "hidden": f"_hidden/{stem}", "solution": f"_patches/{stem}.diff"}
+        return {"prompt": "none yet", **keys, "allow": commit.allowed, "x-commit": commit.id}
+
+    def _load(self, name: str, keys: dict[str, Any]) -> Task:
+        path = self._out / name
+        write_whole(path, as_yaml(keys))
+        return self._loader.load(path, self._lab.hooks(path).roles())
+
+    def _narrowed(self, task: Task, commit: Commit) -> list[Check] | None:
+        """Checks that the solution passes; None if the task's own will do."""
+        base = run_base_checks(self._lab.bench(task))
+        if all(result.passed for result in base.results):
+            raise DroppedError("the checks pass without its code" if base.checks else "no check was detected")
+        results = self._lab.with_solution(task, base.checks)
+        pairs = list(zip(base.checks, base.results, results, strict=True))
+        if all(after.passed or before.excused for _, before, after in pairs):
+            return None
+        kept = [
+            check if after.passed else self._narrower(task, commit, check, after) for check, _, after in pairs
+        ]
+        if not any(check and not before.passed for check, (_, before, _) in zip(kept, pairs, strict=True)):
+            red = [result for result in results if not result.passed]
+            tests = some((test for result in red for test in result.failed_tests), 2)
+            raise DroppedError(
+                f"{some(r.name for r in red)} fails with its own code too" + f": {tests}" * bool(tests)
+            )
+        return [check for check in kept if check]
+
+    def _narrower(self, task: Task, commit: Commit, check: Check, red: CheckResult) -> Check | None:
+        if check.optional:
+            return None
+        seed = self._lab.bench(task).seed
+        tests = [os.path.relpath(path, task.workdir) for path in commit.tests if kinds.is_runnable_test(path)]
+        for command in narrower(
+            red, tests, lambda path: seed.read(os.path.normpath(f"{task.workdir}/{path}"))
+        ):
+            if tests and self._lab.with_solution(task, [narrow := check.but(run=command)])[0].passed:
+                return narrow
+        return None
+
+    def _prompt(self, task: Task, commit: Commit) -> Prompt:
+        text = draft(self._lab.bench(task), task.judges[0], commit) if self._drafts else commit.message
+        return prompt_for(commit, text)
+
+
+def _stem(commit: Commit) -> str:
+    return f"{slug(commit.subject.lower().replace('_', '-').replace('.', '-'), 50, 'task')}-{commit.id[:7]}"
+
+
+def _as_keys(check: Check) -> object:
+    keys = check.model_dump(include={"run", "junit", "timeout"}, exclude_none=True)
+    return keys if len(keys) > 1 else check.run
+
+
+def _task_file(keys: dict[str, Any], prompt: Prompt) -> str:
+    keys = {key: value for key, value in keys.items() if value} | {"prompt": f"{prompt.text}\n"}
+    remarks = "".join(f"# Review: {one_line(why)}.\n" for why in prompt.doubts)
+    return remarks + as_yaml(keys | ({"marks": ["review"]} if prompt.doubts else {}))
