@@ -21,12 +21,13 @@ def plan_put_back(
     """`edited`: the base's files that the patch changed, less those that are allowed or hidden."""
     red = red_checks(base)
     failing = {case.file for case in cases_of(red) if case.red}
-    blind = None in failing or any(not check.cases for check in red)
+    blind = any(not kinds.is_test(file or "") for file in failing) or any(not check.cases for check in red)
 
     def failed_on_base(path: str) -> bool:
         # Where the results name no files, the logs may. If they name no test at all, any may have failed.
         named = not named_in_logs or path.rpartition("/")[2] in named_in_logs
-        return path in failing or (blind and named and kinds.is_test(path))
+        # A doctest fails in the very file that the fix must change, so only test files are put back.
+        return kinds.is_test(path) and (path in failing or (blind and named))
 
     tests = [path for path in edited if failed_on_base(path)]
     if paths := list(dict.fromkeys(configuration + tests)):

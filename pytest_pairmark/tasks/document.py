@@ -90,7 +90,7 @@ def _line_of(mark: Any) -> str:
     """The source line that holds a mark."""
     if not (mark and mark.buffer):
         return ""
-    return str(mark.buffer[mark.pointer - mark.column :].partition("\n")[0])
+    return str(mark.buffer[mark.pointer - mark.column :].partition("\n")[0].removesuffix("\0"))
 
 
 class _Anchored(NamedTuple):

@@ -1,0 +1,41 @@
+import os
+from pathlib import Path
+
+import pytest
+from sample import Repo
+
+# Loaded here, because pytester forgets what an in-process run imports.
+import pytest_pairmark.report.outputs
+import pytest_pairmark.session  # noqa: F401
+from pytest_pairmark.agents import CLIS, KEY_VARIABLES
+
+_NOT_THE_USERS = (
+    *KEY_VARIABLES,
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "DISPLAY", "GITHUB_OUTPUT", "IS_SANDBOX", "PAIRMARK_RACE"),
+    *("VIRTUAL_ENV", "WAYLAND_DISPLAY", "XDG_CONFIG_HOME"),
+)
+
+
+@pytest.fixture(autouse=True)
+def programs(tmp_path_factory, monkeypatch):
+    """A folder first on PATH, whose stand-ins keep every test away from the user's own CLIs."""
+    folder = tmp_path_factory.mktemp("programs")
+    for name in CLIS:
+        (folder / name).write_text(f"#!/bin/sh\necho 'a test must not start {name}' >&2\nexit 99\n")
+        (folder / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
+    for name in _NOT_THE_USERS:
+        monkeypatch.delenv(name, raising=False)
+    return folder
+
+
+@pytest.fixture
+def repo(pytester, programs, monkeypatch):
+    """A committed project with one bug, in the working directory."""
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("OUTSIDE", str(pytester.mkdir("outside")))
+    repo = Repo(pytester.mkdir("repo"), pytester, programs, Path(os.environ["OUTSIDE"]))
+    monkeypatch.chdir(repo.path)
+    repo.git("init", "--quiet", "--initial-branch=main")
+    repo.commit({"answer": "41\n", "notes.txt": "one\ntwo\nthree\n", ".gitignore": "*.log\n"})
+    return repo

@@ -1,0 +1,137 @@
+"""The `pairmark` command."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from sample import FIX, WRONG, answer, fingerprint
+
+TASK = 'make it 42: see "#12" {{ x }}'
+CHECK = ("--check", "grep 42 answer")
+
+
+@pytest.fixture
+def clis(repo):
+    repo.fake_cli("claude")
+    repo.fake_cli("codex", WRONG, judge=answer("A"))
+    return repo
+
+
+def hide_other_programs(repo, monkeypatch):
+    for name in ("git", "rm", "cp", "cat", "grep"):
+        (repo.programs / name).symlink_to(shutil.which(name))
+    (repo.programs / "codex").unlink()
+    monkeypatch.setenv("PATH", str(repo.programs))
+
+
+def test_one_command_races_whatever_the_projects_own_pytest_setup(clis):
+    clis.commit({"conftest.py": "import not_installed", "pytest.ini": "[pytest]\naddopts = --cov -k nothing"})
+    before = fingerprint(clis.path)
+    result = clis.pairmark(TASK, "--sandboxed", *CHECK, "--timeout", "5 min")
+    (race,) = clis.run.races
+    assert (result.ret, race.prompt, race.winner, fingerprint(clis.path)) == (0, TASK, "claude", before)
+    result.stdout.fnmatch_lines(
+        ["agents: claude, codex", "checks: grep 42 answer", "*pairmark apply claude*"]
+    )
+    assert clis.git("status", "--short") == ""
+
+    kept = Path(race.attempt("claude").kept)
+    assert (kept / "answer").read_text() == "42\n"
+    assert clis.pairmark("rejudge", "--judges=codex").ret == 0
+    assert "2 trees" in clis.pairmark("clean").text
+    assert (kept.exists(), len(json.loads(clis.pairmark("runs", "--json").stdout.str()))) == (False, 2)
+    clis.pairmark("clean", "--runs")
+    assert "no run yet" in clis.pairmark("runs").text
+
+
+def test_it_uses_the_repos_defaults_and_hooks_and_warns_of_full_auto(repo):
+    repo.write({"races/_defaults.yaml": f"agents: [{{name: mine, command: {FIX}}}]\nrepeat: 9"})
+    repo.conftest("def pytest_pairmark_brief():\n    return 'my brief'")
+    assert "not sandboxed" in repo.pairmark(TASK, *CHECK).text
+    (race,) = repo.run.races
+    assert (race.attempt("mine").solved, repo.stored(race.brief)) == (True, "my brief")
+    repo.pairmark("clean")
+
+
+def test_with_one_cli_missing_the_other_runs_alone(clis, monkeypatch):
+    hide_other_programs(clis, monkeypatch)
+    assert "codex is not installed, so claude runs alone" in clis.pairmark(TASK, "--sandboxed").text
+    assert [attempt.agent for attempt in clis.run.races[0].attempts] == ["claude"]
+    clis.pairmark("clean")
+
+
+@pytest.mark.parametrize(
+    ("args", "message"),
+    [
+        (["docter"], "did you mean `doctor`?"),
+        (["aply", "claude"], "did you mean `apply`?"),
+        (["aply claude"], "did you mean `apply`?"),
+        (["status", "--json"], "is not a command"),
+        (["fix", "the", "bug"], "in quotes"),
+        ([" "], "empty"),
+        ([TASK, "--timeout", "soon"], "not a clear duration"),
+        ([TASK, "--agents", "claud"], "did you mean `claude`?"),
+        (["apply", "claude"], "there is no run"),
+    ],
+)
+def test_a_mistake_never_starts_a_race(clis, args, message):
+    result = clis.pairmark(*args)
+    assert (result.ret != 0, message in result.text) == (True, True)
+    assert clis.note("claude") == clis.note("codex") == []
+
+
+def test_doctor_reports_and_spends_nothing(clis, monkeypatch):
+    clis.commit({"Makefile": "test:\n\ttrue\n"})
+    monkeypatch.setenv("CODEX_API_KEY", "invented-key")
+    result = clis.pairmark("doctor", "--sandboxed")
+    result.stdout.fnmatch_lines(["*make test", "ok*claude*1.2.3*subscription", "ok*codex*CODEX_API_KEY"])
+    assert (result.ret, clis.note("claude"), (clis.path / ".pairmark").exists()) == (0, [], False)
+    clis.fake_cli("claude", logged_in=False)
+    result = clis.pairmark("doctor", "--sandboxed")
+    assert (result.ret, "claude auth login" in result.text) == (1, True)
+
+
+def test_outside_a_repo_the_mend_is_named(repo, monkeypatch):
+    monkeypatch.chdir(repo.outside)
+    for result in (repo.pairmark("doctor"), repo.pairmark(TASK)):
+        assert (result.ret, "git init" in result.text) == (1, True)
+
+
+def test_init_writes_a_folder_that_run_can_race_and_overwrites_nothing(clis):
+    clis.commit({"Makefile": "test:\n\tgrep 42 answer\n", "conftest.py": "import not_installed"})
+    clis.pairmark("init")
+    assert "#   test: make test" in clis.read("races/_defaults.yaml")
+    clis.write({"races/example.yaml": "prompt: mine\nchecks: grep 42 answer"})
+    clis.pairmark("init")
+    clis.pairmark("run", "--pairmark-sandboxed", "-n2", "-k", "example").assert_outcomes(passed=1)
+    assert clis.run.races[0].prompt == "mine"
+
+
+def test_runs_are_listed_newest_first_and_rendered_again(repo):
+    repo.race(file="old")
+    first = repo.run
+    repo.task(file="new")
+    repo.pytest("races")
+    repo.pairmark("runs").stdout.fnmatch_lines(
+        ["*new, old*2 passed*", f"{first.id}*good (command) wins by rule 2*"]
+    )
+    report = (first.folder / "report.html").read_bytes()
+    (first.folder / "report.html").unlink()
+    assert repo.pairmark("report", "--run", first.id, "--markdown", "../summary.md").ret == 0
+    assert (first.folder / "report.html").read_bytes() == report
+    assert "rule 2" in repo.read("../summary.md").lower()
+    assert "add --race with one of new, old" in repo.pairmark("apply", "good").text
+
+
+def test_checkout_refuses_a_folder_in_use_and_outlasts_a_rewritten_history(repo):
+    repo.commit({"notes.txt": "soon amended"})
+    repo.race()
+    assert "is in use" in repo.pairmark("checkout", "good", ".").text
+    repo.write({"notes.txt": "amended"})
+    repo.git("commit", "-qa", "--amend", "-m", "Amended")
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "-q", "--prune=now")
+    assert repo.pairmark("checkout", "good", "../tree").ret == 0
+    assert repo.read("../tree/notes.txt") == "soon amended"
+    assert repo.git("status", "--short", cwd=repo.path.parent / "tree") == " M answer\n"

@@ -1,0 +1,152 @@
+"""`pairmark mine` and `pairmark validate`."""
+
+import pytest
+import yaml
+from sample import COMMENT, FIX, WRONG, say
+
+from pytest_pairmark.mining.commits import commits
+from pytest_pairmark.mining.narrow import narrower
+from pytest_pairmark.mining.prompt import prompt_for
+from pytest_pairmark.model import CheckResult
+
+SHELL_TESTS = "checks:\n  test: for t in tests/*.sh; do sh $t || exit 1; done\n"
+
+
+def mined(repo):
+    files = sorted((repo.path / "races/mined").glob("[!_]*.yaml"))
+    return {path.stem[:-8]: yaml.safe_load(path.read_bytes()) for path in files}
+
+
+def feature(repo, name, message=None, **more):
+    files = {f"{name}.sh": f"echo {name}", f"tests/{name}.sh": f"sh {name}.sh | grep {name}", **more}
+    return repo.commit(files, message or f"Print the word {name}")
+
+
+@pytest.fixture
+def history(repo):
+    repo.commit({"races/_defaults.yaml": SHELL_TESTS, "tests/old.sh": "true"})
+    return repo
+
+
+def test_mined_tasks_tell_the_solution_from_a_comment(history):
+    repo, parent = history, history.git("rev-parse", "HEAD").strip()
+    (repo.path / "tests/old.sh").unlink()
+    feature(repo, "one", Makefile="all:")
+    repo.commit({"notes.txt": "no code"})
+    repo.commit({"one.sh": "echo one # tidy", "tests/more.sh": "true"}, "Tidy up")
+    feature(repo, "two", **{"tests/flaky.sh": 'rm "$OUTSIDE/coin" || ! touch "$OUTSIDE/coin"'})
+    result = repo.pairmark("mine")
+    result.stdout.fnmatch_lines(
+        ["*word two: dropped: *", "*Tidy up: dropped: the checks pass without its code", "Kept 1 of 3*"]
+    )
+    (task,) = mined(repo).values()
+    assert (task["base"], task["allow"]) == (parent, ["Makefile", "tests/old.sh"])
+    assert len(list((repo.path / "races/mined").glob("_*/*"))) == 2  # nothing is left of the others
+    assert repo.pairmark("validate").ret == 0
+
+    repo.write({"races/_defaults.yaml": SHELL_TESTS + f'agents:\n- name: idle\n  command: "{COMMENT}"'})
+    repo.pytest("races", "--pairmark-agents=solution,idle").assert_outcomes(passed=1)
+    (race,) = repo.run.races
+    assert ([a.solved for a in race.attempts], race.winner, race.duels[0].rule) == (
+        [True, False],
+        "solution",
+        2,
+    )
+
+
+def test_mining_again_adds_no_duplicate_and_keeps_edits(history):
+    since = feature(history, "zero")
+    for name in ("one", "two", "three"):
+        feature(history, name)
+    history.pairmark("mine", "--limit=1")
+    (file,) = (history.path / "races/mined").glob("print*.yaml")
+    edited = file.read_text().replace("Print the", "Show the")
+    file.unlink()
+    history.write({"races/mined/renamed-by-hand.yaml": edited})
+    history.pairmark("mine", "--since", since)
+    assert list(mined(history)) == ["print-the-word-one", "print-the-word-two", "renamed"]
+    assert history.read("races/mined/renamed-by-hand.yaml") == edited
+
+
+def test_checks_are_narrowed_around_unrelated_red_tests(repo):
+    unrelated = "class TestOld:\n    def test_network(self):\n        assert False\n"
+    repo.commit({"calc.py": "", "tests/test_old.py": unrelated, "tests/test_gone.py": "import gone"})
+    test = "import calc\n\ndef test_neg():\n    assert calc.negate(1) == -1\n"
+    repo.commit(
+        {"calc.py": "def negate(number):\n    return -number\n", "tests/test_new.py": test},
+        "Support turning the sign",
+    )
+    assert repo.pairmark("mine", "--runs=1").ret == 0
+    (task,) = mined(repo).values()
+    left_out = "--deselect=tests/test_old.py::TestOld::test_network --ignore=tests/test_gone.py"
+    assert task["checks"] == {"test": f"python -m pytest {left_out}"}
+    assert "`negate(number)` in `calc.py`" in task["prompt"]
+
+
+@pytest.mark.parametrize(
+    ("script", "command"),
+    [
+        (
+            "mocha --require test/env --reporter spec test/ test/more/",
+            "npx --no -- mocha --require test/env --reporter spec",
+        ),
+        ("xo && NODE_ENV=test c8 node --test test/*.js", "NODE_ENV=test node --test"),
+        ("vitest run", "npx --no -- vitest run"),
+    ],
+)
+def test_a_javascript_test_script_is_narrowed_to_the_commits_files(script, command):
+    package = f'{{"scripts": {{"test": "{script}"}}}}'.encode()
+    red = CheckResult("failed", run="npm run test")
+    assert list(narrower(red, ["test/a.js"], lambda path: package)) == [f"{command} test/a.js"]
+
+
+def test_a_prompt_holds_no_solution_or_hash_and_states_exact_messages(repo):
+    before = repo.commit({"calc.py": "def half(n):\n    return n\n"})
+    code = 'def half(n):\n    if n < 0:\n        raise ValueError(f"too small: {n}")\n    return divmod(n, 2)[0]\n'
+    test = "def test():\n    with raises(ValueError, match='too small'):\n        half(-1)\n"
+    message = f"Halve numbers properly (#12)\n\nBroken in {before}. Use return divmod(n, 2)[0]\n\nSigned-off-by: T <t@example.com>"
+    repo.commit({"calc.py": code, "test_calc.py": test}, message)
+    (commit,) = commits(repo.path, None, [])
+    prompt = prompt_for(commit, commit.message)
+    assert prompt.text == (
+        "Halve numbers properly\n\nBroken in (a commit). Use […]\n\n"
+        'The change is expected to provide:\n- the exact text "too small"'
+    )
+    assert prompt.doubts
+
+
+def test_an_agent_drafts_the_prompt_only_when_asked(history):
+    commit = feature(history, "one", "wip")
+    history.write({"races/_author": "#!/bin/sh\n" + say({"report": f"Nothing prints one, says {commit}."})})
+    history.write({"races/_defaults.yaml": SHELL_TESTS + "judges: [{name: author, command: ./_author}]"})
+    history.pairmark("mine", "--out=races/plain")
+    assert "marks:\n- review" in next((history.path / "races/plain").glob("wip*")).read_text()
+    next((history.path / "races/plain").glob("wip*")).unlink()
+    history.pairmark("mine", "--draft=author")
+    assert mined(history)["wip"]["prompt"].startswith("Nothing prints one, says (a commit).")
+
+
+def test_validate_says_what_is_wrong_with_each_task_and_calls_no_agent(repo):
+    for name, work in (("right", FIX), ("wrong", WRONG)):
+        repo.write({"answer": work[5:7] + "\n"})
+        repo.write({f"races/_{name}.diff": repo.git("diff", "answer")})
+    repo.git("checkout", "answer")
+    repo.conftest("def pytest_pairmark_agent():\n    raise SystemExit('this costs money')")
+    flaky = {"test": 'grep 42 answer && { rm "$OUTSIDE/coin" || ! touch "$OUTSIDE/coin"; }'}
+    repo.task(file="1", solution="_right.diff")
+    repo.task(file="2", solution="_wrong.diff")
+    repo.task(file="3", solution="_right.diff", checks={"test": "true"})
+    repo.task(file="4", solution="_right.diff", checks=flaky)
+    repo.task(file="5", solution="_right.diff", setup="false")
+    repo.task(file="6", soluton="_right.diff")
+    result = repo.pairmark("validate")
+    reasons = [
+        "does not solve it",
+        "pass on the base",
+        "is flaky",
+        "setup `false` exited 1",
+        "did you mean `solution`",
+    ]
+    result.stdout.fnmatch_lines(["ok*1.yaml", *(f"*{reason}*" for reason in reasons), "1 of 6 tasks valid."])
+    assert (result.ret, repo.pairmark("validate", "races/1.yaml").ret) == (1, 0)
+    assert not (repo.path / ".pairmark").exists()
