@@ -163,7 +163,8 @@ def test_a_key_can_be_withheld(clis, monkeypatch):
 def test_a_codex_judge_keeps_model_and_provider_with_no_secret_in_its_arguments(tmp_path):
     (tmp_path / "config.toml").write_text(
         'model = "a"\nnotify = ["beep"]\nmodel_provider = "p"\n'
-        '[model_providers.p]\nbase_url = "u"\nexperimental_bearer_token = "hush"\n[mcp_servers.x]\ncommand = "x"'
+        '[model_providers.p]\nbase_url = "u"\nexperimental_bearer_token = "hush"\n'
+        '[mcp_servers.x]\ncommand = "x"'
     )
     (tmp_path / "deep.config.toml").write_text('model = "b"')
     args, env = as_arguments(user_settings({"CODEX_HOME": str(tmp_path)}, ["--profile", "deep"]))

@@ -21,7 +21,8 @@ def edited(**changes):
 
 def test_every_kind_of_change_is_staged_also_from_a_sub_folder(repo, monkeypatch):
     repo.commit({"sub/file": "", "folder/x": "x"})
-    work = f"{FIX}; printf '\\0' > bin; chmod +x answer; mv lines moved; ln -s bin link; rm -r folder; touch folder"
+    work = f"{FIX}; printf '\\0' > bin; chmod +x answer; mv lines moved; ln -s bin link;"
+    work += "rm -r folder; touch folder"
     repo.race({"a": work})
     monkeypatch.chdir("sub")
     assert repo.pairmark("apply", "a").ret == 0

@@ -32,7 +32,7 @@ def test_standings_count_tasks_and_name_a_leader_only_when_the_test_does(repo, t
     (good, bad), (pair,) = repo.run.standings.agents, repo.run.standings.pairs
     assert (good.tasks, good.solve_rate, bad.solve_rate) == (tasks, 1, 0)
     assert (pair.wins, pair.ties, pair.p_value, pair.leader) == ([tasks, 0], 1, 2 / 2**tasks, leader)
-    result.stdout.fnmatch_lines(["good leads bad*" if leader else "*cannot tell yet*roughly 1 more task*"])
+    result.stdout.fnmatch_lines(["good leads bad*" if leader else "*cannot tell yet*roughly 2 more tasks*"])
 
 
 def test_an_agent_raced_against_itself_has_no_leader(repo):

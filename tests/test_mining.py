@@ -102,9 +102,11 @@ def test_a_javascript_test_script_is_narrowed_to_the_commits_files(script, comma
 
 def test_a_prompt_holds_no_solution_or_hash_and_states_exact_messages(repo):
     before = repo.commit({"calc.py": "def half(n):\n    return n\n"})
-    code = 'def half(n):\n    if n < 0:\n        raise ValueError(f"too small: {n}")\n    return divmod(n, 2)[0]\n'
+    code = 'def half(n):\n    if n < 0:\n        raise ValueError(f"too small: {n}")\n'
+    code += "    return divmod(n, 2)[0]\n"
     test = "def test():\n    with raises(ValueError, match='too small'):\n        half(-1)\n"
-    message = f"Halve numbers properly (#12)\n\nBroken in {before}. Use return divmod(n, 2)[0]\n\nSigned-off-by: T <t@example.com>"
+    message = f"Halve numbers properly (#12)\n\nBroken in {before}. Use return divmod(n, 2)[0]\n\n"
+    message += "Signed-off-by: Test <test@example.com>"
     repo.commit({"calc.py": code, "test_calc.py": test}, message)
     (commit,) = commits(repo.path, None, [])
     prompt = prompt_for(commit, commit.message)

@@ -43,7 +43,7 @@ def isolated(repo):
         assert subprocess.call([*namespaces, sys.executable, "-B", script, folder], env=env, cwd="/") == 0
         return [json.loads(line) for line in (folder / "requests.jsonl").read_text().splitlines()]
 
-    with tempfile.TemporaryDirectory(dir="/tmp") as name:
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:  # Codex's sandbox leaves /tmp open
         folder = Path(name)
         yield run
 

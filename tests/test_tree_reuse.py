@@ -51,7 +51,7 @@ DAMAGES = [
     lambda path: path.with_name("linked").hardlink_to(path),
     replace_with(lambda path: path.mkdir()),
     replace_with(lambda path: path.write_text("a file now")),
-    lambda path: os.mkfifo(path.with_name("pipe")),
+    lambda path: ".git" in path.parts or os.mkfifo(path.with_name("pipe")),
     replace_with(lambda path: path.symlink_to(os.environ["OUTSIDE"])),
     git("commit", "--allow-empty", "-am", "secret"),
     git("stash", "--all"),

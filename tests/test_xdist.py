@@ -57,9 +57,7 @@ def test_races_are_spread_evenly_among_other_tests(repo):
         "    print(os.getpid(), file=open(os.environ['OUTSIDE'] + '/workers', 'a'))"
     )
     repo.write(
-        {
-            "test_many.py": "import pytest\n@pytest.mark.parametrize('n', range(40))\ndef test(n): assert n < 40"
-        }
+        {"test_many.py": "import pytest\n@pytest.mark.parametrize('n', range(40))\ndef test(n): assert 1"}
     )
     repo.task({"a": FIX}, repeat=4)
     repo.pytest("--pairmark", "-n2").assert_outcomes(passed=44)

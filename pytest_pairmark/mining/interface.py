@@ -1,5 +1,6 @@
 """The new names and exact messages that a commit's tests need, and that nobody could guess."""
 
+import builtins
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -52,7 +53,9 @@ def _is_new(commit: Commit, name: str, added: str) -> bool:
     """Whether it is a new parameter or option, or else a name that the base has nowhere."""
     if re.search(rf"(?m)\b(def|function) \w*\([^)]*\b{name}\b|\b(opts|options|config)\??\.{name}\b", added):
         return True
-    return not commit.git("grep", "-I", "-l", "-w", "-F", "-e", name, commit.parent, ok=1)
+    return not hasattr(builtins, name) and not commit.git(
+        "grep", "-I", "-l", "-w", "-F", "-e", name, commit.parent, ok=1
+    )
 
 
 def _messages(added: str, old: str, tests: str, prompt: str) -> Iterator[str]:

@@ -10,10 +10,10 @@ from ..model import Case, CheckResult
 
 _MOST_LEFT_OUT = 20
 _JS_RUNNER = re.compile(
-    r"(?:^|&&|;)\s*((?:\w+=\S+ )*)(?:\S+ )*?((?:mocha|jest|vitest|ava|tap|node --test)\b[^&;|]*)"
+    r"(?:^|&&|;)\s*((?:\w+=\S+ )*)(?:[^\s&;]+ )*?((?:mocha|jest|vitest|ava|tap|node --test)\b[^&;|]*)"
 )
 _SCRIPT = re.compile(r"(?:npm|pnpm|yarn|bun) (?:run )?([\w:-]+)$")
-_TAKES_A_PATH = ("--require", "-r", "--config", "-c", "--file", "--import", "--loader", "--root", "--dir")
+_TAKES_A_VALUE = re.compile(r"-[rcR]|--(require|config|file|import|loader|root|dir|(test-)?reporter)")
 
 
 def narrower(red: CheckResult, tests: list[str], read: Callable[[str], bytes | None]) -> Iterator[str]:
@@ -67,6 +67,8 @@ def _js_runner(command: str, read: Callable[[str], bytes | None]) -> str | None:
     kept = [
         word
         for before, word in zip(["", *words], words, strict=False)
-        if word[:1] == "-" or before in _TAKES_A_PATH or not re.search(r"[/*]|\.\w+$|^(tests?|spec)$", word)
+        if word[:1] == "-"
+        or _TAKES_A_VALUE.fullmatch(before)
+        or not re.search(r"[/*]|\.\w+$|^(tests?|spec)$", word)
     ]
     return f"{found[1]}{'' if kept[0] == 'node' else 'npx --no -- '}{shlex.join(kept)}"
