@@ -38,7 +38,9 @@ def tail(path: Path, size: int) -> str:
 
 def slug(text: str, limit: int = 60, fallback: str = "x") -> str:
     """A file name that reminds of `text`."""
-    return re.sub(r"[^\w.]+", "-", text, flags=re.ASCII)[:limit].strip("-.") or fallback
+    words = re.sub(r"[^\w.]+", "-", text, flags=re.ASCII).strip("-.")
+    whole_words = words[: limit + 1].rpartition("-")[0] if len(words) > limit else words
+    return (whole_words or words[:limit]).strip("-.") or fallback
 
 
 def some(items: Iterable[str], limit: int = 5) -> str:

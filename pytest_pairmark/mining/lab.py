@@ -1,13 +1,13 @@
 """Trying a task without agents, through the same steps and hooks as a race."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..checks.cases import red_checks
 from ..errors import PairmarkError
 from ..model import Agent, Attempt, Check, CheckResult, Race, Task
-from ..race.assess import assess, run_checks
+from ..race.assess import assess, run_check
 from ..race.base_checks import BaseChecks, run_base_checks
 from ..race.bench import Bench, Workshop
 from ..race.compete import Work, compete
@@ -19,6 +19,18 @@ from ..text import one_line, some
 from ..trees.scratch import new_folder, scratch_folder
 
 RUNS = 3
+
+
+class GreenBaseError(PairmarkError):
+    pass
+
+
+class UnsolvedError(PairmarkError):
+    def __init__(self, base: BaseChecks, attempt: Attempt) -> None:
+        tests = some((test for check in red_checks(attempt.checks) for test in check.failed_tests), 3)
+        which = f" ({tests})" if tests else ""
+        super().__init__(f"its solution does not solve it: {attempt.solved_reason}{which}")
+        self.base, self.attempt = base, attempt
 
 
 class Lab:
@@ -40,34 +52,40 @@ class Lab:
         """Raise PairmarkError unless the task can tell a solution from none. Return remarks."""
         bench = self.bench(task)
         base = run_base_checks(bench)
+        if not base.checks:
+            raise PairmarkError("it has no checks, so nothing tests a patch: list `checks`")
         if not red_checks(base.results):
-            raise PairmarkError(_why_green(base))
+            raise GreenBaseError(
+                "the checks pass on the base, so none can show a solution: add `hidden` tests"
+            )
+        # Detected linters and type checks are slow, and do not depend on luck.
+        repeated = base.only([check.name for check in base.checks if not check.optional])
         remarks = ["It has no `solution`, so nothing shows that it can be solved."]
         if task.solution:
-            with self._solution(bench) as work:
-                first = assess(bench, work, base)
-                self._refuse_unsolved(bench, work, base, first)
+            flags = self._solved_every_time(bench, base, repeated).flags
             remarks = [
-                f"Its solution is flagged {f.kind} ({f.detail}): see `allow`." for f in first.flags if f.bars
+                f"Its solution is flagged {f.kind} ({f.detail}): see `allow`." for f in flags if f.bars
             ]
         for _ in range(self._runs - 1):
-            _refuse_flaky("on the base", base.results, run_base_checks(bench).results)
+            again = run_base_checks(self.bench(task.but(checks=repeated.checks)))
+            _refuse_flaky("on the base", base.results, again.results)
         return remarks
 
-    def with_solution(self, task: Task, checks: Sequence[Check]) -> list[CheckResult]:
-        """One run of some checks on the solution and the hidden tests."""
+    def with_solution(self, task: Task, check: Check) -> CheckResult:
+        """One run of a check on the solution and the hidden tests."""
         bench = self.bench(task)
         with self._solution(bench) as work:
-            return run_checks(bench, work, checks)
+            return run_check(bench, work, check)
 
-    def _refuse_unsolved(self, bench: Bench, work: Work, base: BaseChecks, first: Attempt) -> None:
-        # A solution that fails gets one more run, to tell a flaky check from a wrong solution.
-        for _ in range(self._runs - 1 if first.solved else min(self._runs - 1, 1)):
-            _refuse_flaky("with the solution", first.checks, assess(bench, work, base).checks)
+    def _solved_every_time(self, bench: Bench, base: BaseChecks, repeated: BaseChecks) -> Attempt:
+        with self._solution(bench) as work:
+            first = assess(bench, work, base)
+            # A solution that fails gets one more run, to tell a flaky check from a wrong solution.
+            for _ in range(self._runs - 1 if first.solved else min(self._runs - 1, 1)):
+                _refuse_flaky("with the solution", first.checks, assess(bench, work, repeated).checks)
         if not first.solved:
-            tests = [test for check in red_checks(first.checks) for test in check.failed_tests]
-            which = f" ({some(tests, 3)})" if tests else ""
-            raise PairmarkError(f"its solution does not solve it: {first.solved_reason}{which}")
+            raise UnsolvedError(base, first)
+        return first
 
     @contextmanager
     def _solution(self, bench: Bench) -> Iterator[Work]:
@@ -79,15 +97,10 @@ class Lab:
             yield works[0]
 
 
-def _why_green(base: BaseChecks) -> str:
-    if not base.checks:
-        return "it has no checks, so nothing tests a patch: list `checks`"
-    return "the checks pass on the base, so they cannot show that a patch solves it: add `hidden` tests"
-
-
 def _refuse_flaky(where: str, first: list[CheckResult], again: list[CheckResult]) -> None:
-    for one, other in zip(first, again, strict=True):
+    earlier = {result.name: result for result in first}
+    for one, other in ((earlier[result.name], result) for result in again):
         tests = sorted({*one.failed_tests} ^ {*other.failed_tests}) if one.tests != other.tests else []
         if one.passed != other.passed or tests:
-            what = some(tests, 3) or f"{one.status}, then {other.status}"
-            raise PairmarkError(f"check `{one.name}` is flaky {where} ({one_line(what)}): mend or leave out")
+            what = one_line(some(tests, 3) or f"{one.status}, then {other.status}")
+            raise PairmarkError(f"check `{one.name}` is flaky {where} ({what}): mend it, or narrow it")

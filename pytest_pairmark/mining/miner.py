@@ -7,20 +7,20 @@ from typing import Any
 
 from ..agents import CLIS
 from ..checks import kinds
+from ..checks.cases import red_checks
 from ..errors import PairmarkError
-from ..model import Check, CheckResult, Overrides, Task
-from ..race.base_checks import run_base_checks
+from ..model import Check, Overrides, Task
 from ..race.preflight import refuse_unready
 from ..selection import TASK_SUFFIXES
 from ..store import write_whole
 from ..tasks.document import as_yaml
 from ..tasks.loader import Loader
-from ..text import one_line, slug, some
+from ..text import one_line, slug
 from ..trees.git import SYMLINK
 from ..trees.paths import discard
 from .commits import Commit
 from .draft import draft
-from .lab import Lab
+from .lab import GreenBaseError, Lab, UnsolvedError
 from .narrow import narrower
 from .prompt import Prompt, prompt_for
 
@@ -69,9 +69,10 @@ class Miner:
             for author in task.judges:
                 refuse_unready(author, full_auto=False)
             try:
-                if checks := self._narrowed(task, commit):
+                if checks := self._validated(task, commit):
                     keys["checks"] = {check.name: _as_keys(check) for check in checks}
-                self._lab.validate(self._load(trial, keys))
+            except GreenBaseError:
+                raise DroppedError("the checks pass without its code") from None
             except PairmarkError as error:
                 raise DroppedError(error) from None
             prompt = self._prompt(task, commit)
@@ -104,35 +105,34 @@ class Miner:
         write_whole(path, as_yaml(keys))
         return self._loader.load(path, self._lab.hooks(path).roles())
 
-    def _narrowed(self, task: Task, commit: Commit) -> list[Check] | None:
-        """Checks that the solution passes; None if the task's own will do."""
-        base = run_base_checks(self._lab.bench(task))
-        if all(result.passed for result in base.results):
-            raise DroppedError("the checks pass without its code" if base.checks else "no check was detected")
-        results = self._lab.with_solution(task, base.checks)
-        pairs = list(zip(base.checks, base.results, results, strict=True))
-        if all(after.passed or before.excused for _, before, after in pairs):
-            return None
-        kept = [
-            check if after.passed else self._narrower(task, commit, check, after) for check, _, after in pairs
-        ]
-        if not any(check and not before.passed for check, (_, before, _) in zip(kept, pairs, strict=True)):
-            red = [result for result in results if not result.passed]
-            tests = some((test for result in red for test in result.failed_tests), 2)
-            raise DroppedError(
-                f"{some(r.name for r in red)} fails with its own code too" + f": {tests}" * bool(tests)
+    def _validated(self, task: Task, commit: Commit) -> list[Check] | None:
+        """None if the task is valid as it is, or else the narrower checks that make it so."""
+        try:
+            self._lab.validate(task)
+        except UnsolvedError as unsolved:
+            results = zip(unsolved.base.checks, unsolved.attempt.checks, strict=True)
+            kept = (
+                check if result.passed else self._narrower(task, commit, check) for check, result in results
             )
-        return [check for check in kept if check]
+            checks = [check.but(optional=False) for check in kept if check]
+            was_red = {result.name for result in red_checks(unsolved.base.results)}
+            if checks == unsolved.base.checks or was_red.isdisjoint(check.name for check in checks):
+                raise
+            self._lab.validate(task.but(checks=checks))
+            return checks
+        return None
 
-    def _narrower(self, task: Task, commit: Commit, check: Check, red: CheckResult) -> Check | None:
-        if check.optional:
+    def _narrower(self, task: Task, commit: Commit, check: Check) -> Check | None:
+        tests = [os.path.relpath(path, task.workdir) for path in commit.tests if kinds.is_runnable_test(path)]
+        if check.optional or not tests:
             return None
         seed = self._lab.bench(task).seed
-        tests = [os.path.relpath(path, task.workdir) for path in commit.tests if kinds.is_runnable_test(path)]
-        for command in narrower(
-            red, tests, lambda path: seed.read(os.path.normpath(f"{task.workdir}/{path}"))
-        ):
-            if tests and self._lab.with_solution(task, [narrow := check.but(run=command)])[0].passed:
+
+        def read(path: str) -> bytes | None:
+            return seed.read(os.path.normpath(f"{task.workdir}/{path}"))
+
+        for command in narrower(self._lab.with_solution(task, check), tests, read):
+            if self._lab.with_solution(task, narrow := check.but(run=command)).passed:
                 return narrow
         return None
 

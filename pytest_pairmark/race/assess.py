@@ -72,9 +72,10 @@ def _try(
     return steps, results
 
 
-def run_checks(bench: Bench, work: Work, checks: Sequence[Check]) -> list[CheckResult]:
-    """The bare results of some checks on a patch, with no base to compare."""
-    return _run(bench, work, checks, [], [], "checks")[1]
+def run_check(bench: Bench, work: Work, check: Check) -> CheckResult:
+    """The bare result of one check on a patch, with no base to compare."""
+    _, (result,) = _run(bench, work, [check], [], [], "checks")
+    return result
 
 
 def _run(

@@ -1,6 +1,8 @@
 """The checks on the base with its hidden tests: before money is spent, once for all races that share them."""
 
 import hashlib
+from collections.abc import Collection
+from itertools import compress
 
 from ..checks.cases import red_checks
 from ..checks.kinds import tests_named_in
@@ -27,6 +29,12 @@ class BaseChecks(Record):
     @property
     def results(self) -> list[CheckResult]:
         return [result.but(cases=cases) for result, cases in zip(self.stored, self.cases, strict=True)]
+
+    def only(self, names: Collection[str]) -> "BaseChecks":
+        kept = [check.name in names for check in self.checks]
+        return self.but(
+            **{name: [*compress(getattr(self, name), kept)] for name in ("checks", "stored", "cases")}
+        )
 
 
 def base_checks(bench: Bench) -> BaseChecks:
