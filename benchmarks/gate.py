@@ -19,7 +19,9 @@ def goes_red(dice: random.Random, tasks: int, attempts: int, lost: float) -> tup
     for _ in range(tasks):
         before = dice.betavariate(0.6, 0.3)
         now = 0 if dice.random() < lost else before
-        change = Change(sum(dice.random() < before for _ in range(attempts)), attempts, dice.random() < now, 1)
+        change = Change(
+            sum(dice.random() < before for _ in range(attempts)), attempts, dice.random() < now, 1
+        )
         changes.append(change)
         if change.before == 1 and not change.solved_now:
             regressed |= not any(dice.random() < now for _ in range(FURTHER_TRIES))
@@ -35,5 +37,7 @@ if __name__ == "__main__":
             for tasks in TASKS:
                 dice = random.Random(f"{attempts} {lost} {tasks}")
                 outcomes = [goes_red(dice, tasks, attempts, lost) for _ in range(TRIALS)]
-                cells.append(" / ".join(f"{100 * sum(mode) / TRIALS:.1f}" for mode in zip(*outcomes, strict=True)))
+                cells.append(
+                    " / ".join(f"{100 * sum(mode) / TRIALS:.1f}" for mode in zip(*outcomes, strict=True))
+                )
             print(f"| {attempts} | {lost:.0%} | {' | '.join(cells)} |", flush=True)

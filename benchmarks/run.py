@@ -44,7 +44,9 @@ def timed(command: str, cwd: Path, env: dict[str, str] | None = None) -> float:
 
 
 def medians(rounds: int, *sides: Callable[[], float]) -> list[float]:
-    return [median(column) for column in zip(*([side() for side in sides] for _ in range(rounds)), strict=True)]
+    return [
+        median(column) for column in zip(*([side() for side in sides] for _ in range(rounds)), strict=True)
+    ]
 
 
 def batch(repo: Path, count: int, options: str = "", sleep: int = 0) -> float:
@@ -73,7 +75,9 @@ def peer(folder: Path, rounds: int) -> None:
     (folder / "fakes/true").symlink_to(shutil.which("true") or "true")
     offline = "unshare --net " if sys.platform == "linux" and os.geteuid() == 0 else ""
     alone = f"env -i HOME={folder} PATH={folder}/fakes {folder}/peer/bin/codejoust"
-    calls = f"for n in 0 1 2 3 4 5 6 7 8 9; do {offline}{alone} run -a claude-code,codex --test true task; done"
+    calls = (
+        f"for n in 0 1 2 3 4 5 6 7 8 9; do {offline}{alone} run -a claude-code,codex --test true task; done"
+    )
     for files in (10, 10_000):
         repo = project(folder / f"repo-{files}", files)
         theirs, ours = medians(rounds, lambda r=repo: timed(calls, r), lambda r=repo: batch(r, 10))
@@ -83,7 +87,9 @@ def peer(folder: Path, rounds: int) -> None:
 def unrelated(folder: Path, rounds: int) -> None:
     (folder / "test_one.py").write_text("def test_one():\n    assert 1\n")
     without = f"{PYTEST} -p no:pairmark"
-    on, off, off_again = medians(rounds * 8, *(lambda c=c: timed(c, folder) for c in (PYTEST, without, without)))
+    on, off, off_again = medians(
+        rounds * 8, *(lambda c=c: timed(c, folder) for c in (PYTEST, without, without))
+    )
     print(f"with the plugin {on * 1000:.0f} ms; without it {off * 1000:.0f} ms and {off_again * 1000:.0f} ms")
 
 
@@ -103,7 +109,9 @@ def scale(folder: Path, rounds: int) -> None:
     (report,) = repo.glob(".pairmark/runs/*/report.html")
     assert len(json.loads(report.with_name("run.json").read_bytes())["races"]) == 1000
     memory = int(peak.read_text()) / (1e6 if psutil.MACOS else 1e6 / 1024)
-    print(f"100 races {hundred:.1f} s, 1,000 races {thousand:.1f} s ({thousand / hundred:.1f}x), {memory:.0f} MB")
+    print(
+        f"100 races {hundred:.1f} s, 1,000 races {thousand:.1f} s ({thousand / hundred:.1f}x), {memory:.0f} MB"
+    )
     print(f"report {report.stat().st_size / 1e6:.1f} MB, opens in {opening_time(report):.2f} s")
 
 
