@@ -61,6 +61,8 @@ BOMB = "x-a: &a [x,x,x,x,x,x,x,x,x]\n" + "".join(
         ("prompt: x\nagent: [claude]", r"task.yaml:2: .*did you mean `agents`\?"),
         ("prompt: x\nagents: [claude, codx]", r":2: .*did you mean `codex`\?"),
         ("prompt: x\ntimeouts:\n\tagent: 5m", ":3: .*tab"),
+        ("prompt: x\nbase:\xa0main\nrepeat: 2", ":2: .*no-break space"),
+        ("```yaml\nprompt: x\n```", ":1: .*Markdown fence"),
         ("prompt: x\nprompt: y", ":2: .*also on line 1"),
         ("prompt: fix this: now", ":1: .*quotes"),
         ("prompt: x\ntimeouts: {agent: 20:00}", "not a clear duration"),

@@ -75,6 +75,10 @@ def _syntax_error(path: Path, error: yaml.MarkedYAMLError) -> TaskFileError:
     line = mark.line if mark else 0
     if "\t" in _line_of(mark) and ("\\t" in problem or _line_of(mark).lstrip(" ").startswith("\t")):
         mend = "YAML does not allow a tab here: use spaces"
+    elif "\xa0" in _line_of(mark):
+        mend = "this line has a no-break space, which YAML reads as a letter: type its spaces again"
+    elif _line_of(mark).startswith("```"):
+        mend = "this is a Markdown fence: take out the lines that start with ```"
     elif "mapping values" in problem:
         mend = f"a `: ` inside a value starts a new key: {_QUOTE}, or mend the indentation"
     elif "simple key" in context:
