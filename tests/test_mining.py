@@ -97,7 +97,16 @@ def test_checks_are_narrowed_around_unrelated_red_tests(repo):
 def test_a_javascript_test_script_is_narrowed_to_the_commits_files(script, command):
     package = f'{{"scripts": {{"test": "{script}"}}}}'.encode()
     red = CheckResult("failed", run="npm run test")
-    assert list(narrower(red, ["test/a.js"], lambda path: package)) == [f"{command} test/a.js"]
+    assert list(narrower(red, ["test/a.js"], {"./package.json": package}.get)) == [f"{command} test/a.js"]
+
+
+def test_a_workspace_is_narrowed_to_the_package_of_the_commits_tests():
+    packages = {
+        "./package.json": b'{"scripts": {"pretest": "build", "test": "pnpm -r test"}}',
+        "packages/core/package.json": b'{"scripts": {"test": "vitest run"}}',
+    }
+    commands = narrower(CheckResult("failed", run="pnpm run test"), ["packages/core/a.test.ts"], packages.get)
+    assert next(commands) == "pnpm run pretest && (cd packages/core && npx --no -- vitest run a.test.ts)"
 
 
 def test_a_prompt_holds_no_solution_or_hash_and_states_exact_messages(repo):

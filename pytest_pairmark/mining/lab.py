@@ -15,7 +15,7 @@ from ..race.conftests import Conftests
 from ..race.hooks import Hooks
 from ..race.host import Host, Registry
 from ..tasks.lineup import SOLUTION
-from ..text import one_line, some
+from ..text import one_line, plain, some
 from ..trees.scratch import new_folder, scratch_folder
 
 RUNS = 3
@@ -27,8 +27,10 @@ class GreenBaseError(PairmarkError):
 
 class UnsolvedError(PairmarkError):
     def __init__(self, base: BaseChecks, attempt: Attempt) -> None:
-        tests = some((test for check in red_checks(attempt.checks) for test in check.failed_tests), 3)
-        which = f" ({tests})" if tests else ""
+        red = red_checks(attempt.checks)
+        tests = some((test for check in red for test in check.failed_tests), 3)
+        evidence = tests or " ".join(plain(check.log).strip()[-160:] for check in red[:1])
+        which = f" ({one_line(evidence, 300)})" if evidence else ""
         super().__init__(f"its solution does not solve it: {attempt.solved_reason}{which}")
         self.base, self.attempt = base, attempt
 
