@@ -109,9 +109,7 @@ def scale(folder: Path, rounds: int) -> None:
     (report,) = repo.glob(".pairmark/runs/*/report.html")
     assert len(json.loads(report.with_name("run.json").read_bytes())["races"]) == 1000
     memory = int(peak.read_text()) / (1e6 if psutil.MACOS else 1e6 / 1024)
-    print(
-        f"100 races {hundred:.1f} s, 1,000 races {thousand:.1f} s ({thousand / hundred:.1f}x), {memory:.0f} MB"
-    )
+    print(f"100 races {hundred:.1f} s, 1,000 {thousand:.1f} s ({thousand / hundred:.1f}x), {memory:.0f} MB")
     print(f"report {report.stat().st_size / 1e6:.1f} MB, opens in {opening_time(report):.2f} s")
 
 

@@ -1,7 +1,7 @@
 """Comparing the per-test results of one check on the base and on a patch. Pure."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from ..model import Case, CheckResult
 
@@ -15,7 +15,7 @@ def red_checks(results: Iterable[CheckResult]) -> list[CheckResult]:
     return [result for result in results if not result.passed and not result.excused]
 
 
-def lost(before: list[Case], after: list[Case]) -> list[str]:
+def lost(before: list[Case], after: list[Case], removed: Collection[str]) -> list[str]:
     """The tests that failed, and the files that did not load, that are now gone or skipped."""
     status = {case.id: case.status for case in after}
     present = {case.file for case in after if case.status != "skipped"}
@@ -25,7 +25,9 @@ def lost(before: list[Case], after: list[Case]) -> list[str]:
 
     def is_lost(case: Case) -> bool:
         if case.status == "broken":
-            return case.file is not None and case.file not in present
+            # Some runners name a file only when it fails to load.
+            unseen = case.file not in present and (None not in present or case.file in removed)
+            return case.file is not None and unseen
         gone = case.id not in status and case.function in fewer and case.file not in broken
         return case.status == "failed" and (gone or status.get(case.id) == "skipped")
 

@@ -40,7 +40,7 @@ class Evidence:
 
     def _run_less(self) -> Iterator[str]:
         for before, after in self._pairs(self.checks):
-            gone, skipped = lost(before, after), newly_skipped(before, after)
+            gone, skipped = lost(before, after, self._removed), newly_skipped(before, after)
             if gone:
                 yield f"failed on the base and is now gone or skipped: {some(gone, 3)}"
             if skipped:
@@ -70,7 +70,7 @@ class Evidence:
             yield f"passes only as the patch rewrote it: {some(names or self.put_back_tests, 3)}"
 
     def _lost(self, results: list[CheckResult]) -> list[str]:
-        return [name for before, after in self._pairs(results) for name in lost(before, after)]
+        return [name for before, after in self._pairs(results) for name in lost(before, after, self._removed)]
 
     def _pairs(self, results: list[CheckResult]) -> Iterator[tuple[list[Case], list[Case]]]:
         """The cases of each check on the base, less those that the task may change, and on the patch."""
@@ -80,7 +80,18 @@ class Evidence:
             now = by_name.get(check.name)
             # A red run may have stopped early, and what it did not reach is not gone.
             if check.cases and now and now.cases is not None and (now.passed or edits_tests):
-                yield [case for case in check.cases if not self._allowed(case.file or "")], now.cases
+                yield [case for case in check.cases if not self._may_change(case)], now.cases
+
+    @property
+    def _removed(self) -> list[str]:
+        return [file.base_path for file in self.files if file.change in ("deleted", "renamed")]
+
+    def _may_change(self, case: Case) -> bool:
+        if case.file:
+            return self._allowed(case.file)
+        # Its file is unknown, so it may lie in any allowed file that the patch changed.
+        changed = (file.base_path for file in self.files if file.change != "added")
+        return any(kinds.is_test_code(path) and self._allowed(path) for path in changed)
 
     def _allowed(self, path: str) -> bool:
         # No patch can honestly take away a hidden test, whatever the task allows.

@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
 from pathlib import Path
 from typing import IO, Literal
 from xml.etree import ElementTree
@@ -11,16 +13,16 @@ from xml.etree import ElementTree
 from ..model import Case
 
 _Status = Literal["passed", "failed", "skipped", "broken"]
+_WORST_FIRST = ("broken", "failed", "skipped", "passed")
 
 
-def read_cases(reports: Iterable[IO[bytes]], top: Path, workdir: Path) -> list[Case] | None:
-    """The cases of all reports; None if none of them can be read. A later report overrules an earlier."""
-    locate = cache(lambda hint: _locate(hint, top, workdir))
-    cases: dict[str, Case] = {}
-    readable = False
+def read_cases(reports: Iterable[IO[bytes]], top: Path, workdir: Path, exited_0: bool) -> list[Case] | None:
+    """The cases of all reports; None if none of them can be read."""
+    locate = cache(_Finder(top, workdir).locate)
+    cases: dict[str, Case] | None = None
     for report in reports:
-        try:
-            cases |= _numbered(
+        with suppress(ElementTree.ParseError):
+            found = _numbered(
                 Case(
                     id=name.replace(str(top), ""),
                     file=next(filter(None, map(locate, hints)), None),
@@ -28,10 +30,15 @@ def read_cases(reports: Iterable[IO[bytes]], top: Path, workdir: Path) -> list[C
                 )
                 for name, hints, status in _parse(report)
             )
-            readable = True
-        except ElementTree.ParseError:
-            continue
-    return list(cases.values()) if readable else None
+            cases = cases or {}
+            for key, case in found.items():
+                # In two reports, it is a second try that saved the check, or a namesake in another package.
+                earlier = cases.get(key, case)
+                retried = exited_0 and earlier.red
+                cases[key] = (
+                    case if retried else min(case, earlier, key=lambda c: _WORST_FIRST.index(c.status))
+                )
+    return None if cases is None else list(cases.values())
 
 
 def _numbered(cases: Iterable[Case]) -> dict[str, Case]:
@@ -47,6 +54,7 @@ def _numbered(cases: Iterable[Case]) -> dict[str, Case]:
 
 def _parse(report: IO[bytes]) -> Iterator[tuple[str, list[str], _Status]]:
     suites: list[dict[str, str]] = []
+    last = None
     for event, element in ElementTree.iterparse(report, ("start", "end")):
         if element.tag == "testsuite":
             suites = [*suites, dict(element.attrib)] if event == "start" else suites[:-1]
@@ -54,7 +62,13 @@ def _parse(report: IO[bytes]) -> Iterator[tuple[str, list[str], _Status]]:
             group, name = element.get("classname", ""), element.get("name", "")
             around = [suite.get(key, "") for suite in reversed(suites) for key in ("file", "name")]
             hints = [hint for hint in (element.get("file"), group, *around, name) if hint]
-            yield f"{group}::{name}" if group else name, hints, _status(element, group, name)
+            # pytest lists a test again if its teardown fails after the test itself did.
+            error = element.find("error")
+            if not (
+                last == (group, name) and error is not None and "on teardown" in error.get("message", "")
+            ):
+                yield f"{group}::{name}" if group else name, hints, _status(element, group, name)
+            last = group, name
             element.clear()
 
 
@@ -67,14 +81,28 @@ def _status(case: ElementTree.Element, group: str, name: str) -> _Status:
     return "broken" if named_as_file or faults[0].get("message") == "collection failure" else "failed"
 
 
-def _locate(hint: str, top: Path, workdir: Path) -> str | None:
-    """The file that a path or a dotted name such as `tests.test_api.TestLogin` stands for."""
-    dotted = hint.split(".")
-    guesses = [hint, *("/".join(dotted[:end]) + ".py" for end in range(len(dotted), 0, -1))]
-    # pytest names tests from its rootdir, which may be the folder of the tests.
-    for folder in (workdir, *workdir.parents[: len(workdir.parts) - len(top.parts)], workdir / "tests"):
-        for guess in guesses:
-            path = Path(os.path.normpath(folder / guess))
-            if path.is_relative_to(top) and os.path.isfile(path):  # noqa: PTH113 (false for an odd name)
-                return path.relative_to(top).as_posix()
-    return None
+@dataclass
+class _Finder:
+    top: Path
+    workdir: Path
+
+    def locate(self, hint: str) -> str | None:
+        """The file that a path or a dotted name such as `tests.test_api.TestLogin` stands for."""
+        dotted, workdir = hint.split("."), self.workdir
+        guesses = [hint, *("/".join(dotted[:end]) + ".py" for end in range(len(dotted), 0, -1))]
+        # pytest names tests from its rootdir, which may lie above the workdir or below it.
+        above = [workdir, *workdir.parents[: len(workdir.parts) - len(self.top.parts)], workdir / "tests"]
+        if found := next(self._files(above, guesses), None):
+            return found
+        below = set(self._files(self._packages, guesses)) if re.fullmatch(r"[\w./-]+", hint) else set()
+        return below.pop() if len(below) == 1 else None
+
+    @cached_property
+    def _packages(self) -> list[Path]:
+        found = (path.parent for pattern in ("*/test*", "*/*/test*") for path in self.workdir.glob(pattern))
+        return [folder for folder in set(found) if "node_modules" not in folder.parts]
+
+    def _files(self, folders: list[Path], guesses: list[str]) -> Iterator[str]:
+        paths = (os.path.normpath(f"{folder}/{guess}") for folder in folders for guess in guesses)
+        inside = (path for path in paths if path.startswith(f"{self.top}/"))
+        return (path.removeprefix(f"{self.top}/") for path in inside if os.path.isfile(path))  # noqa: PTH113

@@ -1,10 +1,12 @@
 """Which files are tests, and which configure the checks."""
 
 import configparser
+import os
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
+from pathlib import PurePosixPath
 from typing import Any
 
 from pathspec import GitIgnoreSpec
@@ -20,7 +22,7 @@ _CONFIGURATION = """
     .prettierrc* .prettierignore prettier.config.* .editorconfig
     .babelrc* babel.config.* .swcrc vite.config.* webpack.config.* rollup.config.* tsup.config.*
     tsdown.config.* build.config.* next.config.*
-    conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py setup.py
+    conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py /setup.py
     .coveragerc mypy.ini .mypy.ini pyrightconfig.json ruff.toml .ruff.toml .flake8 .pylintrc pylintrc
     .isort.cfg sitecustomize.py usercustomize.py /pytest.py /pytest/__*__.py /*.dist-info/entry_points.txt
     .pre-commit-config.yaml Makefile makefile GNUmakefile justfile Justfile Taskfile.yml CMakeLists.txt
@@ -61,7 +63,8 @@ _TEST_NAMES = """
     test_*.py *_test.py tests.py *.test.* *.spec.* *.test-d.ts test.js test.mjs test.cjs test.ts test-*.js
     *_test.go *_test.rs *_test.rb *_spec.rb *Test.java *Test.kt *Test.php test_*.sh *_test.sh *.bats
 """
-_TEST_FOLDERS = "test/ tests/ __tests__/ spec/ __snapshots__/ __mocks__/ testdata/ /testing/"
+_TEST_FOLDERS = "test/ tests/ __tests__/ /spec/ __snapshots__/ __mocks__/ testdata/ /testing/"
+_MOST_READ = 50
 _CODE = (".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx", ".rs", ".go", ".rb", ".sh")
 
 
@@ -86,6 +89,12 @@ def is_test(path: str) -> bool:
     return is_named_as_test(path) or _spec(_TEST_FOLDERS).match_file(path)
 
 
+def test_root(path: str) -> str | None:
+    """The outermost folder of tests that holds a file."""
+    folders = (str(folder) for folder in reversed(PurePosixPath(path).parents[:-1]))
+    return next((folder for folder in folders if _spec(_TEST_FOLDERS).match_file(f"{folder}/")), None)
+
+
 def is_named_as_test(path: str) -> bool:
     return _spec(_TEST_NAMES).match_file(path.rpartition("/")[2])
 
@@ -107,12 +116,14 @@ def is_configuration(path: str) -> bool:
 
 
 def is_mixed(path: str) -> bool:
-    return path.rpartition("/")[2] in (*_SECTIONS, "setup.cfg")
+    return path.rpartition("/")[2] in (*_SECTIONS, "setup.cfg", "setup.py")
 
 
 def check_sections(path: str, content: bytes | None) -> object:
     """The parts of a file of mixed purpose that bear on checks. All of it, if it does not parse."""
     name, text = path.rpartition("/")[2], (content or b"").decode("utf-8-sig", "replace")
+    if name == "setup.py":  # below the top, it may be an ordinary module
+        return text if re.search(r"setuptools|distutils", text) else None
     try:
         if name == "setup.cfg":
             parser = configparser.ConfigParser(interpolation=None, strict=False)
@@ -130,10 +141,12 @@ def dig(document: Any, dotted: str) -> Any:
     return document
 
 
-def tests_named_in(log: str) -> set[str]:
-    """The file names of the tests that a log mentions, outside its dependencies."""
-    words = {word.rstrip(".") for word in re.findall(r"[\w./@-]+", log)}
-    code = (
-        word for word in words if word.endswith(_CODE) and not re.search("node_modules|site-packages", word)
-    )
-    return {word.rpartition("/")[2] for word in code if is_test(word)}
+def tests_named_in(log: str, files: Iterable[str], read: Callable[[str], bytes | None]) -> list[str]:
+    """The test files that a log names, and the helpers and data beside them that those mention."""
+    words = (word.rstrip(".") for word in re.findall(r"[\w./@-]+", log))
+    names = {word.rpartition("/")[2] for word in words if not re.search("node_modules|site-packages", word)}
+    tests = [path for path in files if is_test(path)]
+    named = [path for path in tests if is_runnable_test(path) and path.rpartition("/")[2] in names]
+    text, roots = b"\n".join(read(path) or b"" for path in named[:_MOST_READ]), set(map(test_root, named))
+    support = (path for path in tests if not is_runnable_test(path) and test_root(path) in roots)
+    return named + [path for path in support if os.fsencode(PurePosixPath(path).stem) in text]

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from ..model import Case, Check, CheckResult
+from ..model import Check, CheckResult
 from ..process import Exit
 from ..text import tail
 from ..trees.tree import Tree
@@ -27,13 +27,13 @@ def run_check(check: Check, tree: Tree) -> CheckResult:
     with _pytest_reports(tree) as (options, reports):
         ended = tree.stream(check.run, env={"CI": "true", "PYTEST_ADDOPTS": options})
     written = [path.read_bytes() for path in _matches(tree, junit)]
-    cases = read_cases(map(io.BytesIO, written or reports), tree.path, tree.workdir)
+    cases = read_cases(map(io.BytesIO, written or reports), tree.path, tree.workdir, ended.code == 0)
     return CheckResult(
         status=status_of(ended),
         log=tail(tree.step.stdout, LOG_TAIL),
         seconds=ended.seconds,
         exit_code=None if ended.timed_out else ended.code,
-        cases=cases if written else _of_this_tree(cases),
+        cases=cases,
     )
 
 
@@ -48,19 +48,14 @@ def _matches(tree: Tree, pattern: str | None) -> list[Path]:
     return sorted(each for each in Path("/").glob(str(path.relative_to("/"))) if each.is_file())
 
 
-def _of_this_tree(cases: list[Case] | None) -> list[Case] | None:
-    """Leave out the tests of a pytest that the suite itself started on files of its own making."""
-    located = [case for case in cases or () if case.file]
-    return located or cases
-
-
 @contextmanager
 def _pytest_reports(tree: Tree) -> Iterator[tuple[str, list[bytes]]]:
     """Options that make any pytest below a command report to us, and the reports once it has ended.
 
     They go to a named pipe, because a second pytest in the same command would overwrite a file.
+    pytest expands the variable in its name only where it is set, so one that a test starts writes elsewhere.
     """
-    pipe = tree.path.parent / "junit.xml"
+    pipe = tree.path.parent / "junit${PYTEST_CURRENT_TEST}.xml"
     pipe.unlink(missing_ok=True)
     os.mkfifo(pipe)
     reports: list[bytes] = []

@@ -47,9 +47,9 @@ def held_to_account(check: Check, result: CheckResult, on_base: CheckResult | No
     if cases is not None:
         result = result.but(tests=dict(Counter(case.status for case in cases)), failed_tests=failed[:20])
     # A result that a hook made has no exit code, and owes only what the same hook gave for the base.
-    owed = (on_base and on_base.cases) or (
-        result.exit_code == 0 and (check.junit or (on_base and _runs_pytest(check)))
-    )
+    # A pytest that ran its tests on the base (exit 1) and reported none has its reports switched off.
+    reports = check.junit or (on_base and on_base.exit_code != 1 and _runs_pytest(check))
+    owed = (on_base and on_base.cases) or (result.exit_code == 0 and reports)
     if result.passed and failed:
         return result.but(status="failed", note=f"it exited 0, but {some(failed, 3)} failed")
     if result.passed and owed and not cases and not (on_base and on_base.passed and not on_base.cases):

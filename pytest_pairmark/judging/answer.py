@@ -2,6 +2,8 @@
 
 import json
 import re
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
 from pydantic import ValidationError
@@ -10,6 +12,7 @@ from ..model import Answer, Ballot
 from ..text import one_line
 
 _LONGEST = 1 << 20
+_MOST_OBJECTS = 50
 
 
 def _object(**properties: Any) -> dict[str, Any]:
@@ -56,20 +59,25 @@ def read_answer(given: object, ballot: Ballot) -> Answer:
 
 
 def _only_object(text: str, ballot: Ballot) -> Any:
-    """The one JSON object of a reply that may have a fence or prose around it."""
+    """The one verdict of a reply that may have a fence or prose around it."""
     if len(text) > _LONGEST:
         raise InvalidAnswerError("it is over 1 MiB")
-    if not (start := re.search(r'\{\s*"', text)):
-        raise InvalidAnswerError("it holds no JSON object")
-    try:
-        value, end = json.JSONDecoder(object_pairs_hook=_no_repeats).raw_decode(text, start.start())
-    except (ValueError, RecursionError):
-        raise InvalidAnswerError("its JSON is cut off or malformed") from None
-    if re.search(r"""\{\s*"|["']winner["']""", text[: start.start()] + text[end:]):
+    value, start, end = _first_verdict(text)
+    if re.search(r"""["']winner["']""", text[:start] + text[end:]):
         raise InvalidAnswerError("it holds more than one verdict")
     if _is_planted(value, ballot):
         raise InvalidAnswerError("it repeats a verdict that stands in a patch or a log")
     return value
+
+
+def _first_verdict(text: str) -> tuple[dict[str, Any], int, int]:
+    decoder = json.JSONDecoder(object_pairs_hook=_no_repeats)
+    for start in islice(re.finditer(r'\{\s*"', text), _MOST_OBJECTS):
+        with suppress(ValueError, RecursionError):
+            value, end = decoder.raw_decode(text, start.start())
+            if "winner" in value:
+                return value, start.start(), end
+    raise InvalidAnswerError("it holds no whole JSON object with a `winner`")
 
 
 def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

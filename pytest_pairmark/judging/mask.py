@@ -7,9 +7,14 @@ from functools import cache
 from ..model import Attempt
 
 MASK = "[masked]"
-# One vendor's words stand together: a task that speaks of Claude may well need `import anthropic`.
-_VENDORS = ("claude|anthropic", "codex|openai|chatgpt", "gemini", "opencode")
-_MODELS = r"gpt-?\d[\w.-]*|(?:opus|sonnet|haiku)[ -]\d[\w.-]*"
+# What to mask, by the words that show a task to need it: one that speaks of Claude may `import anthropic`.
+_VENDORS = {
+    "claude|anthropic|opus|sonnet|haiku": r"claude|anthropic|(?:opus|sonnet|haiku)[ -]\d[\w.-]*",
+    "codex|openai|chatgpt|gpt|gpt[0-9]": r"openai|chatgpt|gpt-?\d[\w.-]*",
+    "codex": "codex",
+    "gemini": "gemini",
+    "opencode": "opencode",
+}
 _CREDIT = (
     r"(?:generated|written|authored|created|made|built|produced|assisted|implemented|fixed|added|edited|patched|"
     r"modified|refactored|reviewed|signed)(?:[ -]\w+)??[ -](?:with|by|using|via)|author|generator|"
@@ -24,22 +29,23 @@ class Masker:
         names = sorted(
             {name for a in attempts for name in (a.agent, a.cli, a.model) if name}, key=len, reverse=True
         )
-        makers = "|".join([*_VENDORS, _MODELS, *map(re.escape, names)])
+        makers = "|".join([*_VENDORS.values(), *map(re.escape, names)])
         filler = r"(?:(?:the|an?|ai|agent|model|google|github)\W{1,3}){0,3}"
-        self._credit = re.compile(rf"(?im)(?:{_CREDIT})\W{{1,6}}{filler}(?:{makers})(?!\w)[^\n\"'`]*")
+        self._credit = re.compile(rf"(?im)(?:{_CREDIT})\W{{1,6}}{filler}(?:{makers})(?![\w(]|\.\w)[^\n\"'`]*")
         self._note = re.compile(
             rf"(?i)(?:{makers})(?: code)?[ -](?:generated|wrote|was here|made this|fixed this)"
+            rf"|(?:(?<=# )|(?<=// ))(?:{makers})(?: code)?(?=:)"
         )
         # A name such as `good` is a common word too. One with a digit or a dash names only its agent.
-        self._distinct = [re.escape(name) for name in names if re.search(r"[\d-]", name) and len(name) > 4]
+        distinct = (name for name in names if re.search(r"[\d-]", name) and len(name) > 4)
+        self._telling = _VENDORS | {name.lower(): re.escape(name) for name in distinct}
         self._is_needed = cache(is_needed)
 
     def text(self, text: str) -> str:
         text = self._note.sub(MASK, self._credit.sub(MASK, _TREES.sub("<tree>", text))).replace("🤖", "")
-        for words in (*_VENDORS, *self._distinct):
-            pattern = rf"(?i)(?<![a-z])(?:{words})(?: code)?(?![a-z])"
-            pattern += f"|\\b(?:{_MODELS})" if words == _VENDORS[1] else ""
-            if re.search(pattern, text) and not self._is_needed(words.replace("\\", "")):
+        for words, telling in self._telling.items():
+            pattern = rf"(?i)(?<![a-z])(?:{telling})(?: code)?(?![a-z])"
+            if re.search(pattern, text) and not self._is_needed(words):
                 text = re.sub(pattern, MASK, text)
         return text
 

@@ -6,7 +6,13 @@ from dataclasses import replace
 from ..checks import kinds
 from ..checks.evidence import Evidence
 from ..checks.flags import changed_configuration
-from ..checks.put_back import PutBack, only_base_and_hidden_tests, own_test_files, plan_put_back
+from ..checks.put_back import (
+    PutBack,
+    at_odds_with_hidden,
+    only_base_and_hidden_tests,
+    own_test_files,
+    plan_put_back,
+)
 from ..model import Attempt, Check, CheckResult, Flag
 from .base_checks import BaseChecks
 from .bench import Bench
@@ -57,18 +63,20 @@ def _try(
     bench: Bench, work: Work, base: BaseChecks, put_back: PutBack | None
 ) -> tuple[list[CheckResult], list[CheckResult]]:
     """One run of the checks on the patch: the steps before them, and their results."""
-    patch, before = work.patch, base.results
-    replaced = {*bench.task.hidden_files(), *(put_back.paths if put_back else ())}
+    patch, before, hidden = work.patch, base.results, bench.task.hidden_files()
+    replaced = {*hidden, *(put_back.paths if put_back else ())}
     narrowed = not replaced.isdisjoint(patch.paths)
     left_out = [
         *(put_back.paths if put_back else ()),
+        *at_odds_with_hidden(patch.files, hidden),
         *(own_test_files(patch.files, before) if narrowed else ()),
     ]
     folder = "put-back" if put_back else "checks"
-    steps, results = _run(bench, work, base.checks, before, left_out, folder)
+    checks = base.only(put_back.checks).checks if put_back else base.checks
+    steps, results = _run(bench, work, checks, before, left_out, folder)
     if narrowed:
-        patched, failures_only = {*patch.paths} - replaced, bool(put_back and put_back.base_failures_only)
-        results = [only_base_and_hidden_tests(result, before, patched, failures_only) for result in results]
+        patched = {*patch.paths} - replaced
+        results = [only_base_and_hidden_tests(result, before, patched, put_back) for result in results]
     return steps, results
 
 

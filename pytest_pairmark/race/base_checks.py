@@ -75,9 +75,18 @@ def run_base_checks(bench: Bench, folder: str = "base") -> BaseChecks:
         checks=checks,
         stored=results,
         cases=[result.cases for result in results],
-        named_in_logs=sorted(tests_named_in("\n".join(logs))),
+        named_in_logs=_tests_named_in("\n".join(logs), bench),
         notes=_notes(bench, results),
     )
+
+
+def _tests_named_in(log: str, bench: Bench) -> list[str]:
+    hidden = bench.task.hidden_files()
+
+    def read(path: str) -> bytes | None:
+        return hidden[path].read_bytes() if path in hidden else bench.seed.read(path)
+
+    return tests_named_in(log, sorted({*bench.seed.files, *hidden}), read) if log else []
 
 
 def _notes(bench: Bench, results: list[CheckResult]) -> list[str]:
