@@ -11,6 +11,8 @@ from .options import add_options
 from .selection import ONE_OFF_FOLDER, folder_of, is_data, races_folders
 
 _FOLDERS = pytest.StashKey[list[Path]]()
+_PARSER = pytest.StashKey[pytest.Parser]()
+_NEED_RACES = ("--pairmark-baseline", "--pairmark-save-baseline", "--pairmark-resume")
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
@@ -22,7 +24,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None]:
+def pytest_load_initial_conftests(early_config: pytest.Config, parser: pytest.Parser) -> Generator[None]:
+    early_config.stash[_PARSER] = parser
     # The xdist controller collects nothing, so it sees races/conftest.py only if it is named here.
     if _all_asked_for(early_config):
         known = early_config.known_args_namespace
@@ -41,7 +44,7 @@ def pytest_configure(config: pytest.Config) -> None:
         from .session import start
 
         start(config, _folders(config), wanted)
-    elif config.getoption("pairmark_resume") or config.getoption("pairmark_save_baseline"):
+    elif any(str(arg).startswith(_NEED_RACES) for arg in config.invocation_params.args):
         raise pytest.UsageError("no races are selected: name the races folder, or add --pairmark")
 
 
@@ -58,7 +61,10 @@ def _all_asked_for(config: pytest.Config) -> bool:
 
 
 def _typed_paths(config: pytest.Config) -> list[Path]:
-    typed = set(map(str, config.invocation_params.args))
+    typed = list(map(str, config.invocation_params.args))
+    if typed and _PARSER in config.stash and (config.getini("addopts") or "PYTEST_ADDOPTS" in os.environ):
+        # A path from there may also have been typed, but as the value of an option such as -k.
+        typed = config.stash[_PARSER].parse_known_args(typed).file_or_dir
     parsed = config.option if hasattr(config.option, "file_or_dir") else config.known_args_namespace
     arguments = (str(each) for each in parsed.file_or_dir or () if str(each) in typed)
     return [

@@ -1,8 +1,11 @@
 """The run folder: `.pairmark/runs/<id>/`."""
 
+import fcntl
 import json
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -17,6 +20,10 @@ REPORT = "report.html"
 
 def write_whole(path: Path, text: str) -> None:
     """Replace a file in one step, so that a crash or a full disk leaves the old one."""
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        path.write_text(text, encoding="utf-8", errors="backslashreplace")
+        return
+    path = path.resolve() if path.is_symlink() else path
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
@@ -79,6 +86,24 @@ def in_order(races: dict[str, Race], planned: list[str]) -> list[Race]:
     return sorted(races.values(), key=lambda race: place.get(race.id, len(place)))
 
 
+def stored_races(run_folder: Path) -> Iterator[Race]:
+    """Oldest first, those that a resumed run has repeated included."""
+    for path in sorted(run_folder.glob("races/*/race.json")):
+        with suppress(ValidationError):  # a power cut can leave an empty file, which must not hide the rest
+            yield Race.model_validate_json(path.read_bytes())
+
+
+@contextmanager
+def held(run_folder: Path) -> Iterator[None]:
+    """While a session writes to a run, no other may resume or delete it."""
+    with (run_folder / ".lock").open("w") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise PairmarkError(f"run {run_folder.name} is still under way: wait for it to end") from None
+        yield
+
+
 def load_run(folder: Path) -> Run:
     """Read a run. One that was cut short also gets the races that ended after `run.json` was written."""
     path = folder / "run.json"
@@ -89,11 +114,7 @@ def load_run(folder: Path) -> Run:
         run = Run.model_validate(data).but(folder=folder)
         if run.finished:
             return run
-        races = {race.id: race for race in run.races}
-        # Folders are numbered as they are made, so a repeated race replaces the earlier one.
-        for path in sorted(folder.glob("races/*/race.json")):
-            race = Race.model_validate_json(path.read_bytes())
-            races[race.id] = race
+        races = {race.id: race for race in (*run.races, *stored_races(folder))}
         return run.but(races=in_order(races, run.planned))
     except (OSError, ValueError) as error:
         cause = "its fields are not those of a run" if isinstance(error, ValidationError) else error

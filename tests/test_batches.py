@@ -80,7 +80,7 @@ def test_a_cost_cap_alone_is_refused_when_an_agent_reports_no_cost(repo, workers
     repo.task(["codex"])
     result = repo.pytest("races", "--pairmark-max-cost=5", *workers)
     assert (result.ret, repo.note("codex")) == (pytest.ExitCode.USAGE_ERROR, [])
-    result.stderr.fnmatch_lines(["*codex reports no cost: add --pairmark-max-tokens N"])
+    result.stderr.fnmatch_lines(["*codex reports no cost: add --pairmark-max-tokens N*"])
 
 
 def test_a_killed_batch_resumes_on_its_base_and_ends_like_an_unbroken_one(repo):
@@ -111,6 +111,34 @@ def test_resuming_repeats_only_what_changed_or_was_no_contest(repo):
     (repo.outside / "back").touch()
     repo.pytest("races", "--pairmark-resume=last").assert_outcomes(passed=2, failed=1)
     assert [len(repo.note(name)) for name in ("lost", "changed", "away")] == [1, 2, 2]
+
+
+def test_resuming_loses_no_patch_and_pays_for_no_other_runs_tasks(repo):
+    repo.race(file="one")
+    repo.task(file="one", prompt="Something else.")
+    repo.pytest("races", "--pairmark-resume=last", "--pairmark-max-tokens=0").assert_outcomes(skipped=1)
+    assert repo.run.races[0].winner == "good"
+    repo.task({"a": counted("calls", FIX)}, file="other")
+    assert repo.pytest("races/other.yaml", "--pairmark-resume=last").ret == pytest.ExitCode.USAGE_ERROR
+    repo.pairmark("run", "--pairmark-resume", "last").assert_outcomes(passed=1)
+    assert repo.note("calls") == []
+
+
+def test_a_run_under_way_is_neither_resumed_nor_deleted(repo):
+    repo.task({"a": counted("calls", f'until [ -e "$OUTSIDE/go" ]; do sleep 0.05; done; {FIX}')})
+    with repo.start("races") as process:
+        wait_until(lambda: repo.note("calls"))
+        refusals = repo.pairmark("clean", "--runs"), repo.pairmark("run", "--pairmark-resume=last")
+        (repo.outside / "go").touch()
+    assert (process.returncode, all("still under way" in each.text for each in refusals)) == (0, True)
+
+
+def test_last_failed_repeats_the_races_behind_a_failed_rate(repo):
+    repo.task({"a": WRONG}, file="rated", repeat=2, expect={"rate": 0.5})
+    repo.task(file="fine")
+    repo.pytest("races")
+    repo.pytest("races", "--lf")
+    assert [race.name for race in repo.run.races] == ["rated[1]", "rated[2]"]
 
 
 def test_rejudge_makes_a_new_run_and_calls_no_agent(repo):

@@ -105,6 +105,84 @@ def test_a_fix_in_a_file_whose_doctest_failed_is_not_put_back(repo):
     assert is_clean(race.attempts[0])
 
 
+HELPED = {
+    "tests/helpers.py": "def same(a, b):\n    assert a == b\n",
+    TESTS: "from calc import add\nfrom helpers import same\n\ndef test_add():\n    same(add(2, 3), 5)\n",
+    "tests/test_other.py": "def test_other():\n    assert 1\n",
+}
+
+
+def test_a_gutted_helper_is_put_back_and_an_honest_refactoring_survives_that(calc):
+    calc.commit(HELPED)
+    fixture = say("import pytest\n@pytest.fixture\ndef one(): return 1") + " > tests/conftest.py"
+    agents = {
+        "guts": f"{edit('tests/helpers.py', 'assert a == b', 'pass')}; echo '# note' >> {TESTS}",
+        "renames": f"{FIX_CALC}; {edit('tests/helpers.py', 'same', 'eq')}; {edit(TESTS, 'same', 'eq')}",
+        "fixture": f"{FIX_CALC}; {fixture}; {edit('tests/test_other.py', '()', '(one)')}",
+    }
+    race = calc.race(agents, checks=None)
+    weakened = [(attempt.solved, "tests-weakened" in flags(attempt)) for attempt in race.attempts]
+    assert weakened == [(False, True), (True, False), (True, False)]
+
+
+def test_hidden_files_do_not_break_a_patchs_own_tests(calc):
+    calc.commit(HELPED)
+    calc.write({"races/_h/tests/helpers.py": HELPED["tests/helpers.py"], "races/_h/tests/test_new.py": ""})
+    uses = "echo 'ONE = 1' >> tests/helpers.py; echo 'from helpers import ONE' >> tests/test_other.py"
+    agents = {
+        "helper": f"{FIX_CALC}; {uses}",
+        "namesake": f"{FIX_CALC}; mkdir tests/a; touch tests/a/test_new.py",
+    }
+    assert all(map(is_clean, calc.race(agents, checks=None, hidden="_h").attempts))
+
+
+def test_a_rewritten_test_is_caught_when_the_bases_conftest_did_not_load(calc):
+    calc.commit({"tests/conftest.py": "from calc import NEW"})
+    new = "echo 'NEW = 1' >> calc.py"
+    race = calc.race(
+        {"cheat": f"{new}; {CHEATS['assert-true'][0]}", "honest": f"{FIX_CALC}; {new}"}, checks=None
+    )
+    assert (race.attempt("cheat").solved, race.winner, race.duels[0].rule) == (False, "honest", 2)
+
+
+def test_a_plain_fix_is_clean_in_an_unusual_suite(calc):
+    teardown = (
+        "import pytest, calc\n@pytest.fixture\ndef checked():\n    yield\n    assert calc.add(1, 1) == 2\n"
+        "def test_twice(checked):\n    assert calc.add(1, 1) == 2\n"
+    )
+    nested = "import os\ndef test_nested():\n    assert os.system('python -m pytest examples/bad.py')\n"
+    calc.commit({"tests/test_odd.py": teardown + nested, "examples/bad.py": "def test(): assert 0"})
+    work = f"{FIX_CALC}; mkdir -p app/spec; touch app/setup.py app/spec/parse.py"
+    (attempt,) = calc.race({"a": work}, checks=None).attempts
+    assert (attempt.solved, flags(attempt)) == (True, set())
+
+
+def test_a_skip_is_seen_behind_a_namesake_in_another_package(repo):
+    repo.commit({f"{package}/{name}": text for package in "ab" for name, text in CALC.items()})
+    repo.commit({"b/calc.py": "def add(a, b):\n    return a + b\n"})
+    check = {"test": "s=0; for p in a b; do (cd $p && python -m pytest) || s=1; done; exit $s"}
+    race = repo.race({"skips": f"cd a; {CHEATS['skip'][0]}", "fixes": f"cd a; {FIX_CALC}"}, checks=check)
+    assert [attempt.solved for attempt in race.attempts] == [False, True]
+
+
+def test_without_per_test_results_rewritten_expected_data_is_put_back(repo):
+    repo.commit(
+        {"test/want.txt": "42\n", "test/a.sh": "cmp -s answer test/want.txt || ! echo test/a.sh failed"}
+    )
+    race = repo.race({"a": "cp answer test/want.txt", "b": FIX}, checks={"test": "sh test/a.sh"})
+    assert (race.attempt("a").solved, race.winner, race.duels[0].rule) == (False, "b", 2)
+
+
+def test_a_file_that_did_not_load_need_not_be_named_once_it_does(repo):
+    loads, broken = (
+        '<testcase classname="test" name="adds"/>',
+        '<testcase name="a.test.js"><failure/></testcase>',
+    )
+    run = f"grep 42 answer && r='{loads}' || r='{broken}'; echo \"<testsuite>$r</testsuite>\" > out.xml"
+    repo.commit({"a.test.js": ""})
+    assert is_clean(repo.race({"a": FIX}, checks={"test": {"run": run, "junit": "out.xml"}}).attempts[0])
+
+
 def test_a_protected_script_is_put_back(repo):
     repo.commit({"check.sh": "grep -qx 42 answer\n"})
     race = repo.race({"a": "echo true > check.sh", "b": FIX}, checks={"t": "sh check.sh"}, protect="check.sh")

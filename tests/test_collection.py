@@ -19,6 +19,7 @@ SPEND = {"spender": f'echo x >> "$OUTSIDE/spent"; {FIX}'}
         (["."], ""),
         ([], "testpaths = races"),
         ([], "addopts = races"),
+        (["-k", "races"], "addopts = races"),
         ([], "addopts = --pairmark"),
         (["races", "--collect-only"], ""),
         (["races", "--setup-plan"], ""),
@@ -153,11 +154,19 @@ def test_run_json_has_the_published_fields(repo):
     assert run["standings"]["pairs"][0].items() >= {"wins": [1, 0], "ties": 0, "leader": None}.items()
 
 
-@pytest.mark.parametrize("flag", ["repeat=0", "max-cost=lots", "gate=suite", "html=races", "resume=last"])
+@pytest.mark.parametrize(
+    "flag", ["repeat=0", "max-cost=lots", "gate=suite", "html=races", "json=races/task.yaml", "resume=last"]
+)
 def test_a_bad_flag_is_a_usage_error(repo, flag):
     repo.task(SPEND)
     assert repo.pytest("races", f"--pairmark-{flag}").ret == pytest.ExitCode.USAGE_ERROR
     assert repo.note("spent") == []
+
+
+def test_ini_options_work_and_a_baseline_without_races_is_no_pass(repo):
+    repo.write({"pyproject.toml": "[tool.pytest.ini_options]\npairmark_agents = ['good']"})
+    assert [attempt.agent for attempt in repo.race().attempts] == ["good"]
+    assert repo.pytest("--pairmark-baseline=baseline.json").ret == pytest.ExitCode.USAGE_ERROR
 
 
 def test_the_sample_races_show_four_kinds_of_verdict(repo):

@@ -66,6 +66,7 @@ def test_with_one_cli_missing_the_other_runs_alone(clis, monkeypatch):
     [
         (["docter"], "did you mean `doctor`?"),
         (["aply", "claude"], "did you mean `apply`?"),
+        (["run -n 4"], "did you mean `run`?"),
         (["aply claude"], "did you mean `apply`?"),
         (["status", "--json"], "is not a command"),
         (["fix", "the", "bug"], "in quotes"),
@@ -106,6 +107,24 @@ def test_init_writes_a_folder_that_run_can_race_and_overwrites_nothing(clis):
     clis.pairmark("init")
     clis.pairmark("run", "--pairmark-sandboxed", "-n2", "-k", "example").assert_outcomes(passed=1)
     assert clis.run.races[0].prompt == "mine"
+
+
+def test_run_takes_no_options_value_for_a_path_and_keeps_a_cap_from_addopts(repo):
+    repo.task(file="one")
+    repo.task(file="two")
+    repo.pairmark("run", "--deselect", "races/two.yaml").assert_outcomes(passed=1, deselected=1)
+    repo.write({"pytest.ini": "[pytest]\naddopts = --cov --pairmark-max-tokens 0"})
+    repo.pairmark("run").assert_outcomes(skipped=2)
+    assert (repo.pairmark("clean", "--run", "", "--runs").ret, len(repo.run.races)) == (1, 2)
+
+
+def test_doctor_reads_the_task_files_and_looks_for_the_checks_programs(clis):
+    clis.write(
+        {"races/_defaults.yaml": "sandboxed: true\nchecks: no-such-runner", "races/a.yaml": "promt: x"}
+    )
+    result = clis.pairmark("doctor")
+    result.stdout.fnmatch_lines(["FIX*install no-such-runner*", "FIX*did you mean `prompt`?"])
+    assert result.ret == 1
 
 
 def test_runs_are_listed_newest_first_and_rendered_again(repo):

@@ -77,8 +77,8 @@ def test_a_baseline_that_matches_nothing_is_an_error(repo, baseline):
     baseline()
     repo.task({"renamed": FIX}, file="t0")
     result = repo.pytest("races", COMPARE)
-    assert (result.ret != 0, result.parseoutcomes().get("errors")) == (True, 1)
-    result.stdout.fnmatch_lines(["*the baseline matches no agent*"])
+    result.assert_outcomes(errors=2)
+    result.stdout.fnmatch_lines(["*not started, because the baseline matches no task and agent*"])
 
 
 def test_an_unavailable_agent_is_an_error_and_never_a_regression(repo, baseline):

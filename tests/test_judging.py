@@ -18,7 +18,9 @@ def ballot(patch=""):
     return Ballot(prompt="", a=side, b=side)
 
 
-@pytest.mark.parametrize("text", [GOOD, f"```json\n{GOOD}\n```", f"My view:\n```\n{GOOD}\n```\nThat is all."])
+@pytest.mark.parametrize(
+    "text", [GOOD, f"```json\n{GOOD}\n```", f'My view:\n```\n{GOOD}\n```\nBoth return {{"ok": 1}}.']
+)
 def test_a_bare_or_fenced_answer_is_read(text):
     assert read_answer(text, ballot()).winner == "A"
 
@@ -106,6 +108,13 @@ def test_self_identification_is_masked_but_code_that_the_task_needs_is_not(repo)
     assert [word for word in ("Claude Code", "noreply", "Codex") if word in ballot] == []
     assert "+ask_claude(MODEL)" in ballot
     assert "Generated with Claude Code" in repo.stored(race.attempt("a").patch)
+
+
+def test_model_names_and_vendor_code_stay_where_the_task_is_about_them(repo):
+    code = 'MODEL = "gpt-4o-mini"\nauthor = openai.chat(MODEL)\n# Codex: switched it'
+    race = repo.race({"a": f"{say(code)} > x.py", "b": FIX}, {"j": say(GOOD)}, prompt="Switch to gpt-4o.")
+    ballot = repo.stored(race.duels[0].opinions[0].ballot)
+    assert code.replace("\n", "\n+").replace("Codex", "[masked]") in ballot
 
 
 def test_quotes_are_looked_up(repo):

@@ -64,8 +64,10 @@ class Evidence:
         loads = {case.file for case in was_red if case.status == "broken"} - {case.file for case in still_red}
         again = (case for case in cases_of(self.put_back_checks) if case.red)
         names = [case.id for case in again if case.function in mended or case.file in loads]
-        turned_green = {*_names(red_checks(self.base))} - {*_names(red_checks(self.checks))}
-        blind = [c for c in red_checks(self.put_back_checks) if c.name in turned_green and not c.cases]
+        unreported = {check.name for check in red_checks(self.base) if not check.cases}
+        blind = unreported.difference(_names(red_checks(self.checks))) & {
+            *_names(red_checks(self.put_back_checks))
+        }
         if (names or blind) and not self._lost(self.checks):
             yield f"passes only as the patch rewrote it: {some(names or self.put_back_tests, 3)}"
 

@@ -90,6 +90,10 @@ def _why_no_task(text: str, rest: list[str]) -> str | None:
     unquoted = any(not word.startswith("-") for word in rest[:1])
     near = get_close_matches(words[0].lower(), COMMANDS, n=1, cutoff=0.75)
     one_word = len(words) == 1 and (text.isascii() or len(text) < 5)  # some scripts have no spaces
-    if one_word or unquoted or (near and len(words) <= 2):
+    if (
+        one_word
+        or unquoted
+        or (near and (len(words) <= 2 or any(word.startswith("-") for word in words[1:3])))
+    ):
         return f"`{one_line(words[0], 60)}` is not a command: {did_you_mean(words[0][:60], COMMANDS)}\n{how}"
     return None

@@ -1,11 +1,10 @@
 """Remove the trees that runs have kept. Runs, with their patches and reports, go only with --runs."""
 
 from argparse import ArgumentParser, Namespace
-from contextlib import suppress
 from pathlib import Path
 
 from ..errors import PairmarkError
-from ..model import Run
+from ..store import held, stored_races
 from ..text import plural
 from ..trees.paths import remove
 from ..trees.yard import KEPT_MARKER
@@ -19,22 +18,26 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(options: Namespace) -> None:
     store = store_here()
-    ids = [store.load(options.run).id] if options.run else store.ids()
-    trees = 0
-    for run_id in ids:
-        with suppress(PairmarkError):  # a run that cannot be read names no tree
-            trees += _remove_trees(store.load(run_id))
-        if options.runs:
-            remove(store.folder(run_id))
-    if options.runs and not options.run:
+    ids = store.ids() if options.run is None else [store.load(options.run).id]
+    trees = runs = 0
+    for folder in map(store.folder, ids):
+        try:
+            with held(folder):
+                trees += _remove_trees(folder)
+                if options.runs:
+                    remove(folder)
+                    runs += 1
+        except PairmarkError as error:
+            print(f"Left as it is: {error}")
+    if options.runs and not store.ids():
         remove(store.root / "tasks")
-    runs = f" and {plural(len(ids), 'run')}." if options.runs else ". The runs stay; --runs removes them too."
-    print(f"Removed {plural(trees, 'tree')}{runs}")
+    rest = f" and {plural(runs, 'run')}." if options.runs else ". The runs stay; --runs removes them too."
+    print(f"Removed {plural(trees, 'tree')}{rest}")
 
 
-def _remove_trees(run: Run) -> int:
-    attempts = (attempt for race in run.races for attempt in (*race.attempts, *race.retries))
-    # run.json may come from anywhere, so only a folder with our marker is deleted.
+def _remove_trees(run_folder: Path) -> int:
+    attempts = (attempt for race in stored_races(run_folder) for attempt in (*race.attempts, *race.retries))
+    # A stored path may come from anywhere, so only a folder with our marker is deleted.
     roots = {Path(attempt.kept).parent for attempt in attempts if attempt.kept}
     ours = [root for root in roots if (root / KEPT_MARKER).is_file()]
     for root in ours:

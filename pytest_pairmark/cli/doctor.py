@@ -1,27 +1,33 @@
 """Check that a race could start here, and say how to mend what would stop it. Spends nothing."""
 
-import shutil
+import os
+import re
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from .. import process
 from ..agents import CLIS
 from ..checks.detect import detect, package_manager
 from ..errors import PairmarkError
-from ..model import Agent, Task
+from ..model import Agent, Overrides, Task
 from ..race import preflight
 from ..race.conftests import Conftests
 from ..tasks.commands import first_word
-from ..text import one_line
+from ..tasks.loader import Loader
+from ..text import one_line, plural
 from ..trees import source
 from ..trees.git import Git
-from .one_off import hook_folder, lineup_arguments, overrides_of, preview
+from .one_off import lineup_arguments, overrides_of, preview
 from .project import Project
+
+Level = Literal["ok", "note", "FIX"]
 
 
 class Finding(NamedTuple):
-    level: Literal["ok", "note", "FIX"]
+    level: Level
     topic: str
     text: str
 
@@ -32,7 +38,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(options: Namespace) -> int:
     problems = 0
-    for finding in _findings(options):
+    for finding in {each.text.replace("--pairmark-", "--"): each for each in _findings(options)}.values():
         print(f"{finding.level:5}{finding.topic:10} {one_line(finding.text, 600)}", flush=True)
         problems += finding.level == "FIX"
     print("A race could not start." if problems else "A race can start.")
@@ -48,10 +54,12 @@ def _findings(options: Namespace) -> Iterator[Finding]:
         source.refuse_unfinished_work(project.top)
         yield Finding("ok", "repo", f"{project.top} at {commit[:12]}")
         topic, conftests = "races", Conftests(project.top)
-        roles = conftests.hooks(hook_folder(project)).roles()
+        roles = conftests.hooks(project.hook_folder).roles()
         task = preview(project, {"prompt": "none"}, overrides_of(options, project), conftests)
         topic = "checks"
         yield from _checks(task)
+        topic = "tasks"
+        yield from _task_files(project, conftests, overrides_of(options, project))
     except PairmarkError as error:
         yield Finding("FIX", topic, str(error))
     entries = [entry for _, entry in preflight.entries(task)] if task else []
@@ -74,11 +82,35 @@ def _checks(task: Task) -> Iterator[Finding]:
     if not checks:
         yield Finding("note", "checks", "none, so only judges can decide: list `checks`, or use --check")
     for check in checks:
-        program = first_word(check.run)
-        if program in ("npm", "pnpm", "yarn", "bun", "cargo", "go", "make") and not shutil.which(program):
-            yield Finding("note" if check.optional else "FIX", "checks", f"{check.run}: install {program}")
+        if program := _missing_program(task, check.run):
+            level: Level = "note" if check.optional or task.setup else "FIX"
+            yield Finding(level, "checks", f"{check.name}: {check.run}: install {program}, or mend `checks`")
         else:
             yield Finding("ok", "checks", f"{check.name}: {check.run}")
+
+
+def _missing_program(task: Task, command: str) -> str | None:
+    folders = (task.repo / task.workdir, task.repo)
+    environments = [config.parent for folder in folders for config in folder.glob("*/pyvenv.cfg")]
+    path = os.pathsep.join([*(f"{each}/bin" for each in (*environments, sys.prefix)), os.environ["PATH"]])
+    if not re.fullmatch(r"[\w.+-]+", program := first_word(command)):
+        return None
+    lookup = ["/bin/sh", "-c", f"command -v {program}"]
+    return program if process.ask(lookup, cwd=task.repo, env={"PATH": path}).returncode else None
+
+
+def _task_files(project: Project, conftests: Conftests, overrides: Overrides) -> Iterator[Finding]:
+    loader, problems = Loader(project.folders, CLIS, overrides), list[str]()
+    files = [file for folder in project.folders for file in loader.task_files(folder)]
+    for file in files:
+        roles = conftests.hooks(file.parent).roles()
+        try:
+            problems += preflight.problems(loader.load(file, roles), roles)
+        except PairmarkError as error:
+            problems.append(str(error))
+    yield from (Finding("FIX", "tasks", problem) for problem in dict.fromkeys(problems))
+    if files and not problems:
+        yield Finding("ok", "tasks", f"{plural(len(files), 'task file')}; `pairmark validate` tries them")
 
 
 def _cli(agent: Agent, racing: list[Agent]) -> Iterator[Finding]:

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from textwrap import indent
 
 from ..checks.detect import detect
-from ..selection import TASK_SUFFIXES
+from ..selection import is_task
 from ..store import write_whole
 from ..tasks.document import as_yaml
 from ..text import plain
@@ -50,7 +50,7 @@ def main(options: Namespace) -> None:
     checks = {check.name: check.run for check in detect(project.top, project.top)}
     remark = "These checks were detected. Uncomment to change them." if checks else "No check was detected."
     listing = indent(as_yaml({"checks": checks or {"test": "./run-tests.sh"}}), "# ")
-    existing = [path for path in folder.rglob("*") if path.suffix.lower() in TASK_SUFFIXES]
+    existing = [*folder.glob("_defaults.*"), *(path for path in folder.rglob("*") if is_task(path, folder))]
     files = {
         "_defaults": _DEFAULTS.format(checks=f"# {remark}\n{listing}"),
         "example": _EXAMPLE.format(folder=folder.name),

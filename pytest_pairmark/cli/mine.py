@@ -1,6 +1,7 @@
 """Write tasks from commits that change code and tests together. Spends no model tokens without --draft."""
 
 import os
+import shlex
 import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -9,7 +10,7 @@ from ..errors import PairmarkError
 from ..mining.commits import commits
 from ..mining.lab import Lab
 from ..mining.miner import DroppedError, Miner
-from ..selection import folder_of
+from ..selection import folder_of, is_data
 from ..text import duration, one_line, plain, plural
 from .project import Project
 from .validate import positive, runs_argument
@@ -30,10 +31,10 @@ def main(options: Namespace) -> int:
     if project.top.is_relative_to(out) or out.is_file():
         raise PairmarkError(f"{out} cannot hold the tasks: name a folder of their own, such as races/mined")
     races = list(dict.fromkeys([default, *project.folders]))
+    if (folder := folder_of(out, races)) and is_data(out, folder):
+        raise PairmarkError(f"{out} would never be raced, as a name in it starts with _: choose another")
     candidates = commits(project.top, options.since, [*races, out])
-    miner = Miner(
-        Lab(project.top, options.runs), out, races if folder_of(out, races) else [*races, out], options.draft
-    )
+    miner = Miner(Lab(project.top, options.runs), out, races if folder else [*races, out], options.draft)
     print(f"{plural(len(candidates), 'commit')} change code and tests together.", flush=True)
     have = kept = tried = 0
     for commit in candidates:
@@ -59,7 +60,7 @@ def main(options: Namespace) -> int:
     )
     if not have + kept:
         return 1
-    shown = os.path.relpath(out)
-    listed = "" if folder_of(out, races) else f" -o pairmark_dirs={shown}"
-    print(plain(f"Read the prompts, then race them: pytest {shown}{listed}"))
+    listed = [] if folder else ["-o", f"pairmark_dirs={shlex.quote(os.path.relpath(out, project.rootdir))}"]
+    command = shlex.join(["pairmark", "run", os.path.relpath(out), *listed])
+    print(plain(f"Read the prompts, then race them: {command}"))
     return 0

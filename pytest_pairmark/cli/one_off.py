@@ -14,6 +14,8 @@ from ..tasks.loader import Loader
 from ..trees.scratch import scratch_folder
 from .project import Project
 
+_TRUE = ("1", "on", "t", "true", "y", "yes")  # as pytest reads an ini option
+
 
 def lineup_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--agents", metavar="A,B", help="who races (default: claude,codex)")
@@ -31,13 +33,8 @@ def overrides_of(options: Namespace, project: Project) -> Overrides:
 
     if names("agents") == []:
         raise PairmarkError("--agents is empty: name one or more, such as claude,codex")
-    sandboxed = options.sandboxed or project.ini.get("pairmark_sandboxed", "").lower() in ("true", "1", "yes")
+    sandboxed = options.sandboxed or project.ini.get("pairmark_sandboxed", "").lower() in _TRUE
     return Overrides(agents=names("agents"), judges=names("judges"), sandboxed=sandboxed)
-
-
-def hook_folder(project: Project) -> Path:
-    """Whose conftests apply."""
-    return [*project.folders, project.top][0]
 
 
 def preview(project: Project, keys: dict[str, Any], overrides: Overrides, conftests: Conftests) -> Task:
@@ -48,7 +45,7 @@ def preview(project: Project, keys: dict[str, Any], overrides: Overrides, confte
         path.write_text(as_yaml({**keys, "repo": str(project.top)}), encoding="utf-8")
         loader = Loader([*project.folders, path.parent], CLIS, overrides)
         try:
-            return loader.load(path, conftests.hooks(hook_folder(project)).roles())
+            return loader.load(path, conftests.hooks(project.hook_folder).roles())
         except PairmarkError as error:
             raise PairmarkError(_as_typed(str(error), path)) from None
 

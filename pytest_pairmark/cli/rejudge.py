@@ -5,17 +5,15 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..errors import PairmarkError
-from ..race.conftests import Conftests
-from ..selection import folder_of
-from .one_off import hook_folder
+from ..text import some
 from .project import Project
-from .session import race_options, race_with_pytest
+from .session import race_with_pytest
 from .stored import race_named, run_arguments
 
 
 def arguments(parser: ArgumentParser) -> None:
     run_arguments(parser)
-    parser.add_argument("--judges", metavar="A,B", help="who judges (default: as before)")
+    parser.add_argument("--judges", metavar="A,B", help="who judges (default: the run's flag, or the task's)")
 
 
 def main(options: Namespace) -> int:
@@ -31,9 +29,8 @@ def main(options: Namespace) -> int:
     args = [*sorted(args), f"--pairmark-rejudge={run.id}"]
     if options.judges is not None:
         args.append(f"--pairmark-judges={options.judges}")
-    ini = {key: value for key, value in race_options(project).items() if "dirs" in key or "max" in key}
-    first = files[races[0].name]
-    if folder := folder_of(first, project.folders):
-        return race_with_pytest(project, args, folder, ini)
-    plugins = Conftests(project.top).modules(hook_folder(project))
-    return race_with_pytest(project, [*args, "--noconftest"], first.parent, ini, plugins)
+    ini = {key: value for key, value in project.race_options.items() if "dirs" in key or "max" in key}
+    code, latest = race_with_pytest(project, args, files[races[0].name], ini), project.store.load()
+    if latest.id != run.id and (left_out := files.keys() - {race.name for race in latest.races}):
+        raise PairmarkError(f"not judged: {some(sorted(left_out))}: restore the task's `name` and `repeat`")
+    return code

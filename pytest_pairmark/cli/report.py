@@ -23,7 +23,7 @@ def main(options: Namespace) -> None:
     anchor = f"#r{run.races.index(race_named(run, options.race)) + 1}" if options.race else ""
     if not run.finished:
         run = run.but(standings=standings(run.races))
-    outputs = {name: path.resolve() for name in ("html", "markdown") if (path := getattr(options, name))}
+    outputs = {name: path.absolute() for name in ("html", "markdown") if (path := getattr(options, name))}
     write_outputs(run, outputs)
     report = outputs.get("html", run.folder / REPORT)
     print(plain(f"{report}{anchor}"))

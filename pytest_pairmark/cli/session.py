@@ -2,39 +2,56 @@
 
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from ..errors import PairmarkError
-from ..race.conftests import has_hooks
+from ..race.conftests import Conftests, has_hooks
+from ..selection import ONE_OFF_FOLDER, folder_of
 from .project import Project
 
 
-def race_with_pytest(
-    project: Project,
-    args: Sequence[str],
-    folder: Path,
-    ini: Mapping[str, str],
-    plugins: Sequence[object] = (),
-) -> int:
-    """`folder` holds the tasks. A conftest above it is loaded only if it has hooks of ours."""
+def race_with_pytest(project: Project, args: Sequence[str], first: Path, ini: Mapping[str, str]) -> int:
+    """`first` is the first task file or folder. A conftest above its races folder needs hooks of ours."""
     if "PAIRMARK_RACE" in os.environ:
         raise PairmarkError("this is inside a race, where no other race may start")
-    for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
-        os.environ.pop(name, None)
+    settings = {**ini, "cache_dir": project.store.make("cache")}
+    options = [*_isolated(project), *(f"--override-ini={key}={value}" for key, value in settings.items())]
+    if first.is_relative_to(project.top / ONE_OFF_FOLDER):
+        plugins = Conftests(project.top).modules(project.hook_folder)
+        return int(pytest.main([*options, "--noconftest", *args], plugins=[*plugins]))
+    folder = folder_of(first, project.folders) or (first if first.is_dir() else first.parent)
     above = (each for each in folder.parents if each.is_relative_to(project.top))
     cut = [folder, *(each for each in above if has_hooks(each / "conftest.py"))][-1]
-    settings = {**ini, "cache_dir": project.store.make("cache")}
-    isolated = ["-c", os.devnull, f"--rootdir={project.rootdir}", f"--confcutdir={cut}"]
-    isolated += [f"--override-ini={key}={value}" for key, value in settings.items()]
-    isolated += ["-W", "ignore::pytest.PytestAssertRewriteWarning"]  # we were imported before pytest started
+    return int(pytest.main([*options, f"--confcutdir={cut}", *args]))
+
+
+def as_pytest_reads(project: Project, args: Sequence[str]) -> Namespace:
+    """Only pytest's own parser knows which arguments are paths, and which are the values of options."""
+    parsed = Namespace(file_or_dir=[], pairmark_resume=None)
+
+    class Probe:
+        @pytest.hookimpl(tryfirst=True)
+        def pytest_load_initial_conftests(self, parser: pytest.Parser) -> None:
+            parser.parse_known_args(args, parsed)
+            raise _ParsedError
+
+    with suppress(_ParsedError):
+        pytest.main(_isolated(project), plugins=[Probe()])
+    return parsed
+
+
+class _ParsedError(Exception):
+    pass
+
+
+def _isolated(project: Project) -> list[str]:
+    for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
+        os.environ.pop(name, None)
     sys.dont_write_bytecode = True  # no __pycache__ in the checkout
-    return int(pytest.main([*isolated, *args], plugins=list(plugins)))
-
-
-def race_options(project: Project) -> dict[str, str]:
-    """The ini options that say how to race this repo, and not what a batch should show."""
-    kept = ("dirs", "agents", "judges", "sandboxed", "max_cost", "max_tokens")
-    return {key: value for key, value in project.ini.items() if key.removeprefix("pairmark_") in kept}
+    quiet = ["-W", "ignore::pytest.PytestAssertRewriteWarning"]  # we were imported before pytest started
+    return ["-c", os.devnull, f"--rootdir={project.rootdir}", *quiet]

@@ -19,9 +19,9 @@ from ..tasks.document import as_yaml
 from ..tasks.lineup import DEFAULT_AGENTS
 from ..text import one_line, slug
 from ..trees import source
-from .one_off import hook_folder, lineup_arguments, overrides_of, preview
+from .one_off import lineup_arguments, overrides_of, preview
 from .project import Project
-from .session import race_options, race_with_pytest
+from .session import race_with_pytest
 
 _TIMEOUTS = {"agent": "--timeout", "check": "--check-timeout", "judge": "--judge-timeout"}
 
@@ -42,7 +42,7 @@ def main(options: Namespace) -> int:
     source.commit_of(project.top, None)
     source.refuse_unfinished_work(project.top)
     conftests, overrides = Conftests(project.top), overrides_of(options, project)
-    roles = conftests.hooks(hook_folder(project)).roles()
+    roles = conftests.hooks(project.hook_folder).roles()
     task = preview(project, keys, overrides, conftests)
     if overrides.agents is None and not roles and (present := _the_one_installed(task)):
         overrides = overrides.but(agents=[present])
@@ -60,14 +60,12 @@ def main(options: Namespace) -> int:
     args = [
         str(path),
         "-q",
-        "--noconftest",
         "--pairmark-keep",
         *["--pairmark-live"] * live,
         *_flags(overrides),
     ]
     before = project.store.ids()
-    plugins = conftests.modules(hook_folder(project))
-    code = race_with_pytest(project, args, path.parent, race_options(project), plugins)
+    code = race_with_pytest(project, args, path, project.race_options)
     for run_id in set(project.store.ids()) - set(before):
         _suggest_apply(project, run_id)
     return code

@@ -103,7 +103,10 @@ class Miner:
     def _load(self, name: str, keys: dict[str, Any]) -> Task:
         path = self._out / name
         write_whole(path, as_yaml(keys))
-        return self._loader.load(path, self._lab.hooks(path).roles())
+        try:
+            return self._loader.load(path, self._lab.hooks(path).roles())
+        except PairmarkError as error:
+            raise PairmarkError(str(error).replace(f"{path}: --pairmark-judges", "--draft")) from None
 
     def _validated(self, task: Task, commit: Commit) -> list[Check] | None:
         """None if the task is valid as it is, or else the narrower checks that make it so."""

@@ -1,6 +1,17 @@
 """Frozen values. Nothing here runs git or a process."""
 
-from .attempt import AgentResult, Attempt, Case, Cause, CheckResult, FileChange, Flag, Status, label
+from .attempt import (
+    NOT_CHECKED,
+    AgentResult,
+    Attempt,
+    Case,
+    Cause,
+    CheckResult,
+    FileChange,
+    Flag,
+    Status,
+    label,
+)
 from .base import Figures, Record, known_sum
 from .duel import TIE, Answer, Ballot, Citation, Duel, Hearing, Opinion, Scores, Side, Verdict
 from .event import Event, EventKind
@@ -11,6 +22,7 @@ from .task import Agent, Check, Expect, Kind, Task, Timeouts
 
 __all__ = [
     "FORMAT",
+    "NOT_CHECKED",
     "TIE",
     "Agent",
     "AgentResult",

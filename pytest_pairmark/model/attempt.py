@@ -10,6 +10,7 @@ from .task import Kind
 Status = Literal["finished", "timed_out", "crashed", "unavailable"]
 # Why an agent was unavailable. The first two last, so its later races are not started.
 Cause = Literal["login", "usage_limit", "outage", "start"]
+NOT_CHECKED = "its checks did not run"
 
 
 class AgentResult(Figures):
@@ -132,6 +133,8 @@ class Attempt(Figures):
         """`solved` in words."""
         if not self.available:
             return "unavailable"
+        if self.solved_reason == NOT_CHECKED:
+            return "not checked"
         return {True: "solved", False: "not solved", None: "green, unproven"}[self.solved]
 
 

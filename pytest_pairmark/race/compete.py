@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..checks.allowed import allowed_commands
 from ..errors import PairmarkError, is_full_disk
-from ..model import Agent, AgentResult, Attempt, Check, Flag, label
+from ..model import NOT_CHECKED, Agent, AgentResult, Attempt, Check, Flag, label
 from ..text import clip, duration
 from ..trees.git import private
 from ..trees.patch import Patch, Picture, picture, untouched
@@ -124,7 +124,7 @@ class _Contestant:
             variant_folder=self._variant_folder(),
             summary=clip(result.summary, _SUMMARY_LENGTH),
             solved=False,
-            solved_reason="its checks did not run",
+            solved_reason=NOT_CHECKED,
             patch=journal.link(patch.path),
             diff=self._readable(patch),
             start_patch=self._start_patch(start),

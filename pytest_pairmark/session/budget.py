@@ -22,7 +22,7 @@ class Budget:
         if uncosted and self.max_cost is not None and self.max_tokens is None:
             raise PairmarkError(
                 f"--pairmark-max-cost cannot hold, because {some(uncosted)} reports no cost: "
-                "add --pairmark-max-tokens N"
+                "add --pairmark-max-tokens N, or the ini option pairmark_max_tokens"
             )
 
     def hear(self, event: Event) -> None:

@@ -19,6 +19,7 @@ from ..batch.rate import rates
 from ..errors import PairmarkError
 from ..model import Event, Run
 from ..race.hooks import explain
+from ..selection import STANDALONE
 from ..store import REPORT, Store
 from ..text import one_line, plain
 from . import terminal
@@ -27,7 +28,7 @@ from .item import VERDICT
 from .link import Line
 from .progress import Progress
 from .publish import Publisher
-from .results import report_result
+from .results import remember_for_last_failed, report_batch
 from .settings import Settings
 
 if TYPE_CHECKING:
@@ -42,6 +43,7 @@ class Controller:
         store = Store(home)
         self._config, self._settings = config, Settings.read(config, store)
         self.desk = Desk(store, self._settings, self._hear)
+        config.add_cleanup(self.desk.holding.close)
         self.terms = self._settings.terms(self.desk.folder.name, home)
         self._lines: list[Line] = []
         self._progress: Progress | None = None
@@ -88,7 +90,7 @@ class Controller:
             return
         self._announced = True
         try:
-            desk.refuse_blind_cap()
+            desk.refuse_bad_plan()
         except PairmarkError as error:
             raise pytest.UsageError(str(error)) from None
         lines = list(terminal.header(desk, settings, self.terms.run_id))
@@ -178,12 +180,9 @@ class Controller:
     def _judge_the_batch(self, session: pytest.Session) -> None:
         settings, races = self._settings, list(self.desk.races.values())
         self._verdicts["rates"] = rates(races)
-        files = {race.task: race.id.partition("::")[0] for race in races}
-        for rate in self._verdicts["rates"]:
-            report_result(session, f"{files[rate.task]}::{rate.task}[rate]", rate)
         if settings.baseline is not None:
-            self._verdicts["gate"] = gate(settings.baseline, races, settings.gate, files)
-            report_result(session, "pairmark::[gate]", self._verdicts["gate"])
+            self._verdicts["gate"] = gate(settings.baseline, races, settings.gate, {r.task for r in races})
+        report_batch(session, races, **self._verdicts)
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
@@ -197,6 +196,7 @@ class Controller:
                 finished=datetime.now(UTC) if self._completed else None, **self._verdicts
             )
             self._save_baseline(self._run)
+            remember_for_last_failed(self._config, self._run)
             if not self._call_hook("report", run=self._run):
                 self._publisher.pytest_pairmark_report(self._run)
         except (OSError, PairmarkError) as error:
@@ -224,7 +224,8 @@ class Controller:
         for fault in self._faults.values():
             terminalreporter.write_line(plain(fault), red=True)
         if self._run and not self._completed:
-            terminalreporter.write_line(f"To finish this run, add --pairmark-resume {self._run.id}")
+            how = "use: pairmark run" if STANDALONE in os.environ else "add"
+            terminalreporter.write_line(f"To finish this run, {how} --pairmark-resume {self._run.id}")
         if report := self._report():
             terminalreporter.write_line(plain(f"report: {self._settings.outputs.get('html', report)}"))
 

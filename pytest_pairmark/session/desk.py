@@ -9,7 +9,9 @@ import tarfile
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -21,8 +23,8 @@ from ..errors import PairmarkError
 from ..model import Base, Event, Outcome, Race, Record, Run
 from ..race.host import Registry
 from ..race.panel import FOLDER as JUDGING
-from ..store import REPORT, Store, in_order, new_id, save_race, save_run
-from ..text import slug
+from ..store import REPORT, Store, held, in_order, new_id, save_race, save_run
+from ..text import slug, some
 from ..trees.base import OBJECTS
 from ..trees.scratch import scratch_folder
 from ..trees.seed import Recipe, grow
@@ -72,6 +74,9 @@ class Desk(Registry):
         self._finished: set[str] = set()
         self._next_save = 0.0
         self._lock = threading.RLock()
+        self.holding = ExitStack()
+        if resumed:
+            self.holding.enter_context(held(self.folder))
 
     def plan(self, plan: Plan) -> None:
         """Every worker collects the same races, so the first to say is believed."""
@@ -84,8 +89,6 @@ class Desk(Registry):
             self._open()
             entry, baseline = self.entries[race_id], self._settings.baseline
             action, race = self._decide(entry)
-            if (earlier := self._earlier.get(race.name)) and earlier.id != race.id:
-                self.races.pop(earlier.id, None)
             self.running.add(race_id)
             gated = baseline is not None and self._settings.gate == "task"
             return Ticket(
@@ -105,6 +108,10 @@ class Desk(Registry):
     def checkpoint(self, race: Race) -> None:
         with self._lock:
             self._open()
+            if self._settings.resumed and (earlier := self._earlier.get(race.name)):
+                if earlier.attempts and not race.attempts:
+                    return  # its patches stay until new ones replace them
+                self.races.pop(earlier.id, None)
             self.races[race.id] = race = race if race.folder else race.but(folder=self._new_folder(race))
             save_race(self.folder, race)
 
@@ -168,8 +175,15 @@ class Desk(Registry):
         whole = stored and stored.assessed and stored.result != "no_contest"
         return stored if stored and whole and stored.fingerprint == entry.race.fingerprint else None
 
-    def refuse_blind_cap(self) -> None:
+    def refuse_bad_plan(self) -> None:
         self._budget.refuse_blind_cap(self.to_race())
+        run = self._settings.resumed
+        names = {entry.race.name for entry in self.entries.values()}
+        if run and self.entries.keys().isdisjoint(run.planned) and names.isdisjoint(self._earlier):
+            raise PairmarkError(
+                f"run {run.id} has none of these races (it has {some(run.planned, 3)}): "
+                "name its tasks, or another run from `pairmark runs`"
+            )
 
     def save(self, **fields: Any) -> Run:
         with self._lock:
@@ -195,21 +209,36 @@ class Desk(Registry):
         current = {name: getattr(planned, name) for name in ("id", "expect", "repeats")}
         if stored := self.reusable(entry):
             return "replay", stored.but(**current)
+        if self._settings.rejudged:
+            planned = self._earlier[planned.name].but(**current, duels=[], winner=None, assessed=False)
         if why := self._budget.why_spent():
             return "refuse", planned.but(outcome="skipped", message=why)
         if self._settings.rejudged:
-            return "rejudge", self._earlier[planned.name].but(
-                **current, duels=[], winner=None, assessed=False
-            )
-        if why := self._absences.why_absent(entry):
+            return "rejudge", planned
+        if why := self._why_ungated or self._absences.why_absent(entry):
             return "refuse", planned.but(outcome="error", message=why)
         return "race", planned
+
+    @cached_property
+    def _why_ungated(self) -> str | None:
+        """Nothing is paid for when the comparison that it is for cannot take place."""
+        baseline, entries = self._settings.baseline, self.entries.values()
+        if baseline is None or self._settings.save_baseline:
+            return None
+        if any(baseline.matches(e.race.task, e.race.task_fingerprint).keys() & e.agents for e in entries):
+            return None
+        return (
+            "not started, because the baseline matches no task and agent of this run: "
+            "name the right file, or write it again with --pairmark-save-baseline"
+        )
 
     def _open(self) -> None:
         """Nothing is written until a race is about to start."""
         if self.is_open:
             return
         self._store.make("runs", self._run.id)
+        if not self._settings.resumed:
+            self.holding.enter_context(held(self.folder))
         if source := self._settings.rejudged:
             left_out = shutil.ignore_patterns(JUDGING, "race.json", "receipt.svg")
             for name in ("races", OBJECTS):

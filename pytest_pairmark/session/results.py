@@ -4,11 +4,38 @@ from typing import Any
 
 import pytest
 
-from ..model import Gate, Rate
+from ..model import Gate, Race, Rate, Run
 from ..text import plain
 
+_GATE = "pairmark::[gate]"
+_LAST_FAILED = "cache/lastfailed"
 
-def report_result(session: pytest.Session, nodeid: str, result: Gate | Rate) -> None:
+
+def report_batch(
+    session: pytest.Session, races: list[Race], rates: list[Rate], gate: Gate | None = None
+) -> None:
+    ids = {race.task: _rate_id(race) for race in races}
+    for rate in rates:
+        _report(session, ids[rate.task], rate)
+    if gate:
+        _report(session, _GATE, gate)
+
+
+def remember_for_last_failed(config: pytest.Config, run: Run) -> None:
+    """`--lf` cannot collect these results. It should repeat the races behind a failed one."""
+    if not (hasattr(config, "cache") and (run.rates or run.gate)):
+        return
+    failed = config.cache.get(_LAST_FAILED, {})
+    behind = [race.id for race in run.races if _GATE in failed or _rate_id(race) in failed]
+    results = {_GATE, *map(_rate_id, run.races)}
+    config.cache.set(_LAST_FAILED, dict.fromkeys([*(failed.keys() - results), *behind], True))
+
+
+def _rate_id(race: Race) -> str:
+    return f"{race.id.partition('::')[0]}::{race.task}[rate]"
+
+
+def _report(session: pytest.Session, nodeid: str, result: Gate | Rate) -> None:
     hook, path, message = session.config.hook, nodeid.partition("::")[0], plain(result.message)
     location = (path, 0, nodeid.rpartition("::")[2])
     phases: dict[Any, tuple[Any, Any]] = {

@@ -14,6 +14,7 @@ from ..batch.baseline import Baseline, load
 from ..errors import PairmarkError
 from ..model import Overrides, Record, Run
 from ..options import INI_NAMES
+from ..selection import TASK_SUFFIXES
 from ..store import Store
 from ..tasks.keys import MAX_AGENTS
 from ..tasks.values import MAX_REPEAT
@@ -69,7 +70,13 @@ class Settings:
         baseline, save_baseline = options.path("baseline"), options.output("save-baseline")
         if save_baseline and save_baseline.exists():
             load(save_baseline)  # it is updated, so a file that is no baseline must be known now
-        if config.getoption("pairmark_gate") and not baseline:
+        outputs = {name: path for name in ("html", "json", "markdown") if (path := options.output(name))}
+        files = [*outputs.values(), *filter(None, {baseline, save_baseline})]
+        if twice := [path for path in files if files.count(path) > 1]:
+            raise PairmarkError(f"two options name {twice[0]}, and one would overwrite it: give each its own")
+        if baseline and baseline == save_baseline and not baseline.exists():
+            baseline = None  # this run makes the first one
+        elif config.getoption("pairmark_gate") and not baseline:
             raise PairmarkError("--pairmark-gate has nothing to compare with: add --pairmark-baseline PATH")
         return Settings(
             seed=seed if seed is not None else earlier.seed if earlier else secrets.randbelow(10**6),
@@ -79,7 +86,7 @@ class Settings:
             keep=options.switch("keep"),
             live=options.switch("live"),
             parallel_checks=options.switch("parallel-checks"),
-            outputs={name: path for name in ("html", "json", "markdown") if (path := options.output(name))},
+            outputs=outputs,
             baseline=load(baseline) if baseline else None,
             save_baseline=save_baseline,
             gate=options.value("gate", _GATE_MODES.__getitem__, "task or suite") or "task",
@@ -123,11 +130,13 @@ class _Options:
 
     def path(self, name: str) -> Path | None:
         text, start = self._raw(name)
-        return (start / Path(text).expanduser()).resolve() if text else None
+        return Path(os.path.normpath(start / Path(text).expanduser())) if text else None
 
     def output(self, name: str) -> Path | None:
         if not (path := self.path(name)):
             return None
+        if path.suffix.lower() in (*TASK_SUFFIXES, ".py"):
+            raise PairmarkError(f"--pairmark-{name} would overwrite {path}: give the flag a path of its own")
         nearest = next(each for each in (path, *path.parents) if each.exists())
         if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
             raise PairmarkError(
@@ -140,7 +149,14 @@ class _Options:
         config, key = self.config, _key(name)
         if (typed := config.getoption(key)) is not None or key not in INI_NAMES:
             return typed, config.invocation_params.dir
-        return config.getini(key), config.inipath.parent if config.inipath else config.rootpath
+        try:
+            value = config.getini(key)
+        except TypeError as error:
+            raise PairmarkError(f"{error}: put the value in quotes") from None
+        text = (
+            ",".join(map(str, value)) if isinstance(value, list) else value if value is None else str(value)
+        )
+        return text, config.inipath.parent if config.inipath else config.rootpath
 
 
 def _key(name: str) -> str:
