@@ -1,6 +1,7 @@
 """The command-line flags and ini options."""
 
 from argparse import SUPPRESS
+from typing import Literal
 
 import pytest
 
@@ -41,8 +42,9 @@ def add_options(parser: pytest.Parser) -> None:
     parser.addini("pairmark_dirs", "the races folders", type="args", default=list(DEFAULT_FOLDERS))
     for name, metavar, text in (*_VALUES, *_TYPED_ONLY):
         group.addoption(f"--pairmark-{name}", metavar=metavar, help=text)
-    for name, _, text in _VALUES:
-        parser.addini(f"pairmark_{name.replace('-', '_')}", text, default=None)
+    for name, metavar, text in _VALUES:
+        kind: Literal["args", "string"] = "args" if metavar == "A,B" else "string"
+        parser.addini(f"pairmark_{name.replace('-', '_')}", text, type=kind, default=None)
     for name, text in _SWITCHES:
         group.addoption(f"--pairmark-{name}", action="store_true", help=text)
         parser.addini(f"pairmark_{name.replace('-', '_')}", text, type="bool", default=False)

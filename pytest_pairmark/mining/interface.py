@@ -16,7 +16,9 @@ _DEFINED = re.compile(
     r"(?m)\b(?:def|class|function|fn|func|struct|enum|export const)\s+(\w+)|^(\w+)\s*=|\.(\w+)\s*=\s*function"
     r"|\bexports\.(\w+)\s*="
 )
-_LOCAL = re.compile(r"\b(?:def|class|function|const|let|var|for|as)\s+(\w+)|(?m:^\s*(\w+) = )")
+_LOCAL = re.compile(
+    r"\b(?:def|class|function|const|let|var|for|as)\s+(\w+)|(?m:^\s*(\w+)(?: = |, \w+ := | := |\s+[\w.*]+$))"
+)
 _SHORTEST_TEXT = 4
 
 
@@ -41,6 +43,7 @@ def _files(commit: Commit, tests: str, prompt: str) -> Iterator[str]:
 
 def _names(commit: Commit, path: str, added: str, old: str, tests: str, prompt: str) -> Iterator[str]:
     used = _words(_code(tests)) - _groups(_LOCAL, _code(tests))
+    used |= set(re.findall(r"\w\.(\w+)\(", _code(tests)))  # a method, even if a local shares its name
     used |= {text for text in _strings(tests) if _NAME.fullmatch(text)}  # keys, and names to patch
     defined = _groups(_DEFINED, added) - _groups(_DEFINED, old)
     for name in sorted((used & _words(_code(added))) - _words(prompt)):
