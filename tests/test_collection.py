@@ -1,13 +1,14 @@
 """When pytest races, and how a race looks as an item."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from sample import COMMENT, FIX, WRONG
+from sample import COMMENT, FIX, WRONG, answer, say
 
 SPEND = {"spender": f'echo x >> "$OUTSIDE/spent"; {FIX}'}
 
@@ -167,6 +168,25 @@ def test_ini_options_work_and_a_baseline_without_races_is_no_pass(repo):
     repo.write({"pyproject.toml": "[tool.pytest.ini_options]\npairmark_agents = ['good']"})
     assert [attempt.agent for attempt in repo.race().attempts] == ["good"]
     assert repo.pytest("--pairmark-baseline=baseline.json").ret == pytest.ExitCode.USAGE_ERROR
+
+
+def test_hostile_text_stays_text_in_the_terminal_junit_and_every_file(repo):
+    text = "</script><img src=x> {{ 7*7 }} ]]> \x1b]0;title\x07\x1b[2J\x00 [link](x)"
+    spell = (
+        "printf '"
+        + text.encode("unicode_escape").decode().replace("\\x1b", "\\033").replace("\\x0", "\\00")
+        + "'"
+    )
+    work = f"{spell} | tee answer \"$(printf '<b>\\033[2J\\377.txt')\"; {spell} >&2; exit 1"
+    repo.task({"a": work, "b": WRONG}, {"j": say(answer("A", text))}, checks={"test": "cat answer; false"})
+    result = repo.pytest("races", "-v", "--junitxml=../junit.xml", "--pairmark-markdown=../summary.md", "-n1")
+    result.assert_outcomes(failed=1)
+    (failure,) = ElementTree.parse(repo.path.parent / "junit.xml").iter("failure")
+    assert "</script><img src=x> {{ 7*7 }} ]]>" in failure.text
+    receipt = repo.stored(f"{repo.run.races[0].folder}/receipt.svg")
+    pages = [repo.stored("report.html"), re.sub("`.*?`", "", repo.read("../summary.md")), receipt]
+    assert not any("<img src=x>" in page for page in pages)
+    assert not any("\x1b" in shown for shown in (*pages, failure.text, result.stdout.str()))
 
 
 def test_the_sample_races_show_four_kinds_of_verdict(repo):

@@ -126,7 +126,7 @@ class TaskFile(pytest.File):
             raise self.CollectError(plain(str(error))) from None
         for repeat in range(1, task.repeat + 1):
             race = entry.race.but(repeat=repeat)
-            # Without an id of its own, pytest 9.2 takes `[2]` for part of the name, and --lf races everything.
+            # Without it, pytest 9.2 takes `[2]` for part of the name, and --lf races everything.
             nodeid = f"{self.nodeid}::{race.name}"
             yield RaceItem.from_parent(
                 self,
