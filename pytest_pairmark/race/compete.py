@@ -90,7 +90,7 @@ class _Contestant:
         bench, agent, journal = self.bench, self.agent, self.bench.journal
         events, stderr = (journal.file(f"{self.folder}/{name}") for name in ("events.jsonl", "stderr"))
         stderr.write_bytes(b"")
-        feed = Feed(bench, agent, self.slot.root, events)
+        feed = Feed(bench, agent, self.slot.path, events)
         journal.tell("agent_started", label(agent.name, agent.kind), agent=agent.name)
         task, limit = bench.task, bench.task.timeouts.agent
         allowed = allowed_commands(checks, self.slot.path, task.workdir) if task.sandboxed else None

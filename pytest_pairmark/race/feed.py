@@ -12,9 +12,9 @@ _MOST_EVENTS = 2000
 
 
 class Feed:
-    def __init__(self, bench: Bench, agent: Agent, own_root: Path, file: Path) -> None:
+    def __init__(self, bench: Bench, agent: Agent, tree: Path, file: Path) -> None:
         task = bench.task
-        self._bench, self._agent, self._own_root, self._file = bench, agent, str(own_root), file
+        self._bench, self._agent, self._tree, self._file = bench, agent, tree, file
         patches = [task.solution, *(rival.patch for rival in task.agents)]
         places = [task.hidden, *patches, bench.host.home / STORE]
         self._forbidden = [str(place) for place in places if place and place != agent.patch]
@@ -27,6 +27,8 @@ class Feed:
         # What a command happens to print, such as the output of `ps`, is not the agent's own looking.
         if event.kind != "output":
             self.watch(event.text)
+        if event.kind in ("edit", "tool"):
+            event = event.but(text=event.text.replace(f"{self._tree}/", ""))
         if event.kind != "usage":
             self._count += 1
             if self._count == _MOST_EVENTS + 1:
@@ -43,7 +45,7 @@ class Feed:
         self._bench.host.registry.publish(event)
 
     def watch(self, text: str) -> None:
-        trees = {*self._trees.findall(text)} - {self._own_root}
+        trees = {*self._trees.findall(text)} - {str(self._tree.parent)}
         if len(self._seen) < 100:
             self._seen |= dict.fromkeys(
                 [*(place for place in self._forbidden if place in text), *sorted(trees)]

@@ -20,9 +20,7 @@ from .threads import OverdueError, in_time, together
 
 FOLDER = "judging"
 _REASON_LENGTH = 2000
-_ASK_AGAIN = (
-    "\nYour last reply could not be used: {}. Reply with the one JSON object alone, in your own words.\n"
-)
+_ASK_AGAIN = "\nYou were asked this before. {} Reply with the one JSON object alone, in your own words.\n"
 
 
 @dataclass(frozen=True)
@@ -120,7 +118,7 @@ class Panel:
             elif tree.step.result is None:
                 status, detail = "unavailable", f"no pytest_pairmark_judge hook serves `{judge.name}`"
         except InvalidAnswerError as invalid:
-            detail = str(invalid)
+            detail = f"The answer could not be used: {invalid}."
         except OverdueError:
             status, detail = "timed_out", "it ran out of time"
         except Exception as error:
