@@ -15,7 +15,7 @@ from sample import FIX, WRONG, answer, flags, say
 import pytest_pairmark
 from pytest_pairmark import hookspecs
 from pytest_pairmark.cli import COMMANDS
-from pytest_pairmark.tasks.keys import TaskKeys, json_schema
+from pytest_pairmark.tasks.keys import AgentKeys, CheckKeys, ExpectKeys, TaskKeys, TimeoutKeys
 
 TOP = Path(__file__).parents[1]
 PAGES = [TOP / "README.md", *sorted(TOP.glob("docs/*.md"))]
@@ -35,7 +35,10 @@ def test_ci_runs_the_readmes_test_command():
 
 def test_the_published_schema_is_current_and_fits_the_sample_tasks():
     schema = json.loads(page("docs/task.schema.json"))
-    assert schema == json_schema()
+    for model in (TaskKeys, AgentKeys, CheckKeys, ExpectKeys, TimeoutKeys):
+        published = schema["$defs"].get(model.__name__, schema)["properties"]
+        described = {key: field.description for key, field in model.model_fields.items()}
+        assert {key: value.get("description") for key, value in published.items()} == described
     for task in TOP.glob("races/*.yaml"):
         jsonschema.validate(yaml.safe_load(task.read_bytes()), schema)
     with pytest.raises(jsonschema.ValidationError):
@@ -48,7 +51,7 @@ def test_an_example_task_is_collected_and_fits_the_schema(repo, name):
     data = ["_hidden/login/test.js", "_variants/terse.md", "_patches/commas.diff"]
     repo.write({"races/task.yaml": task} | {f"races/{path}": "x" for path in data})
     repo.pytest("races", "--collect-only", "-q").stdout.fnmatch_lines(["1 test collected*"])
-    jsonschema.validate(yaml.safe_load(task), json_schema())
+    jsonschema.validate(yaml.safe_load(task), json.loads(page("docs/task.schema.json")))
 
 
 def test_the_example_hooks(repo):

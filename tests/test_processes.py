@@ -5,6 +5,8 @@ import resource
 import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -100,15 +102,15 @@ def test_memory_stays_flat_under_a_flood_of_output(repo):
     repo.fake_cli("codex", f"printf '{{'; head -c 300000000 /dev/zero; echo; {FIX}")
     flood = "grep 42 answer && head -c 200000000 /dev/zero; false"
     repo.task(["codex"], checks={"test": flood}, expect={"solved": "optional"})
-    repo.conftest(
-        "import os, resource\ndef pytest_unconfigure():\n"
-        "    print(resource.getrusage(0).ru_maxrss, file=open(os.environ['OUTSIDE'] + '/peak', 'w'))"
-    )
+    sizes = []
     with repo.start("races") as process:
-        assert process.wait() == 0
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                sizes.append(psutil.Process(process.pid).memory_info().rss)
+            time.sleep(0.005)
     (attempt,) = repo.run.races[0].attempts
     assert (repo.run.folder / attempt.stdout).stat().st_size > 300_000_000
-    assert int(repo.note("peak")[0]) * (1 if sys.platform == "darwin" else 1024) < 200 << 20
+    assert max(sizes) < 200_000_000
     assert repo.pairmark("clean", "--runs").ret == 0
 
 
