@@ -66,7 +66,7 @@ def test_base_checks_run_once_for_the_races_that_share_them(repo):
     assert sorted(repo.note("ran")) == ["41", "42", "42", "42"]
 
 
-def test_checks_of_different_workers_take_turns_and_waiting_is_free(repo):
+def test_checks_of_different_workers_take_turns(repo):
     check = 'mkdir "$OUTSIDE/port" || exit 1; sleep 0.4; rmdir "$OUTSIDE/port"'
     repo.task({"a": FIX, "b": COMMENT}, checks={"test": check}, repeat=3, expect={"solved": "all"})
     repo.pytest("races", "-n3").assert_outcomes(passed=3)

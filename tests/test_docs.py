@@ -57,7 +57,7 @@ def test_an_example_task_is_collected_and_fits_the_schema(repo, name):
 def test_the_example_hooks(repo):
     repo.conftest("\n".join(blocks("docs/hooks.md", "python")))
     race = repo.race(
-        {"slow": f"sleep 1; {FIX}", "fast": FIX, "wide": f"{FIX}; mkdir migrations; touch migrations/1"}
+        {"slow": f"sleep 2; {FIX}", "fast": FIX, "wide": f"{FIX}; mkdir migrations; touch migrations/1"}
     )
     assert (race.winner, race.outcome, flags(race.attempt("wide"))) == ("fast", "passed", {"migration"})
     assert repo.stored(race.brief).endswith("- Add no dependency.\n")

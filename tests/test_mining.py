@@ -81,6 +81,7 @@ def test_checks_are_narrowed_around_unrelated_red_tests(repo):
     left_out = "--deselect=tests/test_old.py::TestOld::test_network --ignore=tests/test_gone.py"
     assert task["checks"] == {"test": f"python -m pytest {left_out}"}
     assert "`negate(number)` in `calc.py`" in task["prompt"]
+    repo.pytest("-p", "no:pairmark", "--collect-only").stdout.no_fnmatch_line("*_hidden*")
 
 
 @pytest.mark.parametrize(

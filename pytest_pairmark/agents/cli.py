@@ -38,6 +38,8 @@ class Cli(ABC):
     package: ClassVar[str]  # on npm
     key_variable: ClassVar[str | None] = None  # a key that silently overrides a subscription
     reports_cost: ClassVar[bool] = False
+    takes_effort: ClassVar[bool] = True
+    has_final_event: ClassVar[bool] = True  # after which it may be stopped, if it does not exit
     # Instruction files and folders of a repo that no switch keeps from it as a judge.
     always_loads: ClassVar[tuple[str, ...]] = ()
 
@@ -152,7 +154,7 @@ class Cli(ABC):
             env={**launch.env, **self.agent.env},
             stdout=records,
             stderr=hear,
-            done=lambda: self.ended,
+            done=lambda: self.ended and self.has_final_event,
         )
         records.flush()
         return self.result(ended, str(stderr))

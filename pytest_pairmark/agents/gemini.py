@@ -18,6 +18,7 @@ class Gemini(Cli):
     name = "gemini"
     package = "@google/gemini-cli"
     key_variable = "GEMINI_API_KEY"
+    takes_effort = False
     always_loads = ("GEMINI.md", ".gemini", ".agents")
 
     _saying = ""  # a message comes in pieces

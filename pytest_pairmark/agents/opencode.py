@@ -18,6 +18,7 @@ class OpenCode(Cli):
     name = "opencode"
     package = "opencode-ai"
     reports_cost = True
+    has_final_event = False
     always_loads = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")  # those beside a file that it reads
 
     def contestant(self, allowed: Sequence[str] | None, folder: Path) -> Launch:
@@ -61,7 +62,7 @@ class OpenCode(Cli):
             case {"type": "tool_use", "part": part}:
                 self._tool(part["tool"], part["callID"], part["state"])
             case {"type": "step_finish", "part": part}:
-                if part.get("reason") != "tool-calls":  # it has no final event
+                if part.get("reason") != "tool-calls":
                     self.end()
                 self._add(part["tokens"], part["cost"])
             case {"type": "error", "error": error}:

@@ -17,7 +17,7 @@ from .validate import positive, runs_argument
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--limit", type=positive, default=20, metavar="N", help="tasks to have (default: 20)")
+    parser.add_argument("--limit", type=positive, metavar="N", help="stop at this many tasks")
     parser.add_argument("--since", metavar="REV", help="only commits after this one")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: races/mined")
     parser.add_argument("--draft", metavar="CLI", help="have this agent write each prompt as a bug report")
@@ -37,15 +37,15 @@ def main(options: Namespace) -> int:
     miner = Miner(Lab(project.top, options.runs), out, races if folder else [*races, out], options.draft)
     print(f"{plural(len(candidates), 'commit')} change code and tests together.", flush=True)
     have = kept = tried = 0
-    for commit in candidates:
-        if have + kept >= options.limit:
+    for number, commit in enumerate(candidates, 1):
+        if have + kept == options.limit:
             break
         if miner.has(commit):
             have += 1
             continue
         tried += 1
         print(
-            f"[{have + kept}/{options.limit}] {commit.id[:10]} {one_line(commit.subject, 60)}: ",
+            f"[{number}/{len(candidates)}, {have + kept} kept] {commit.id[:10]} {one_line(commit.subject, 60)}: ",
             end="",
             flush=True,
         )

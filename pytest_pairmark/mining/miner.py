@@ -30,6 +30,11 @@ _DEFAULTS = """\
 expect:
   solved: optional
 """
+_FENCE = "_hidden/conftest.py"
+_FENCE_TEXT = """\
+# These tests belong to old commits. A pytest without the pairmark plugin would collect them.
+collect_ignore_glob = ["*"]
+"""
 
 
 class DroppedError(Exception):
@@ -78,6 +83,8 @@ class Miner:
             prompt = self._prompt(task, commit)
             write_whole(self._out / f"{stem}.yaml", _task_file(keys, prompt))
             undo.pop_all()
+        if any(path.endswith(".py") for path in commit.tests) and not (self._out / _FENCE).exists():
+            write_whole(self._out / _FENCE, _FENCE_TEXT)
         discard(self._out, trial)
         remarks = [*["with narrowed checks"] * bool(checks), *(f"review it: {why}" for why in prompt.doubts)]
         return "; ".join([f"kept as {stem}.yaml", *remarks])

@@ -29,6 +29,8 @@ def health(agent: Agent) -> Health | None:
 def cli_problems(agent: Agent, *, full_auto: bool) -> list[str]:
     if not (found := health(agent)):
         return []
+    if agent.effort and not CLIS[agent.cli or ""].takes_effort:
+        return [f"{agent.cli} has no setting for `effort`: take it out of the entry `{agent.name}`"]
     refused = refusal(agent) if full_auto and found.version else None
     return [*found.problems, refused] if refused else found.problems
 

@@ -1,5 +1,6 @@
 """All that knows pytest. It is loaded only when races are asked for."""
 
+import gc
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ def start(config: pytest.Config, folders: list[Path], wanted: list[Path]) -> Non
     home = (git_top(wanted[0]) or config.rootpath).resolve()
     config.pluginmanager.register(builtin, "pairmark-builtin")
     if hasattr(config, "workerinput"):
+        gc.freeze()  # or each worker scans all that it has imported, several times over, as it starts and ends
         collector = Collector(config, folders, wanted, *connect(config.workerinput, home))
     else:
         try:

@@ -5,14 +5,12 @@ Workers call its public methods through `link`, so their arguments and results a
 
 import platform
 import shutil
-import tarfile
 import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Literal
 
 import pytest
@@ -21,29 +19,29 @@ from .. import __version__
 from ..batch.standings import standings
 from ..errors import PairmarkError
 from ..model import Base, Event, Outcome, Race, Record, Run
-from ..race.host import Registry
 from ..race.panel import FOLDER as JUDGING
 from ..store import REPORT, Store, held, in_order, new_id, save_race, save_run
 from ..text import slug, some
 from ..trees.base import OBJECTS
-from ..trees.scratch import scratch_folder
-from ..trees.seed import Recipe, grow
 from .budget import Absences, Budget
+from .depot import Depot
 from .plan import Entry, Plan
 from .settings import Settings
 
 # run.json is written again after a race, unless that would take over this share of the run's time.
 _SAVING_SHARE = 0.02
 
+Action = Literal["race", "replay", "rejudge", "refuse"]
+
 
 class Ticket(Record):
-    action: Literal["race", "replay", "rejudge", "refuse"]
+    action: Action
     race: Race
     always_solved: list[str]  # in the baseline, if the gate's mode is `task`
     report: str
 
 
-class Desk(Registry):
+class Desk(Depot):
     def __init__(self, store: Store, settings: Settings, listener: Callable[[Event], None]) -> None:
         resumed, earlier = settings.resumed, settings.resumed or settings.rejudged
         run_id = resumed.id if resumed else new_id()
@@ -149,23 +147,6 @@ class Desk(Registry):
         with self._lock:
             self.running.discard(race_id)
 
-    def seed_archive(self, recipe: Recipe) -> bytes:
-        """For a worker whose clone may lack the base."""
-        with scratch_folder() as scratch:
-            grow(scratch / "seed", recipe, self.home, self.folder)
-            with tarfile.open(scratch / "seed.tar", "w") as archive:
-                archive.add(scratch / "seed", ".")
-            return (scratch / "seed.tar").read_bytes()
-
-    def put_file(self, path: str, offset: int, chunk: bytes) -> None:
-        target = self._stored(path)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with target.open("ab" if offset else "wb") as file:
-            file.write(chunk)
-
-    def get_file(self, path: str) -> bytes:
-        return self._stored(path).read_bytes()
-
     def to_race(self) -> list[Entry]:
         return [entry for entry in self.entries.values() if not self.reusable(entry)]
 
@@ -204,7 +185,7 @@ class Desk(Registry):
             self.save()  # a run that is killed in its first race still resumes on this base
         return base
 
-    def _decide(self, entry: Entry) -> tuple[Any, Race]:
+    def _decide(self, entry: Entry) -> tuple[Action, Race]:
         planned = entry.race
         current = {name: getattr(planned, name) for name in ("id", "expect", "repeats")}
         if stored := self.reusable(entry):
@@ -249,9 +230,3 @@ class Desk(Registry):
     def _new_folder(self, race: Race) -> str:
         self._folders += 1
         return f"races/{self._folders:04}-{slug(race.name)}"
-
-    def _stored(self, path: str) -> Path:
-        target = (self.folder / path).resolve()
-        if not target.is_relative_to(self.folder.resolve()):
-            raise PairmarkError(f"a worker named {path}, which is outside the run's folder")
-        return target
