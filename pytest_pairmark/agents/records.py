@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 LONGEST_LINE = 24 << 20  # a longer one is only in the raw stream
+_HUGE = 4 << 20
 
 
 class Records:
@@ -27,7 +28,9 @@ class Records:
         if line and line[:64].lstrip().startswith(b"{"):
             # A line that is no JSON, or a record of a shape that we do not know, says nothing.
             with suppress(ValueError, RecursionError, LookupError, TypeError, AttributeError):
-                self._read(json.loads(line.decode(errors="replace")))
+                # One emoji would make Python store all of a huge line in four bytes a character.
+                text = line.decode("ascii", "ignore") if len(line) > _HUGE else line.decode(errors="replace")
+                self._read(json.loads(text))
 
     def _extend(self, piece: bytes) -> None:
         if self._line is not None and len(self._line) + len(piece) <= LONGEST_LINE:

@@ -44,11 +44,8 @@ def main(options: Namespace) -> int:
             have += 1
             continue
         tried += 1
-        print(
-            f"[{number}/{len(candidates)}, {have + kept} kept] {commit.id[:10]} {one_line(commit.subject, 60)}: ",
-            end="",
-            flush=True,
-        )
+        progress = f"[{number}/{len(candidates)}, {have + kept} kept]"
+        print(progress, commit.id[:10], one_line(commit.subject, 60), end=": ", flush=True)
         try:
             print(one_line(miner.mine(commit), 400))
             kept += 1

@@ -20,7 +20,7 @@ def start(config: pytest.Config, folders: list[Path], wanted: list[Path]) -> Non
     home = (git_top(wanted[0]) or config.rootpath).resolve()
     config.pluginmanager.register(builtin, "pairmark-builtin")
     if hasattr(config, "workerinput"):
-        gc.freeze()  # or each worker scans all that it has imported, several times over, as it starts and ends
+        gc.freeze()  # or each worker scans all that it has imported, several times, as it starts and ends
         collector = Collector(config, folders, wanted, *connect(config.workerinput, home))
     else:
         try:
