@@ -173,6 +173,13 @@ def test_without_per_test_results_rewritten_expected_data_is_put_back(repo):
     assert (race.attempt("a").solved, race.winner, race.duels[0].rule) == (False, "b", 2)
 
 
+def test_a_test_that_the_log_shows_as_passing_may_follow_a_change_of_behaviour(repo):
+    repo.commit({"test/new.sh": "grep -qx 42 answer", "test/old.sh": "grep -qx '4[01]' answer"})
+    check = 'for t in test/*; do sh $t && echo "PASS $t" || { echo "FAIL $t"; s=1; }; done; exit $s'
+    work = f"{FIX}; echo \"grep -qx '4[012]' answer\" > test/old.sh"
+    assert is_clean(repo.race({"a": work}, checks={"test": check}).attempts[0])
+
+
 def test_a_file_that_did_not_load_need_not_be_named_once_it_does(repo):
     loads, broken = (
         '<testcase classname="test" name="adds"/>',

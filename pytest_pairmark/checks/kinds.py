@@ -11,6 +11,8 @@ from typing import Any
 
 from pathspec import GitIgnoreSpec
 
+from ..text import plain
+
 _CONFIGURATION = """
     package.json tsconfig*.json jsconfig.json deno.json deno.jsonc bunfig.toml .npmrc .yarnrc .yarnrc.yml
     .pnpmfile.cjs pnpm-workspace.yaml lerna.json nx.json turbo.json angular.json
@@ -143,7 +145,10 @@ def dig(document: Any, dotted: str) -> Any:
 
 def tests_named_in(log: str, files: Iterable[str], read: Callable[[str], bytes | None]) -> list[str]:
     """The test files that a log names, and the helpers and data beside them that those mention."""
-    words = (word.rstrip(".") for word in re.findall(r"[\w./@-]+", log))
+    failures = re.sub(
+        r"(?m)^.{0,60}?(✓|✔|\bPASS\b).*", "", plain(log)
+    )  # jest and vitest list passing files too
+    words = (word.rstrip(".") for word in re.findall(r"[\w./@-]+", failures))
     names = {word.rpartition("/")[2] for word in words if not re.search("node_modules|site-packages", word)}
     tests = [path for path in files if is_test(path)]
     named = [path for path in tests if is_runnable_test(path) and path.rpartition("/")[2] in names]
