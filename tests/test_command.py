@@ -118,6 +118,20 @@ def test_run_takes_no_options_value_for_a_path_and_keeps_a_cap_from_addopts(repo
     assert (repo.pairmark("clean", "--run", "", "--runs").ret, len(repo.run.races)) == (1, 2)
 
 
+def test_run_reads_a_path_in_the_ini_from_the_project(repo):
+    repo.task()
+    repo.write({"pytest.ini": "[pytest]\npairmark_baseline = base.json\npairmark_html = out/report.html"})
+    repo.pairmark("run", "--pairmark-save-baseline=base.json").assert_outcomes(passed=1)
+    repo.pairmark("run").assert_outcomes(passed=2)
+    assert (repo.path / "out/report.html").exists()
+
+
+def test_rejudge_names_the_races_that_it_cannot_find_again(repo):
+    repo.race()
+    repo.task(name="renamed")
+    assert "not judged: task" in repo.pairmark("rejudge").text
+
+
 def test_doctor_reads_the_task_files_and_looks_for_the_checks_programs(clis):
     clis.write(
         {"races/_defaults.yaml": "sandboxed: true\nchecks: no-such-runner", "races/a.yaml": "promt: x"}

@@ -4,6 +4,8 @@ import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+import pytest
+
 from ..errors import PairmarkError
 from ..text import some
 from .project import Project
@@ -31,6 +33,7 @@ def main(options: Namespace) -> int:
         args.append(f"--pairmark-judges={options.judges}")
     ini = {key: value for key, value in project.race_options.items() if "dirs" in key or "max" in key}
     code, latest = race_with_pytest(project, args, files[races[0].name], ini), project.store.load()
-    if latest.id != run.id and (left_out := files.keys() - {race.name for race in latest.races}):
+    judged = {race.name for race in latest.races} if latest.rejudged_from == run.id else set()
+    if (judged or code == pytest.ExitCode.NO_TESTS_COLLECTED) and (left_out := files.keys() - judged):
         raise PairmarkError(f"not judged: {some(sorted(left_out))}: restore the task's `name` and `repeat`")
     return code

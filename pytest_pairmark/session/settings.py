@@ -156,7 +156,8 @@ class _Options:
         text = (
             ",".join(map(str, value)) if isinstance(value, list) else value if value is None else str(value)
         )
-        return text, config.inipath.parent if config.inipath else config.rootpath
+        # The `pairmark` command passes ini options on with /dev/null as the ini file.
+        return text, config.inipath.parent if config.inipath and config.inipath.is_file() else config.rootpath
 
 
 def _key(name: str) -> str:
