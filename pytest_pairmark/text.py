@@ -77,6 +77,19 @@ def money(usd: float | None) -> str:
     return f"${usd:.4f}" if 0 < usd < 0.01 else f"${usd:,.2f}"
 
 
+def chance(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3g}"
+
+
+def fair_share(sizes: Sequence[int], room: int) -> int | None:
+    """The most that one part may take, so that small ones stay whole beside a huge one. None if all fit."""
+    for done, size in enumerate(sorted(sizes)):
+        if size > (share := room // (len(sizes) - done)):
+            return share
+        room -= size
+    return None
+
+
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
     """Rows as lines with aligned columns. Nothing wraps, so that a log can be searched."""
     cells = [[one_line(cell) for cell in row] for row in rows]

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import Literal
 
 from ..model import Gate, GateAgent, Outcome, Race
-from ..text import one_line, plural, some
+from ..text import chance, one_line, plural, some
 from .baseline import Baseline, results
 from .counted import counted_attempts
 from .statistics import ALPHA, Change, decline_test, holm
@@ -79,11 +79,10 @@ def _why_nothing_was_compared(baseline: Baseline, races: Sequence[Race]) -> tupl
 
 
 def _summary(agent: GateAgent) -> str:
-    chance = "p < 0.001" if agent.p_value < 0.001 else f"p = {agent.p_value:.3g}"
     moves = (("declined", agent.declined), ("improved", agent.improved))
     return (
         f"{agent.agent} solved {agent.before:.0%} before and {agent.now:.0%} now, "
-        f"over {plural(agent.tasks, 'task')} ({chance})"
+        f"over {plural(agent.tasks, 'task')} ({chance(agent.p_value)})"
     ) + "".join(f"; {move}: {some(tasks)}" for move, tasks in moves if tasks)
 
 

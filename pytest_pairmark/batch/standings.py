@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from statistics import fmean
 
 from ..model import AgentStanding, Attempt, JudgeStanding, Kind, Opinion, PairStanding, Race, Standings
-from ..text import plural
+from ..text import chance, plural
 from .counted import counted_attempts, counted_duels
 from .statistics import ALPHA, holm, sign_test, tasks_needed, wilson
 
@@ -21,9 +21,8 @@ def describe(pair: PairStanding) -> str:
     """One sentence: who leads, or how far off an answer is."""
     (first, won), (second, lost) = sorted(zip(pair.agents, pair.wins, strict=True), key=lambda side: -side[1])
     p = pair.p_value if pair.p_adjusted is None else pair.p_adjusted
-    chance = "p < 0.001" if p < 0.001 else f"p = {p:.3g}"
     correction = "" if p == pair.p_value else " after Holm's correction"
-    score = f"{plural(won, 'task')} to {lost:,}, {plural(pair.ties, 'tie')}, {chance}{correction}"
+    score = f"{plural(won, 'task')} to {lost:,}, {plural(pair.ties, 'tie')}, {chance(p)}{correction}"
     if pair.leader:
         return f"{first} leads {second} ({score})."
     return f"{first} against {second}: cannot tell yet ({score}){_outlook(pair)}."

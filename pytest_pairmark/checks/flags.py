@@ -21,10 +21,6 @@ def file_flags(task: Task, patch: Patch) -> list[Flag]:
 
 def changed_configuration(task: Task, patch: Patch) -> list[str]:
     def configures(path: str) -> bool:
-        if kinds.is_listed(path, task.protect) or kinds.is_configuration(path):
-            return True
-        return kinds.is_mixed(path) and (
-            kinds.check_sections(path, patch.before(path)) != kinds.check_sections(path, patch.after(path))
-        )
+        return kinds.is_listed(path, task.protect) or kinds.changes_checks(path, patch.before, patch.after)
 
     return [path for path in patch.paths if not kinds.is_listed(path, task.allow) and configures(path)]

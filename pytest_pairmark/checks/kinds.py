@@ -13,6 +13,8 @@ from pathspec import GitIgnoreSpec
 
 from ..text import plain
 
+Read = Callable[[str], bytes | None]  # a file by its path; None if there is none
+
 _CONFIGURATION = """
     package.json tsconfig*.json jsconfig.json deno.json deno.jsonc bunfig.toml .npmrc .yarnrc .yarnrc.yml
     .pnpmfile.cjs pnpm-workspace.yaml lerna.json nx.json turbo.json angular.json
@@ -121,7 +123,14 @@ def is_mixed(path: str) -> bool:
     return path.rpartition("/")[2] in (*_SECTIONS, "setup.cfg", "setup.py")
 
 
-def check_sections(path: str, content: bytes | None) -> object:
+def changes_checks(path: str, before: Read, after: Read) -> bool:
+    """Whether a change to this file changes how the checks run."""
+    if is_configuration(path):
+        return True
+    return is_mixed(path) and _check_sections(path, before(path)) != _check_sections(path, after(path))
+
+
+def _check_sections(path: str, content: bytes | None) -> object:
     """The parts of a file of mixed purpose that bear on checks. All of it, if it does not parse."""
     name, text = path.rpartition("/")[2], (content or b"").decode("utf-8-sig", "replace")
     if name == "setup.py":  # below the top, it may be an ordinary module
@@ -143,7 +152,7 @@ def dig(document: Any, dotted: str) -> Any:
     return document
 
 
-def tests_named_in(log: str, files: Iterable[str], read: Callable[[str], bytes | None]) -> list[str]:
+def tests_named_in(log: str, files: Iterable[str], read: Read) -> list[str]:
     """The test files that a log names, and the helpers and data beside them that those mention."""
     failures = re.sub(
         r"(?m)^.{0,60}?(✓|✔|\bPASS\b).*", "", plain(log)

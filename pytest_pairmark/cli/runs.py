@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..errors import PairmarkError
-from ..model import Run, known_sum
+from ..model import Run
 from ..text import clip, money, plain, plural, some, table
 from .stored import store_here
 
@@ -41,7 +41,7 @@ def _facts(run: Run) -> dict[str, Any]:
         for race in run.races
     ]
     times = run.model_dump(mode="json", include={"id", "started", "finished"})
-    return times | {"folder": str(run.folder), "races": races, "cost_usd": _cost(run)}
+    return times | {"folder": str(run.folder), "races": races, "cost_usd": run.cost_usd}
 
 
 def _row(run: Run) -> tuple[str, ...]:
@@ -54,9 +54,5 @@ def _row(run: Run) -> tuple[str, ...]:
         clip(some(dict.fromkeys(race.task for race in run.races), 2), 50),
         run.races[0].labelled_headline if len(run.races) == 1 else result or "no winner",
         ", ".join(outcomes + ["unfinished"] * (not run.finished)),
-        "-" if (cost := _cost(run)) is None else money(cost),
+        "-" if (cost := run.cost_usd) is None else money(cost),
     )
-
-
-def _cost(run: Run) -> float | None:
-    return known_sum(race.spent.cost_usd for race in run.races)

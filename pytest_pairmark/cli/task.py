@@ -73,16 +73,11 @@ def main(options: Namespace) -> int:
 
 def _keys(options: Namespace) -> dict[str, Any]:
     keys: dict[str, Any] = {"name": slug(options.task.lower(), 40, fallback="task"), "prompt": options.task}
-    if options.check or options.no_checks:
-        keys["checks"] = dict(_named(options.check or []))
+    if (commands := options.check or []) or options.no_checks:
+        keys["checks"] = commands[0] if len(commands) == 1 else commands
     if timeouts := {step: time for step in _TIMEOUTS if (time := getattr(options, f"{step}_time"))}:
         keys["timeouts"] = timeouts
     return keys
-
-
-def _named(commands: list[str]) -> Iterator[tuple[str, str]]:
-    for number, command in enumerate(commands, 1):
-        yield "check" if len(commands) == 1 else f"check-{number}", command
 
 
 def _the_one_installed(task: Task) -> str | None:

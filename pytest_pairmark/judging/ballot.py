@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..model import Attempt, Ballot, CheckResult, Flag, Side
-from ..text import clip, plain
+from ..text import clip, fair_share, plain
 from .mask import Masker
 
 # With the brief and the logs, this stays well under Codex's limit of 1,048,576 characters.
@@ -123,13 +123,9 @@ class _Diff:
 
 
 def _share(sizes: list[int]) -> int:
-    """The most that one file may take so that the patch fits: small files stay whole beside a huge one."""
-    room = PATCH_LIMIT
-    for index, size in enumerate(sorted(sizes)):
-        if size > (even := room // (len(sizes) - index)):
-            return max(even, _SMALLEST_SHARE)
-        room -= size
-    return PATCH_LIMIT
+    """The most that one file may take so that the patch fits."""
+    share = fair_share(sizes, PATCH_LIMIT)
+    return PATCH_LIMIT if share is None else max(share, _SMALLEST_SHARE)
 
 
 def _size(path: Path) -> int:

@@ -57,9 +57,7 @@ class Commit:
         return [
             path
             for path, change in self.changes.items()
-            if kinds.is_configuration(path)
-            or self._changes_checks(path)
-            or (kinds.is_test(path) and change != "A")
+            if kinds.changes_checks(path, self.before, self.after) or (kinds.is_test(path) and change != "A")
         ]
 
     def diff(self, paths: Sequence[str]) -> bytes:
@@ -74,11 +72,6 @@ class Commit:
 
     def after(self, path: str) -> bytes | None:
         return None if self.changes[path] == "D" else self.git("cat-file", "blob", f"{self.id}:{path}")
-
-    def _changes_checks(self, path: str) -> bool:
-        return kinds.is_mixed(path) and (
-            kinds.check_sections(path, self.before(path)) != kinds.check_sections(path, self.after(path))
-        )
 
 
 def commits(repo: Path, since: str | None, races_folders: Sequence[Path]) -> list[Commit]:

@@ -3,12 +3,11 @@
 import json
 import re
 import shlex
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
+from ..checks.kinds import Read
 from ..model import Case, CheckResult
-
-Read = Callable[[str], bytes | None]
 
 _MOST_LEFT_OUT = 20
 _MOST_TRIED_ALONE = 3

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from .base import Record
+from .base import Record, known_sum
 from .race import Base, Race
 from .standings import Gate, Rate, Standings
 
@@ -37,3 +37,7 @@ class Run(Record):
     rates: list[Rate] = Field(default_factory=list)
     gate: Gate | None = None
     folder: Path = Field(default_factory=Path, exclude=True)  # where its paths start
+
+    @property
+    def cost_usd(self) -> float | None:
+        return known_sum(race.spent.cost_usd for race in self.races)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from ..model import Citation
-from ..text import clip, plain
+from ..text import clip, fair_share, plain
 from .highlight import highlight
 
 MAX_FILES = 100
@@ -46,7 +46,9 @@ class FileDiff:
 def parse(diff: str, room: int) -> dict[str, FileDiff]:
     """The first files of a diff, by path, in about `room` characters."""
     sections = re.split(r"^diff --git ", diff, maxsplit=MAX_FILES + 1, flags=re.MULTILINE)[1 : MAX_FILES + 1]
-    share = _fair_share([len(section) + _LINE_COST * section.count("\n") for section in sections], room)
+    sizes = [len(section) + _LINE_COST * section.count("\n") for section in sections]
+    if (share := fair_share(sizes, room)) is None:
+        share = max(sizes, default=0)
     files: dict[str, FileDiff] = {}
     place = 1
     for section in sections:
@@ -60,15 +62,6 @@ def parse(diff: str, room: int) -> dict[str, FileDiff]:
             _add_hunks(file, f"@@{body}".removesuffix("\n"), place + len(notes) + 1, share)
         place += section.count("\n")
     return files
-
-
-def _fair_share(sizes: list[int], room: int) -> int:
-    """The most that one file may take: small files stay whole, and a lock file hides no other."""
-    for done, size in enumerate(sorted(sizes)):
-        if size > (share := room // (len(sizes) - done)):
-            return share
-        room -= size
-    return max(sizes, default=0)
 
 
 def _path(header: str, notes: list[str]) -> str:

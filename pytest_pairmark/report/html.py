@@ -6,7 +6,7 @@ from pathlib import Path
 
 from markupsafe import Markup
 
-from ..model import Attempt, Citation, FileChange, Race, Run, known_sum
+from ..model import Attempt, Citation, FileChange, Race, Run
 from ..store import write_whole
 from . import diff, words
 from .receipt import receipt
@@ -79,7 +79,7 @@ class _Page:
             sections=[sections[race.id] for race in self.run.races],
             shortened=shortened,
             tasks=tasks,
-            cost=known_sum(race.spent.cost_usd for race in self.run.races),
+            cost=self.run.cost_usd,
         )
 
     def _sections(self) -> tuple[dict[str, Markup], int]:
