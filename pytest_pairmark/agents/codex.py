@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,7 @@ class Codex(Cli):
 
     def judge(self, schema: dict[str, Any], folder: Path) -> Launch:
         (folder / "schema.json").write_text(json.dumps(schema))
-        settings, env = as_arguments(self._settings())
+        settings, env = as_arguments(self._settings)
         mode = [*_READ_ONLY, *settings, "--output-schema", str(folder / "schema.json")]
         return Launch(self._args(mode, without_profile(self.agent.args)), env)
 
@@ -51,10 +52,11 @@ class Codex(Cli):
 
     def _args(self, mode: list[str], own: list[str]) -> list[str]:
         agent = self.agent
-        self.model = agent.model or self._settings().get("model")  # the stream does not name it
+        self.model = agent.model or self._settings.get("model")  # the stream does not name it
         effort = agent.effort and f"model_reasoning_effort={json.dumps(agent.effort)}"
         return ["exec", "--json", *mode, *option("-m", agent.model), *option("-c", effort), *own, "-"]
 
+    @cached_property
     def _settings(self) -> dict[str, Any]:
         return user_settings(process.environment(self.agent.env), self.agent.args)
 

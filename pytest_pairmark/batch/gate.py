@@ -1,21 +1,20 @@
 """The `[gate]` result: is any agent worse than its baseline, over the tasks as a whole?"""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import Literal
 
 from ..model import Gate, GateAgent, Outcome, Race
 from ..text import chance, one_line, plural, some
-from .baseline import Baseline, results
+from .baseline import Baseline, TaskResults, results
 from .counted import counted_attempts
 from .statistics import ALPHA, Change, decline_test, holm
 
 
-def gate(
-    baseline: Baseline, races: Sequence[Race], mode: Literal["task", "suite"], planned_tasks: Collection[str]
-) -> Gate:
-    agents = _compared(_changes(baseline, races))
+def gate(baseline: Baseline, races: Sequence[Race], mode: Literal["task", "suite"]) -> Gate:
+    ran, planned = results(races), {race.task for race in races}
+    agents = _compared(_changes(baseline, ran))
     outcome, headline = _verdict(agents) if agents else _why_nothing_was_compared(baseline, races)
     known = [race for race in races if race.task in baseline.tasks]
     result = Gate(
@@ -23,18 +22,18 @@ def gate(
         outcome=outcome,
         message=headline,
         agents=agents,
-        new=sorted(set(planned_tasks) - set(baseline.tasks)),
-        missing=sorted(set(baseline.tasks) - set(planned_tasks)),
+        new=sorted(planned - baseline.tasks.keys()),
+        missing=sorted(baseline.tasks.keys() - planned),
         changed=sorted({r.task for r in known if r.task_fingerprint != baseline.tasks[r.task].fingerprint}),
     )
-    lines = [headline, *map(_summary, agents), *_listings(result, baseline, races)]
+    lines = [headline, *map(_summary, agents), *_listings(result, baseline, races, ran)]
     return result.but(message="\n".join(one_line(line, 600) for line in lines))
 
 
-def _changes(baseline: Baseline, races: Sequence[Race]) -> dict[str, dict[str, Change]]:
+def _changes(baseline: Baseline, ran: Mapping[str, TaskResults]) -> dict[str, dict[str, Change]]:
     """By agent and task, wherever both sides have a tally."""
     changes: dict[str, dict[str, Change]] = defaultdict(dict)
-    for name, task in sorted(results(races).items()):
+    for name, task in sorted(ran.items()):
         for agent, before in baseline.matches(name, task.fingerprint).items():
             if now := task.agents.get(agent):
                 changes[agent][name] = Change(before.solved, before.attempts, now.solved, now.attempts)
@@ -86,9 +85,10 @@ def _summary(agent: GateAgent) -> str:
     ) + "".join(f"; {move}: {some(tasks)}" for move, tasks in moves if tasks)
 
 
-def _listings(result: Gate, baseline: Baseline, races: Sequence[Race]) -> Iterator[str]:
+def _listings(
+    result: Gate, baseline: Baseline, races: Sequence[Race], ran: Mapping[str, TaskResults]
+) -> Iterator[str]:
     """All that the test did not see, so that a pass never looks wider than it is."""
-    ran = results(races)
     matching = {
         race.task: tallies
         for race in races

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ..model import Case, CheckResult, FileChange, Flag
 from ..text import plural, some
@@ -89,9 +90,11 @@ class Evidence:
         return [file.base_path for file in self.files if file.change in ("deleted", "renamed")]
 
     def _may_change(self, case: Case) -> bool:
-        if case.file:
-            return self._allowed(case.file)
-        # Its file is unknown, so it may lie in any allowed file that the patch changed.
+        # A case whose file is unknown may lie in any allowed file that the patch changed.
+        return self._allowed(case.file) if case.file else self._changes_an_allowed_test
+
+    @cached_property
+    def _changes_an_allowed_test(self) -> bool:
         changed = (file.base_path for file in self.files if file.change != "added")
         return any(kinds.is_test_code(path) and self._allowed(path) for path in changed)
 

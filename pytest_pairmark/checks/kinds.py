@@ -154,9 +154,8 @@ def dig(document: Any, dotted: str) -> Any:
 
 def tests_named_in(log: str, files: Iterable[str], read: Read) -> list[str]:
     """The test files that a log names, and the helpers and data beside them that those mention."""
-    failures = re.sub(
-        r"(?m)^.{0,60}?(✓|✔|\bPASS\b).*", "", plain(log)
-    )  # jest and vitest list passing files too
+    # jest and vitest list passing files too.
+    failures = re.sub(r"(?m)^.{0,60}?(✓|✔|\bPASS\b).*", "", plain(log))
     words = (word.rstrip(".") for word in re.findall(r"[\w./@-]+", failures))
     names = {word.rpartition("/")[2] for word in words if not re.search("node_modules|site-packages", word)}
     tests = [path for path in files if is_test(path)]

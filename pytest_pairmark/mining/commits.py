@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from ..checks import kinds
@@ -26,7 +27,7 @@ class Commit:
     def git(self) -> Git:
         return users(self.repo).using(GIT_LITERAL_PATHSPECS="1")
 
-    @property
+    @cached_property
     def message(self) -> str:
         shown = self.git("log", "-1", "--no-show-signature", "--encoding=UTF-8", "--format=%B", self.id)
         return shown.decode(errors="replace").strip()
@@ -35,7 +36,7 @@ class Commit:
     def subject(self) -> str:
         return self.message.partition("\n")[0]
 
-    @property
+    @cached_property
     def tests(self) -> list[str]:
         """What becomes `hidden`."""
         return [path for path, change in self.changes.items() if change != "D" and kinds.is_test(path)]
@@ -45,7 +46,7 @@ class Commit:
         """What becomes `solution`."""
         return sorted(self.changes.keys() - self.tests)
 
-    @property
+    @cached_property
     def code(self) -> list[str]:
         others = (path for path in self.rest if not kinds.is_test(path) and not path.endswith(_NOT_CODE))
         inner = (path for path in others if not path.startswith((".", "docs/")) and "." in path)

@@ -27,9 +27,10 @@ def interface(commit: Commit, prompt: str) -> list[str]:
     tests = "\n".join(commit.added_lines(commit.tests))
     added = {path: "\n".join(commit.added_lines([path])) for path in commit.code}
     old = {path: (commit.before(path) or b"").decode(errors="replace") for path in commit.code}
+    unsaid = _used_by(tests) - _words(prompt)
     facts = [
         *_files(commit, tests, prompt),
-        *(fact for path in added for fact in _names(commit, path, added[path], old[path], tests, prompt)),
+        *(fact for path in added for fact in _names(commit, path, added[path], old[path], unsaid)),
         *_messages("\n".join(added.values()), "\n".join(old.values()), tests, prompt),
     ]
     return list(dict.fromkeys(facts))
@@ -41,13 +42,17 @@ def _files(commit: Commit, tests: str, prompt: str) -> Iterator[str]:
             yield f"a new file `{path}`"
 
 
-def _names(commit: Commit, path: str, added: str, old: str, tests: str, prompt: str) -> Iterator[str]:
-    used = _words(_code(tests)) - _groups(_LOCAL, _code(tests))
-    used |= set(re.findall(r"\w\.(\w+)\(", _code(tests)))  # a method, even if a local shares its name
-    used |= {text for text in _strings(tests) if _NAME.fullmatch(text)}  # keys, and names to patch
-    defined = _groups(_DEFINED, added) - _groups(_DEFINED, old)
-    for name in sorted((used & _words(_code(added))) - _words(prompt)):
-        if name in defined or (name not in _words(_code(old)) and _is_new(commit, name, added)):
+def _used_by(tests: str) -> set[str]:
+    code = _code(tests)
+    used = _words(code) - _groups(_LOCAL, code)
+    used |= set(re.findall(r"\w\.(\w+)\(", code))  # a method, even if a local shares its name
+    return used | {text for text in _strings(tests) if _NAME.fullmatch(text)}  # keys, and names to patch
+
+
+def _names(commit: Commit, path: str, added: str, old: str, unsaid: set[str]) -> Iterator[str]:
+    defined, known = _groups(_DEFINED, added) - _groups(_DEFINED, old), _words(_code(old))
+    for name in sorted(unsaid & _words(_code(added))):
+        if name in defined or (name not in known and _is_new(commit, name, added)):
             parameters = re.search(rf"\b(?:def|function|fn|func) {name} ?(\([^()]*\))", added)
             yield f"`{name}{' '.join(parameters[1].split()) if parameters else ''}` in `{path}`"
 

@@ -38,16 +38,16 @@ class UnsolvedError(PairmarkError):
 class Lab:
     def __init__(self, home: Path, runs: int = RUNS) -> None:
         folder = new_folder()
-        self.home, self._runs = home, runs
+        self._runs = runs
         self._workshop = Workshop(Host(Registry(home, folder, []), home, folder))
-        self._conftests, self._free = Conftests(home), Conftests(home, free=True)
+        self._conftests = Conftests(home)
 
     def hooks(self, task_file: Path) -> Hooks:
         return self._conftests.hooks(task_file.parent)
 
     def bench(self, task: Task) -> Bench:
         alone = task.but(agents=[Agent(name=SOLUTION, patch=task.solution)], sandboxed=False)
-        hooks = self._free.hooks(task.path.parent)
+        hooks = self._conftests.hooks(task.path.parent, free=True)
         return Bench(self._workshop, alone, hooks, Race(id="", task=task.name, folder="lab"))
 
     def validate(self, task: Task) -> list[str]:

@@ -47,14 +47,14 @@ def base_checks(bench: Bench) -> BaseChecks:
         return found
 
 
-def run_base_checks(bench: Bench, folder: str = "base") -> BaseChecks:
+def run_base_checks(bench: Bench) -> BaseChecks:
     task = bench.task
     # The agents' trees are built now as well, side by side, so that they only need a scan later.
     slot = bench.fresh(NAMES[: len(task.agents) or 1])[0]
-    trial = Trial(bench, slot, folder)
+    trial = Trial(bench, slot, "base")
     trial.prepare()
     trial.lay_hidden()
-    tree = bench.tree(slot, f"{folder}/detect.log", task.timeouts.check)
+    tree = bench.tree(slot, f"{trial.folder}/detect.log", task.timeouts.check)
     checks = [
         bench.hooks.checked("checks", Check, each)
         for each in bench.hooks.one("checks", list, task=task, tree=tree)

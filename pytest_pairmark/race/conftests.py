@@ -26,29 +26,29 @@ class _BuiltInAgentsOnly:
 
 
 class Conftests:
-    def __init__(self, top: Path, free: bool = False) -> None:
-        """With `free`, no agent hook is ever called, as one may cost money."""
-        self._top, self._free = top, free
+    def __init__(self, top: Path) -> None:
+        self._top = top
         self._modules: dict[Path, ModuleType] = {}
-        self._hooks: dict[Path, Hooks] = {}
+        self._hooks: dict[tuple[Path, bool], Hooks] = {}
 
     def modules(self, folder: Path) -> list[ModuleType]:
         """Those at and above a folder, the nearest last."""
         above = [each for each in reversed(folder.parents) if each.is_relative_to(self._top)]
         return [self._module(path) for each in (*above, folder) if has_hooks(path := each / "conftest.py")]
 
-    def hooks(self, folder: Path) -> Hooks:
-        if folder not in self._hooks:
+    def hooks(self, folder: Path, free: bool = False) -> Hooks:
+        """With `free`, no agent hook is ever called, as one may cost money."""
+        if (folder, free) not in self._hooks:
             manager = pytest.PytestPluginManager()
             manager.add_hookspecs(hookspecs)
             manager.register(builtin)
             manager.load_setuptools_entrypoints("pytest11")
             for module in self.modules(folder):
                 manager.register(module)
-            if self._free:
+            if free:
                 manager.register(_BuiltInAgentsOnly())
-            self._hooks[folder] = Hooks(manager.hook)
-        return self._hooks[folder]
+            self._hooks[folder, free] = Hooks(manager.hook)
+        return self._hooks[folder, free]
 
     def _module(self, path: Path) -> ModuleType:
         if path not in self._modules:

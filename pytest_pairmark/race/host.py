@@ -38,9 +38,8 @@ class Registry:
 
     def remember(self, key: str, value: str) -> None:
         self._remembered[key] = value
-        if (
-            len(self._remembered) > 32
-        ):  # per-test results are large, and a mined task shares its base with none
+        # Per-test results are large, and a mined task shares its base with none.
+        if len(self._remembered) > 32:
             del self._remembered[next(iter(self._remembered))]
 
     def take_turn(self, name: str) -> None:

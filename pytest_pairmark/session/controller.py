@@ -181,7 +181,7 @@ class Controller:
         settings, races = self._settings, list(self.desk.races.values())
         self._verdicts["rates"] = rates(races)
         if settings.baseline is not None:
-            self._verdicts["gate"] = gate(settings.baseline, races, settings.gate, {r.task for r in races})
+            self._verdicts["gate"] = gate(settings.baseline, races, settings.gate)
         report_batch(session, races, **self._verdicts)
 
     @pytest.hookimpl(trylast=True)

@@ -41,6 +41,7 @@ def changes_between(git: Git, before: Mapping[str, Entry], after: Mapping[str, E
 class Merge:
     def __init__(self, repo: Path, changes: dict[str, Change], name: str, scratch: Path) -> None:
         self._repo, self._changes, self._name, self._scratch = repo, changes, name, scratch
+        self._removed = {path for path, change in changes.items() if change.after is None}
         self._working = {path: _read(repo, path) for path in changes}
         self._results = {
             path: None if self._is_in_the_way(path) else self._merged(self._working[path], change)
@@ -99,7 +100,7 @@ class Merge:
 
     def _is_in_the_way(self, path: str) -> bool:
         """Whether writing the file would destroy something of the user's that the patch does not remove."""
-        repo, removed = self._repo, {path for path, change in self._changes.items() if change.after is None}
+        repo, removed = self._repo, self._removed
         if path in removed:
             return False
         if any(_read(repo, folder) and folder not in removed for folder in folders_of([path])):

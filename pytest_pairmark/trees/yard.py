@@ -59,10 +59,6 @@ class Yard:
         if slot := self._slots.pop(name, None):
             delete_later(slot.root)
 
-    def abandon_all(self) -> None:
-        for name in list(self._slots):
-            self.abandon(name)
-
     def _forget(self, seed: Seed) -> None:
         for name in [name for name, slot in self._slots.items() if slot.seed is seed]:
             self.abandon(name)
