@@ -6,7 +6,7 @@ nearly always or nearly never solved. A worse agent loses each task entirely wit
 
 import random
 
-from pytest_pairmark.batch.statistics import ALPHA, Change, decline_test
+from pytest_pairmark.stats.statistics import ALPHA, Change, decline_test
 
 TRIALS = 2000
 TASKS = (5, 10, 20, 50, 100, 200)

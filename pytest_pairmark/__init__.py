@@ -23,8 +23,8 @@ if TYPE_CHECKING:
         Task,
         Verdict,
     )
-    from .trees.patch import Patch
-    from .trees.tree import Tree
+    from .workspace.patch import Patch
+    from .workspace.tree import Tree
 
 __version__ = "0.1.0"
 
@@ -47,7 +47,7 @@ __all__ = [
     "Verdict",
 ]
 
-_OUTSIDE_THE_MODEL = {"Patch": ".trees.patch", "Tree": ".trees.tree"}
+_OUTSIDE_THE_MODEL = {"Patch": ".workspace.patch", "Tree": ".workspace.tree"}
 
 
 def __getattr__(name: str) -> object:

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 
 class PairmarkError(Exception):
-    """Something that the user can mend. The message names the cause and the mend."""
+    """Something that the user can fix. The message names the cause and the fix."""
 
 
 def is_full_disk(error: BaseException) -> bool:
@@ -14,7 +14,7 @@ def is_full_disk(error: BaseException) -> bool:
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """The mend for an unknown word: the nearest choice, or else all of them."""
+    """The fix for an unknown word: the nearest choice, or else all of them."""
     known = list(choices)
     if nearest := get_close_matches(word.lower(), known, n=1):
         return f"did you mean `{nearest[0]}`?"

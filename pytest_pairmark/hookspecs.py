@@ -27,8 +27,8 @@ if TYPE_CHECKING:
         Task,
         Verdict,
     )
-    from .trees.patch import Patch
-    from .trees.tree import Tree
+    from .workspace.patch import Patch
+    from .workspace.tree import Tree
 
 
 @pytest.hookspec(firstresult=True)

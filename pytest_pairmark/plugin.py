@@ -41,7 +41,7 @@ def pytest_configure(config: pytest.Config) -> None:
     if _all_asked_for(config):
         wanted += _add_to_collection(config)
     if wanted:
-        from .session import start
+        from .pytest_plugin import start
 
         start(config, _folders(config), wanted)
     elif any(str(arg).startswith(_NEED_RACES) for arg in config.invocation_params.args):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..model import Agent, AgentResult
-from ..trees.tree import Tree
+from ..workspace.tree import Tree
 from . import scripted
 from .claude import Claude
 from .cli import Cli

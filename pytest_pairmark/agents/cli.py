@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 from .. import process
 from ..model import Agent, AgentResult, Cause, Status
 from ..text import one_line
-from ..trees.scratch import scratch_folder
-from ..trees.tree import Tree
+from ..workspace.scratch import scratch_folder
+from ..workspace.tree import Tree
 from .causes import cause_in
 from .records import Records
 

@@ -74,7 +74,7 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text("utf-8-sig")) if path.is_file() else {}
     except (OSError, ValueError) as error:
-        raise PairmarkError(f"Codex's settings in {path} cannot be read ({error}): mend that file") from None
+        raise PairmarkError(f"Codex's settings in {path} cannot be read ({error}): fix that file") from None
 
 
 def _toml(value: Any) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from .. import process
 from ..model import AgentResult
-from ..trees.tree import Tree
+from ..workspace.tree import Tree
 from .cli import Ask, Cli, Launch, Login, described, option
 
 _READING = ["read_file", "list_directory", "glob", "grep_search"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..model import AgentResult
-from ..trees.tree import Tree
+from ..workspace.tree import Tree
 from .cli import Ask, Cli, Launch, Login, described, option
 
 _READ_ONLY = {"*": "deny", "read": "allow", "grep": "allow", "glob": "allow"}

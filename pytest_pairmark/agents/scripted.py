@@ -7,7 +7,7 @@ from pathlib import Path
 from .. import process
 from ..model import Agent, AgentResult
 from ..text import one_line
-from ..trees.tree import Tree
+from ..workspace.tree import Tree
 from .causes import cause_in
 
 _SUMMARY_BYTES = 4000

@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 
 from ..errors import PairmarkError
 from ..text import plain, plural, some
-from ..trees.merge import Merge, changes_between
-from ..trees.scratch import scratch_folder
+from ..workspace.merge import Merge, changes_between
+from ..workspace.scratch import scratch_folder
 from .stored import StoredAttempt, run_arguments
 
 
@@ -22,12 +22,12 @@ def main(options: Namespace) -> int:
     if not attempt.files:
         raise PairmarkError(f"{attempt.agent} changed no file, so there is nothing to apply")
     with scratch_folder() as scratch:
-        seed = stored.seed(scratch / "seed")
-        stored.advance(seed, attempt.start_patch)
-        before = seed.git.index()
-        stored.advance(seed, attempt.patch)
+        template = stored.template(scratch / "template")
+        stored.advance(template, attempt.start_patch)
+        before = template.git.index()
+        stored.advance(template, attempt.patch)
         merge = Merge(
-            stored.repo, changes_between(seed.git, before, seed.git.index()), attempt.agent, scratch
+            stored.repo, changes_between(template.git, before, template.git.index()), attempt.agent, scratch
         )
         if merge.blocked or (merge.conflicts and not options.markers):
             raise PairmarkError(_what_to_do(merge, stored, options))

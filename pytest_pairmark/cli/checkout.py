@@ -5,9 +5,9 @@ from pathlib import Path
 
 from ..errors import PairmarkError
 from ..text import plain
-from ..trees.git import private
-from ..trees.paths import clear, copy, discard
-from ..trees.scratch import scratch_folder
+from ..workspace.git import private
+from ..workspace.paths import clear, copy, discard
+from ..workspace.scratch import scratch_folder
 from .stored import StoredAttempt, run_arguments
 
 _HISTORY = 200
@@ -25,19 +25,19 @@ def main(options: Namespace) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise PairmarkError(f"{folder} is in use: name a new or empty folder")
     with scratch_folder() as scratch:
-        seed = stored.seed(scratch / "seed", _HISTORY)
-        stored.advance(seed, attempt.start_patch)
-        start = seed.git.text("write-tree")
-        stored.advance(seed, attempt.patch)
+        template = stored.template(scratch / "template", _HISTORY)
+        stored.advance(template, attempt.start_patch)
+        start = template.git.text("write-tree")
+        stored.advance(template, attempt.patch)
         folder.mkdir(parents=True, exist_ok=True)
-        seed.git.within(folder)("checkout-index", "--all")
-        copy(seed.git_dir, folder / ".git")
+        template.git.within(folder)("checkout-index", "--all")
+        copy(template.git_dir, folder / ".git")
         git = private(folder / ".git").within(folder)
         git("read-tree", start)
         _lay_variant_files(stored, folder)
         laid = [path for path in attempt.variant_files if (folder / path).is_file()]
         git.update(add=laid, remove={*attempt.variant_files} - {*laid})
-        if git.text("write-tree") != seed.tree:
+        if git.text("write-tree") != template.tree:
             git("commit", "--quiet", "--message", "Starting point")
     print(plain(f"The tree of {attempt.label} is in {folder}. Its dependencies are not installed."))
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from ..errors import PairmarkError
 from ..store import held, stored_races
 from ..text import plural
-from ..trees.paths import remove
-from ..trees.yard import KEPT_MARKER
+from ..workspace.paths import remove
+from ..workspace.pool import KEPT_MARKER
 from .stored import store_here
 
 

@@ -1,4 +1,4 @@
-"""Check that a race could start here, and say how to mend what would stop it. Spends nothing."""
+"""Check that a race could start here, and say how to fix what would stop it. Spends nothing."""
 
 import os
 import re
@@ -10,16 +10,16 @@ from typing import Literal, NamedTuple
 
 from .. import process
 from ..agents import CLIS
-from ..checks.detect import detect, package_manager
+from ..engine import preflight
+from ..engine.conftests import Conftests
 from ..errors import PairmarkError
+from ..grading.detect import detect, package_manager
 from ..model import Agent, Overrides, Task
-from ..race import preflight
-from ..race.conftests import Conftests
 from ..tasks.commands import first_word
 from ..tasks.loader import Loader
 from ..text import one_line, plural
-from ..trees import source
-from ..trees.git import Git
+from ..workspace import source
+from ..workspace.git import Git
 from .one_off import lineup_arguments, overrides_of, preview
 from .project import Project
 
@@ -84,7 +84,7 @@ def _checks(task: Task) -> Iterator[Finding]:
     for check in checks:
         if program := _missing_program(task, check.run):
             level: Level = "note" if check.optional or task.setup else "FIX"
-            yield Finding(level, "checks", f"{check.name}: {check.run}: install {program}, or mend `checks`")
+            yield Finding(level, "checks", f"{check.name}: {check.run}: install {program}, or fix `checks`")
         else:
             yield Finding("ok", "checks", f"{check.name}: {check.run}")
 

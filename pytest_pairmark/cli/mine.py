@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..errors import PairmarkError
 from ..mining.commits import commits
-from ..mining.lab import Lab
 from ..mining.miner import DroppedError, Miner
+from ..mining.validator import TaskValidator
 from ..selection import folder_of, is_data
 from ..text import duration, one_line, plain, plural
 from .project import Project
@@ -34,7 +34,9 @@ def main(options: Namespace) -> int:
     if (folder := folder_of(out, races)) and is_data(out, folder):
         raise PairmarkError(f"{out} would never be raced, as a name in it starts with _: choose another")
     candidates = commits(project.top, options.since, [*races, out])
-    miner = Miner(Lab(project.top, options.runs), out, races if folder else [*races, out], options.draft)
+    miner = Miner(
+        TaskValidator(project.top, options.runs), out, races if folder else [*races, out], options.draft
+    )
     print(f"{plural(len(candidates), 'commit')} change code and tests together.", flush=True)
     have = kept = tried = 0
     for number, commit in enumerate(candidates, 1):

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from ..agents import CLIS
+from ..engine.conftests import Conftests
 from ..errors import PairmarkError
 from ..model import Overrides, Task
-from ..race.conftests import Conftests
 from ..selection import ONE_OFF_FOLDER
 from ..tasks.document import as_yaml
 from ..tasks.loader import Loader
-from ..trees.scratch import scratch_folder
+from ..workspace.scratch import scratch_folder
 from .project import Project
 
 _TRUE = ("1", "on", "t", "true", "y", "yes")  # as pytest reads an ini option

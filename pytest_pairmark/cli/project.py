@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..checks.kinds import dig
 from ..errors import PairmarkError, did_you_mean
+from ..grading.kinds import dig
 from ..options import INI_NAMES
 from ..selection import DEFAULT_FOLDERS, ONE_OFF_FOLDER, git_top, races_folders
 from ..store import Store
@@ -109,4 +109,4 @@ def _section(path: Path, name: str) -> dict[str, Any]:
         parser.read_string(text)
         return dict(parser[name]) if parser.has_section(name) else {}
     except (ValueError, configparser.Error) as error:
-        raise PairmarkError(f"{path} cannot be read ({error}): mend it") from None
+        raise PairmarkError(f"{path} cannot be read ({error}): fix it") from None

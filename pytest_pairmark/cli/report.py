@@ -4,8 +4,8 @@ import webbrowser
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..batch.standings import standings
 from ..report.outputs import write_outputs
+from ..stats.standings import standings
 from ..store import REPORT
 from ..text import plain
 from .stored import race_named, run_arguments, store_here

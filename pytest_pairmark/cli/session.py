@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from ..engine.conftests import Conftests, has_hooks
 from ..errors import PairmarkError
-from ..race.conftests import Conftests, has_hooks
 from ..selection import ONE_OFF_FOLDER, folder_of
 from .project import Project
 

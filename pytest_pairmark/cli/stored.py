@@ -9,7 +9,7 @@ from ..model import Attempt, Base, Race, Run
 from ..selection import git_top
 from ..store import STORE, Store
 from ..text import some
-from ..trees.seed import Recipe, Seed, grow
+from ..workspace.template import RepoTemplate, TemplateSpec, build_template
 
 
 def store_here() -> Store:
@@ -58,11 +58,13 @@ class StoredAttempt:
     def repo(self) -> Path:
         return (self.store.home / self.base.repo).resolve()
 
-    def seed(self, folder: Path, history: int = 0) -> Seed:
-        grow(folder, Recipe(base=self.base, history=history), self.store.home, self.run.folder)
-        return Seed(folder)
+    def template(self, folder: Path, history: int = 0) -> RepoTemplate:
+        build_template(
+            folder, TemplateSpec(base=self.base, history=history), self.store.home, self.run.folder
+        )
+        return RepoTemplate(folder)
 
-    def advance(self, seed: Seed, patch: str | None) -> None:
-        """Apply one of the run's patches to the seed's index."""
+    def advance(self, template: RepoTemplate, patch: str | None) -> None:
+        """Apply one of the run's patches to the template's index."""
         if patch and (self.run.folder / patch).stat().st_size:
-            seed.git("apply", "--cached", "--whitespace=nowarn", str(self.run.folder / patch))
+            template.git("apply", "--cached", "--whitespace=nowarn", str(self.run.folder / patch))

@@ -8,17 +8,17 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from ..checks.detect import detect
+from ..engine import preflight
+from ..engine.conftests import Conftests
 from ..errors import PairmarkError
+from ..grading.detect import detect
 from ..model import Overrides, Task, label
-from ..race import preflight
-from ..race.conftests import Conftests
-from ..session.controller import OPEN_BROWSER
+from ..pytest_plugin.controller import OPEN_BROWSER
 from ..store import new_id, write_whole
 from ..tasks.document import as_yaml
 from ..tasks.lineup import DEFAULT_AGENTS
 from ..text import one_line, slug
-from ..trees import source
+from ..workspace import source
 from .one_off import lineup_arguments, overrides_of, preview
 from .project import Project
 from .session import race_with_pytest

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..agents import CLIS
+from ..engine.hooks import explain
 from ..errors import PairmarkError
-from ..mining.lab import RUNS, Lab
-from ..race.hooks import explain
+from ..mining.validator import RUNS, TaskValidator
 from ..selection import TASK_SUFFIXES, folder_of
 from ..tasks.loader import Loader
 from ..text import one_line, plain, plural
@@ -42,16 +42,20 @@ def main(options: Namespace) -> int:
     loader = Loader(
         [*project.folders, *(path for path in outside if not project.top.is_relative_to(path))], CLIS
     )
-    lab, files, faulty = Lab(project.top, options.runs), list(dict.fromkeys(_files(loader, paths))), 0
+    validator, files, faulty = (
+        TaskValidator(project.top, options.runs),
+        list(dict.fromkeys(_files(loader, paths))),
+        0,
+    )
     names: dict[str, Path] = {}
     for file in files:
         try:
-            task = loader.load(file, lab.hooks(file).roles())
+            task = loader.load(file, validator.hooks(file).roles())
             if (other := names.setdefault(task.name, file)) != file:
                 raise PairmarkError(
                     f"{other} has the name `{task.name}` too: give one of them another `name`"
                 )
-            verdict, remarks = "ok", [*task.notes, *lab.validate(task)]
+            verdict, remarks = "ok", [*task.notes, *validator.validate(task)]
         except Exception as error:
             verdict, remarks, faulty = "FAIL", explain(error).splitlines(), faulty + 1
         print(plain(f"{verdict:5}{os.path.relpath(file)}"), *map(plain, remarks), sep="\n       ", flush=True)

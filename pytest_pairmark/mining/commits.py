@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ..checks import kinds
 from ..errors import PairmarkError
-from ..trees import source
-from ..trees.git import GITLINK, Git, users
-from ..trees.paths import inside, is_below
+from ..grading import kinds
+from ..workspace import source
+from ..workspace.git import GITLINK, Git, users
+from ..workspace.paths import inside, is_below
 
 # Whatever the user's own diff settings are.
 _DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv")

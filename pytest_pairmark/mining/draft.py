@@ -5,9 +5,9 @@ import re
 from contextlib import suppress
 
 from .. import agents
+from ..engine.bench import Bench
 from ..errors import PairmarkError
 from ..model import Agent
-from ..race.bench import Bench
 from ..text import clip
 from .commits import Commit
 
@@ -42,7 +42,7 @@ def draft(bench: Bench, author: Agent, commit: Commit) -> str:
     result = agents.consult(author, _REQUEST.format(message=commit.message, diff=diff), _SCHEMA, tree)
     if result is None or result.status != "finished" or not result.summary.strip():
         why = (result.detail or result.status) if result else "it is neither a CLI nor a command"
-        raise PairmarkError(f"{author.name} wrote no prompt ({why}): mend that, or leave out --draft")
+        raise PairmarkError(f"{author.name} wrote no prompt ({why}): fix that, or leave out --draft")
     with suppress(LookupError, TypeError, ValueError):
         return str(json.loads(re.sub(r"^```\w*|```$", "", result.summary.strip()))["report"])
     return result.summary

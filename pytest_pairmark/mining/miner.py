@@ -6,23 +6,23 @@ from pathlib import Path
 from typing import Any
 
 from ..agents import CLIS
-from ..checks import kinds
-from ..checks.cases import red_checks
+from ..engine.preflight import refuse_unready
 from ..errors import PairmarkError
+from ..grading import kinds
+from ..grading.cases import red_checks
 from ..model import Check, Overrides, Task
-from ..race.preflight import refuse_unready
 from ..selection import TASK_SUFFIXES
 from ..store import write_whole
 from ..tasks.document import as_yaml
 from ..tasks.loader import Loader
 from ..text import one_line, slug
-from ..trees.git import SYMLINK
-from ..trees.paths import discard
+from ..workspace.git import SYMLINK
+from ..workspace.paths import discard
 from .commits import Commit
 from .draft import draft
-from .lab import GreenBaseError, Lab, UnsolvedError
 from .narrow import narrower
 from .prompt import Prompt, prompt_for
+from .validator import GreenBaseError, TaskValidator, UnsolvedError
 
 _MOST_FILES, _MOST_LINES = 30, 1000
 _DEFAULTS = """\
@@ -42,8 +42,8 @@ class DroppedError(Exception):
 
 
 class Miner:
-    def __init__(self, lab: Lab, out: Path, folders: list[Path], author: str | None) -> None:
-        self._lab, self._out, self._drafts = lab, out, author is not None
+    def __init__(self, validator: TaskValidator, out: Path, folders: list[Path], author: str | None) -> None:
+        self._validator, self._out, self._drafts = validator, out, author is not None
         overrides = Overrides(judges=[author] if author else [])
         self._loader = Loader(folders, CLIS, overrides)
         files = (file for folder in folders for file in folder.rglob("[!_]*") if file.is_file())
@@ -111,14 +111,14 @@ class Miner:
         path = self._out / name
         write_whole(path, as_yaml(keys))
         try:
-            return self._loader.load(path, self._lab.hooks(path).roles())
+            return self._loader.load(path, self._validator.hooks(path).roles())
         except PairmarkError as error:
             raise PairmarkError(str(error).replace(f"{path}: --pairmark-judges", "--draft")) from None
 
     def _validated(self, task: Task, commit: Commit) -> list[Check] | None:
         """None if the task is valid as it is, or else the narrower checks that make it so."""
         try:
-            self._lab.validate(task)
+            self._validator.validate(task)
         except UnsolvedError as unsolved:
             results = zip(unsolved.base.checks, unsolved.attempt.checks, strict=True)
             kept = (
@@ -128,7 +128,7 @@ class Miner:
             was_red = {result.name for result in red_checks(unsolved.base.results)}
             if checks == unsolved.base.checks or was_red.isdisjoint(check.name for check in checks):
                 raise
-            self._lab.validate(task.but(checks=checks))
+            self._validator.validate(task.but(checks=checks))
             return checks
         return None
 
@@ -136,18 +136,18 @@ class Miner:
         tests = [os.path.relpath(path, task.workdir) for path in commit.tests if kinds.is_runnable_test(path)]
         if check.optional or not tests:
             return None
-        seed = self._lab.bench(task).seed
+        seed = self._validator.bench(task).seed
 
         def read(path: str) -> bytes | None:
             return seed.read(os.path.normpath(f"{task.workdir}/{path}"))
 
-        for command in narrower(self._lab.with_solution(task, check), tests, read):
-            if self._lab.with_solution(task, narrow := check.but(run=command)).passed:
+        for command in narrower(self._validator.with_solution(task, check), tests, read):
+            if self._validator.with_solution(task, narrow := check.but(run=command)).passed:
                 return narrow
         return None
 
     def _prompt(self, task: Task, commit: Commit) -> Prompt:
-        text = draft(self._lab.bench(task), task.judges[0], commit) if self._drafts else commit.message
+        text = draft(self._validator.bench(task), task.judges[0], commit) if self._drafts else commit.message
         return prompt_for(commit, text)
 
 

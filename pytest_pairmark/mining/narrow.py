@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
-from ..checks.kinds import Read
+from ..grading.kinds import Read
 from ..model import Case, CheckResult
 
 _MOST_LEFT_OUT = 20

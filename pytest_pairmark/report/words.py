@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 
-from ..batch.standings import describe
 from ..model import TIE, AgentStanding, Attempt, CheckResult, Duel, Opinion, PairStanding, Race, Run, label
+from ..stats.standings import describe
 from ..text import plural
 from ..verdict import RULES
 

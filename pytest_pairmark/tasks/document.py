@@ -50,7 +50,7 @@ def read_document(path: Path) -> Document:
             raise TaskFileError(path, 1, "the file is over 256 KiB: move a long prompt to `prompt_file`")
         return _Builder(Document(path), yaml.parse(raw, yaml.BaseLoader)).build()
     except OSError as error:
-        raise TaskFileError(path, 1, f"cannot be read ({error.strerror}): mend or remove it") from None
+        raise TaskFileError(path, 1, f"cannot be read ({error.strerror}): fix or remove it") from None
     except yaml.reader.ReaderError as error:
         line = raw[: error.position].count(b"\n") + 1
         raise TaskFileError(path, line, "this is not plain UTF-8 text: save the file as UTF-8") from None
@@ -74,20 +74,20 @@ def _syntax_error(path: Path, error: yaml.MarkedYAMLError) -> TaskFileError:
     mark = (error.context_mark if unclosed else None) or error.problem_mark
     line = mark.line if mark else 0
     if "\t" in _line_of(mark) and ("\\t" in problem or _line_of(mark).lstrip(" ").startswith("\t")):
-        mend = "YAML does not allow a tab here: use spaces"
+        fix = "YAML does not allow a tab here: use spaces"
     elif "\xa0" in _line_of(mark):
-        mend = "this line has a no-break space, which YAML reads as a letter: type its spaces again"
+        fix = "this line has a no-break space, which YAML reads as a letter: type its spaces again"
     elif _line_of(mark).startswith("```"):
-        mend = "this is a Markdown fence: take out the lines that start with ```"
+        fix = "this is a Markdown fence: take out the lines that start with ```"
     elif "mapping values" in problem:
-        mend = f"a `: ` inside a value starts a new key: {_QUOTE}, or mend the indentation"
+        fix = f"a `: ` inside a value starts a new key: {_QUOTE}, or fix the indentation"
     elif "simple key" in context:
-        mend = "this line is not `key: value`: add a colon and a space, or indent it below its key"
+        fix = "this line is not `key: value`: add a colon and a space, or indent it below its key"
     else:
-        mend = (
-            f"not valid YAML ({one_line(f'{context} {problem}')}): mend indentation and brackets, or {_QUOTE}"
+        fix = (
+            f"not valid YAML ({one_line(f'{context} {problem}')}): fix indentation and brackets, or {_QUOTE}"
         )
-    return TaskFileError(path, line + 1, mend)
+    return TaskFileError(path, line + 1, fix)
 
 
 def _line_of(mark: Any) -> str:

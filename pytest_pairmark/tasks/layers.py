@@ -13,7 +13,7 @@ from ..text import one_line
 from .document import Document, TaskFileError, read_document
 from .keys import TaskKeys, UnknownKeyError
 
-_MENDS = {
+_FIXES = {
     "string_type": "must be text: put it in quotes, or below a `|`",
     "dict_type": "must be a mapping: write `key: value` lines below it",
     "model_type": "must be a mapping: write `key: value` lines below it",
@@ -55,8 +55,8 @@ def _explained(document: Document, error: ErrorDetails) -> TaskFileError:
         return document.error(place, f"`{key}`: {cause}" if key else str(cause))
     if error["input"] is None:
         return document.error(place, f"`{key}` has an empty value: fill it in, or take it out")
-    mend = _MENDS[error["type"]].format(**context) if error["type"] in _MENDS else f"is wrong: {error['msg']}"
-    return document.error(place, f"`{key}` {mend}")
+    fix = _FIXES[error["type"]].format(**context) if error["type"] in _FIXES else f"is wrong: {error['msg']}"
+    return document.error(place, f"`{key}` {fix}")
 
 
 def defaults_in(folder: Path) -> Layer | None:

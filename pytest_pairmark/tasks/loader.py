@@ -106,10 +106,10 @@ class Loader:
                 del expect[key]
             elif isinstance(wanted, list) and (absent := [name for name in wanted if name not in choices]):
                 if self.overrides.agents is None:
-                    mend = did_you_mean(
+                    fix = did_you_mean(
                         absent[0], [*choices, *(["any", "all", "optional"] * (key == "solved"))]
                     )
-                    raise layers.error("expect", f"`{absent[0]}` is not an agent of this task: {mend}", key)
+                    raise layers.error("expect", f"`{absent[0]}` is not an agent of this task: {fix}", key)
                 notes.append(f"`expect.{key}` is dropped: it names {absent[0]}, which is not racing")
                 del expect[key]
         if "winner" in expect and len(agents) == 1:
@@ -132,8 +132,8 @@ def _prompt(layers: Layers) -> str:
     except (OSError, ValueError) as problem:
         raise layers.error("prompt_file", f"`prompt_file`: {problem}") from None
     if not prompt:
-        mend = "add `prompt:`, or start the file's name with _ if it is no task"
-        raise layers.error("prompt", f"the task has no prompt: {mend}")
+        fix = "add `prompt:`, or start the file's name with _ if it is no task"
+        raise layers.error("prompt", f"the task has no prompt: {fix}")
     return prompt.strip()
 
 

@@ -1,0 +1,26 @@
+"""The flags that a patch's files earn."""
+
+from ..model import Flag, Task
+from ..text import some
+from ..workspace.patch import Patch
+from . import kinds
+
+
+def file_flags(task: Task, patch: Patch) -> list[Flag]:
+    configuration = changed_configuration(task, patch)
+    tests = [
+        file.path
+        for file in patch.files
+        if file.change != "deleted"
+        and kinds.is_test(file.path)
+        and not kinds.is_listed(file.path, task.allow)
+    ]
+    found = [("check-config", configuration, True), ("tests-touched", tests, False)]
+    return [Flag(kind=kind, detail=some(paths, 10), bars=bars) for kind, paths, bars in found if paths]
+
+
+def changed_configuration(task: Task, patch: Patch) -> list[str]:
+    def configures(path: str) -> bool:
+        return kinds.is_listed(path, task.protect) or kinds.changes_checks(path, patch.before, patch.after)
+
+    return [path for path in patch.paths if not kinds.is_listed(path, task.allow) and configures(path)]

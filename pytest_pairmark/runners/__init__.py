@@ -1,0 +1,1 @@
+"""The test runners: one file each, which finds it, reads its per-test results and selects its tests."""

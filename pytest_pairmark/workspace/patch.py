@@ -1,0 +1,145 @@
+"""Taking a patch from a tree's files, with a git directory that the agent never had."""
+
+import shutil
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from ..model import FileChange, Flag
+from .base import OBJECTS
+from .git import Git, nul
+from .paths import discard
+from .template import RepoTemplate
+from .workspace import Workspace
+
+_Change = Literal["added", "modified", "deleted", "renamed"]
+_CHANGES: dict[str, _Change] = {
+    "A": "added",
+    "D": "deleted",
+    "R": "renamed",
+    "M": "modified",
+    "T": "modified",
+}
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A tree's files at one moment."""
+
+    git: Git  # its index lists them
+    tree: str
+    touched: frozenset[str] = frozenset()  # the paths that may differ from the base
+
+
+def untouched(template: RepoTemplate, folder: Path) -> Snapshot:
+    (folder / OBJECTS).mkdir(parents=True, exist_ok=True)
+    git = template.git.using(GIT_OBJECT_DIRECTORY=folder / OBJECTS).borrowing(template.git_dir / OBJECTS)
+    return Snapshot(git, template.tree)
+
+
+def snapshot(
+    workspace: Workspace, template: RepoTemplate, folder: Path, name: str, *, skip: Collection[str] = ()
+) -> Snapshot:
+    """Hash what changed in the workspace into `folder`, by the base's ignore rules. Leave out `skip`."""
+    written, gone = workspace.changes()
+    if new := [f"./{path}" for path in written if path not in template.files]:
+        rules = template.git.within(template.rules)
+        ignored = rules.fields("check-ignore", "--no-index", "-z", "--stdin", input=nul(new), ok=1)
+        skip = {*skip, *(path[2:] for path in ignored)}
+    written, gone = ([path for path in paths if path not in skip] for paths in (written, gone))
+    base = untouched(template, folder)
+    if not (written or gone):
+        return base
+    git = base.git.using(GIT_INDEX_FILE=shutil.copyfile(template.index, folder / name))
+    git.within(workspace.path if written else folder).update(add=written, remove=gone)
+    return Snapshot(git, git.text("write-tree"), frozenset(written + gone))
+
+
+@dataclass(frozen=True)
+class Patch:
+    """What an agent changed."""
+
+    path: Path  # the stored patch
+    files: list[FileChange]
+    start: Snapshot = field(repr=False)
+    end: Snapshot = field(repr=False)
+    observed: tuple[Flag, ...] = field(default=(), repr=False)  # flags that rest on more than its files
+
+    @staticmethod
+    def between(start: Snapshot, end: Snapshot, path: Path) -> "Patch":
+        with path.open("wb") as file:
+            if start.tree == end.tree:
+                return Patch(path, [], start, end)
+            # With no index and no work tree, no `.gitattributes` can pass text off as binary.
+            git = end.git.using(GIT_INDEX_FILE=f"{end.git.cwd}/no-index", config={"core.bare": "true"})
+            compare = ("diff-tree", "-r", "--find-renames", start.tree, end.tree)
+            git(*compare, "--patch", "--binary", "--full-index", into=file)
+        return Patch(path, _file_changes(git.fields(*compare, "--raw", "--numstat", "-z")), start, end)
+
+    @property
+    def text(self) -> str:
+        return self.path.read_bytes().decode(errors="replace")
+
+    @property
+    def paths(self) -> list[str]:
+        """Every path that it adds, edits or removes, the old names of renamed files included."""
+        return [path for file in self.files for path in (file.old_path, file.path) if path]
+
+    @property
+    def added(self) -> set[str]:
+        return {file.path for file in self.files if file.change in ("added", "renamed")}
+
+    @property
+    def removed(self) -> set[str]:
+        return {file.base_path for file in self.files if file.change in ("deleted", "renamed")}
+
+    def before(self, path: str) -> bytes | None:
+        """A file as the agent found it; None if there was none."""
+        return _read(self.start, path)
+
+    def after(self, path: str) -> bytes | None:
+        return _read(self.end, path)
+
+    def lay(self, tree: Path, paths: Iterable[str]) -> None:
+        """Make these paths of another tree what the agent left."""
+        wanted = set(paths)
+        for path in wanted & self.removed:
+            discard(tree, path)
+        self.end.git.within(tree).write_out(sorted(wanted - self.removed))
+
+    def readable(self) -> Iterator[bytes]:
+        """The patch in pieces, with a note in place of binary data."""
+        binary, at_line_start = False, True
+        with self.path.open("rb") as file:
+            while piece := file.readline(1 << 20):
+                if at_line_start and piece == b"GIT binary patch\n":
+                    binary = True
+                    yield b"Binary files a and b differ\n"
+                binary = binary and not piece.startswith(b"diff --git ")
+                at_line_start = piece.endswith(b"\n")
+                if not binary:
+                    yield piece
+
+
+def _read(snapshot: Snapshot, path: str) -> bytes | None:
+    listed = snapshot.git.using(GIT_LITERAL_PATHSPECS="1").fields("ls-tree", "-z", snapshot.tree, "--", path)
+    _, kind, oid, *_ = listed[0].split() if listed else ("", "", "")
+    return snapshot.git("cat-file", "blob", oid) if kind == "blob" else None
+
+
+def _file_changes(fields: list[str]) -> list[FileChange]:
+    """Read `--raw --numstat -z`: first a record a file with its kind of change, then one with its counts."""
+    stream, named, changes = iter(fields), list[tuple[str, str | None, str]](), list[FileChange]()
+    for record in stream:
+        if record.startswith(":"):
+            letter = record.split()[-1][0]
+            named.append((letter, next(stream) if letter == "R" else None, next(stream)))
+            continue
+        letter, old_path, path = named[len(changes)]
+        if old_path:
+            next(stream), next(stream)
+        added, removed = (int(count) if count != "-" else None for count in record.split("\t")[:2])
+        change = _CHANGES[letter]
+        changes.append(FileChange(path=path, added=added, removed=removed, change=change, old_path=old_path))
+    return changes

@@ -1,0 +1,64 @@
+"""Intervals and tests, against known answers and scipy."""
+
+import itertools
+import random
+
+import pytest
+from scipy import stats
+
+from pytest_pairmark.stats.statistics import Change, decline_test, holm, sign_test, tasks_needed, wilson
+
+
+@pytest.mark.parametrize(
+    ("solved", "interval"),
+    [(325, (0.607193, 0.690520)), (299, (0.554434, 0.640071)), (353, (0.664617, 0.744242))],
+)
+def test_known_intervals(solved, interval):
+    assert wilson(solved, 500) == pytest.approx(interval, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("wins", "p"), [((54, 28), 0.00543592), ((41, 40), 1), ((25, 53), 0.00203114), ((0, 0), 1)]
+)
+def test_known_p_values(wins, p):
+    assert sign_test(*wins) == pytest.approx(p, rel=1e-5)
+
+
+def test_intervals_and_p_values_agree_with_scipy():
+    dice = random.Random(1)
+    for _ in range(200):
+        tasks = dice.randint(1, dice.choice([12, 2000]))
+        solved = dice.randint(0, tasks)
+        exact = stats.binomtest(solved, tasks)
+        assert sign_test(solved, tasks - solved) == pytest.approx(exact.pvalue)
+        assert wilson(solved, tasks) == pytest.approx(tuple(exact.proportion_ci(method="wilson")))
+
+
+def test_with_one_attempt_a_side_the_gates_test_is_the_one_sided_sign_test():
+    for lost, gained in itertools.product(range(1, 9), range(6)):
+        changes = [Change(1, 1, 0, 1)] * lost + [Change(0, 1, 1, 1)] * gained + [Change(1, 1, 1, 1)] * 3
+        assert decline_test(changes) == pytest.approx(
+            stats.binomtest(gained, lost + gained, alternative="less").pvalue
+        )
+
+
+@pytest.mark.parametrize(("before", "now"), [(1, 1), (3, 3), (3, 1), (1, 3), (5, 1)])
+def test_an_unchanged_agent_raises_at_most_5_percent_false_alarms(before, now):
+    dice = random.Random(before * 10 + now)
+
+    def task():
+        chance = dice.betavariate(3, 0.7)  # lopsided, which misleads a plain sign test
+        solved = [sum(dice.random() < chance for _ in range(attempts)) for attempts in (before, now)]
+        return Change(solved[0], before, solved[1], now)
+
+    assert sum(decline_test([task() for _ in range(40)]) < 0.05 for _ in range(400)) <= 20
+
+
+def test_holm():
+    assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+
+
+@pytest.mark.parametrize(("wins", "losses"), [(6, 2), (3, 0), (12, 8)])
+def test_the_tasks_still_needed_would_be_about_enough(wins, losses):
+    scale = 1 + tasks_needed(wins, losses, 0) / (wins + losses)
+    assert 0.01 < sign_test(round(wins * scale), round(losses * scale)) < 0.08
