@@ -9,6 +9,10 @@ class PairmarkError(Exception):
     """Something that the user can fix. The message names the cause and the fix."""
 
 
+class FieldError(PairmarkError, TypeError):
+    """Code gave a record a field that it does not have."""
+
+
 def is_full_disk(error: BaseException) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 

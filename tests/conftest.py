@@ -14,6 +14,11 @@ _NOT_THE_USERS = (
 )
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("thorough") and os.environ.get("PAIRMARK_TEST_REQUIRE") != "1":
+        pytest.skip("slow: set PAIRMARK_TEST_REQUIRE=1 to run it")
+
+
 @pytest.fixture(autouse=True)
 def programs(tmp_path_factory, monkeypatch):
     """A folder first on PATH, whose stand-ins keep every test away from the user's own CLIs."""

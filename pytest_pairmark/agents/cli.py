@@ -118,9 +118,11 @@ class Cli(ABC):
 
     def result(self, ended: process.Exit, stderr: str) -> AgentResult:
         status, cause, detail = self._status(ended, stderr)
-        figures = {"seconds": ended.seconds, "commands": len(self.commands), **self.usage}
+        figures: dict[str, Any] = {"seconds": ended.seconds, "commands": len(self.commands), **self.usage}
         detail = one_line(detail, 1000)
-        return AgentResult(status, self.summary, cause=cause, detail=detail, model=self.model, **figures)
+        return AgentResult(
+            status=status, summary=self.summary, cause=cause, detail=detail, model=self.model, **figures
+        )
 
     def _status(self, ended: process.Exit, stderr: str) -> tuple[Status, Cause | None, str]:
         if self.ended and self.cause and self.error:

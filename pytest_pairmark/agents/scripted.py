@@ -38,7 +38,7 @@ def apply(patch: Path, tree: Tree) -> AgentResult:
     done = tree.run(["git", "-C", str(tree.path), "apply", "--whitespace=nowarn", str(patch)])
     if done.returncode:
         why = f"{patch.name} does not apply to the base ({one_line(done.stderr, 400)})"
-        return AgentResult("unavailable", cause="start", detail=f"{why}: make it again, or set `base`")
+        return AgentResult(status="unavailable", cause="start", detail=f"{why}: make it again, or set `base`")
     return AgentResult(summary=f"Applied the stored patch {patch.name}.")
 
 

@@ -150,12 +150,12 @@ class _Contestant:
                 )
             result = hooks.checked("agent", AgentResult, given)
         except OverdueError:
-            result, overdue = AgentResult("timed_out"), True
+            result, overdue = AgentResult(status="timed_out"), True
         except Exception as error:
             # Only a fault in the user's hook is the agent's own. Ours, or a full disk, is no fair race.
             if isinstance(error, PairmarkError) or is_full_disk(error) or not hooks.is_custom("agent"):
                 raise
-            result = AgentResult("crashed", detail=explain(error))
+            result = AgentResult(status="crashed", detail=explain(error))
         seconds = time.monotonic() - started if result.seconds is None else result.seconds
         cut_short = time.monotonic() >= tree.step.deadline and seconds >= self.bench.task.timeouts.agent
         status = "timed_out" if cut_short and result.status != "unavailable" else result.status

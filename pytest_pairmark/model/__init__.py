@@ -4,21 +4,20 @@ from .attempt import (
     NOT_CHECKED,
     AgentResult,
     Attempt,
-    Case,
     Cause,
-    CheckResult,
     FileChange,
     Flag,
     Status,
     label,
 )
 from .base import Figures, Record, known_sum
+from .checks import Case, CheckResult, OwnTests
 from .duel import TIE, Answer, Ballot, Citation, Duel, Hearing, Opinion, Scores, Side, Verdict
 from .event import Event, EventKind
 from .race import Base, Outcome, Race
 from .run import FORMAT, Overrides, Run
 from .standings import AgentStanding, Gate, GateAgent, JudgeStanding, PairStanding, Rate, Standings
-from .task import Agent, Check, Expect, Kind, Task, Timeouts
+from .task import Agent, Check, Expect, Kind, Price, Seal, Task, Timeouts
 
 __all__ = [
     "FORMAT",
@@ -51,12 +50,15 @@ __all__ = [
     "Opinion",
     "Outcome",
     "Overrides",
+    "OwnTests",
     "PairStanding",
+    "Price",
     "Race",
     "Rate",
     "Record",
     "Run",
     "Scores",
+    "Seal",
     "Side",
     "Standings",
     "Status",

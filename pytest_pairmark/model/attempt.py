@@ -1,10 +1,12 @@
 """One agent's work in a race. Paths of stored files are relative to the run's folder."""
 
-from typing import Literal
+from datetime import datetime
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
 from .base import Figures, Positional, Record
+from .checks import CheckResult, OwnTests
 from .task import Kind
 
 Status = Literal["finished", "timed_out", "crashed", "unavailable"]
@@ -16,6 +18,8 @@ NOT_CHECKED = "its checks did not run"
 class AgentResult(Figures):
     """How a call of an agent ended."""
 
+    positional_fields: ClassVar[tuple[str, ...]] = ("status", "summary")
+
     status: Status = "finished"
     summary: str = ""
     detail: str = ""  # why it did not finish
@@ -23,9 +27,9 @@ class AgentResult(Figures):
     model: str | None = None
     denials: int | None = None  # tool calls that a restricted mode refused
     allowed: list[str] = Field(default_factory=list)  # the commands that a restricted mode lets through
-
-    def __init__(self, status: Status = "finished", summary: str = "", **named: object) -> None:
-        super().__init__(status=status, summary=summary, **named)  # type: ignore[call-arg,arg-type]
+    cached_tokens: int | None = None  # those of `context_tokens` that were read from the provider's cache
+    cost_estimated: bool = False  # `cost_usd` comes from the entry's `price`
+    notes: list[str] = Field(default_factory=list)  # such as what the figures leave out
 
 
 class Flag(Positional):
@@ -45,42 +49,6 @@ class FileChange(Record):
     def base_path(self) -> str:
         """Its path before the patch."""
         return self.old_path or self.path
-
-
-class Case(Record):
-    """One test's result, or a test file that could not be collected (`broken`)."""
-
-    id: str
-    file: str | None
-    status: Literal["passed", "failed", "skipped", "broken"]
-
-    @property
-    def red(self) -> bool:
-        return self.status in ("failed", "broken")
-
-    @property
-    def function(self) -> str:
-        """The id without its parameters."""
-        return self.id.partition("[")[0] if self.id.endswith("]") else self.id
-
-
-class CheckResult(Positional):
-    status: Literal["passed", "failed", "timed_out"]
-    log: str = ""  # the end of the output; `log_file` has all of it
-    name: str = ""
-    run: str = ""
-    seconds: float | None = None
-    exit_code: int | None = None
-    log_file: str | None = None
-    note: str = ""  # why the status is not what the exit code says
-    excused: bool = False  # optional, and red on the base too
-    tests: dict[str, int] | None = None  # how many passed, failed, were skipped or broken
-    failed_tests: list[str] = Field(default_factory=list)  # the first few
-    cases: list[Case] | None = Field(default=None, exclude=True, repr=False)
-
-    @property
-    def passed(self) -> bool:
-        return self.status == "passed"
 
 
 class Attempt(Figures):
@@ -114,6 +82,21 @@ class Attempt(Figures):
     events: str | None = None  # one Event a line
     stdout: str | None = None
     stderr: str | None = None
+    patch_digest: str | None = None  # SHA-256 of the file `patch`
+    cached_tokens: int | None = None
+    cost_estimated: bool = False
+    sealed: bool = False
+    withheld: list[str] = Field(default_factory=list)  # what its seal refused, with the key that allows it
+    own_tests: OwnTests | None = None
+    interrupted: bool = False  # the user stopped it, so its status is not its own doing
+    # The identities are digests, and None in a run that was stored before they existed.
+    contestant: str | None = None  # of its entry, whatever its name
+    conditions: str | None = None  # of all that it was given, which is the same for its rivals
+    identity: str | None = None  # of contestant, conditions and repeat number
+    grader: str | None = None  # of what graded it; None while it is not graded
+    reusable: bool = False  # whether `identity` covers all that the entry does
+    made: datetime | None = None  # when its agent ended
+    reused_from: str | None = None  # the id of the run that paid for it
 
     @property
     def available(self) -> bool:

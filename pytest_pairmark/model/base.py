@@ -1,28 +1,61 @@
 """What all models share."""
 
 from collections.abc import Iterable
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
+
+from ..errors import FieldError, did_you_mean
 
 Number = TypeVar("Number", int, float)
 
 
 class Record(BaseModel):
-    """A frozen value. Unknown fields are ignored, so that a record from a later release still opens."""
+    """A frozen value.
+
+    In code, an unknown field is an error. In a stored file it is ignored, so that a record from a later
+    release still opens.
+    """
 
     model_config = ConfigDict(frozen=True, defer_build=True)
+    positional_fields: ClassVar[tuple[str, ...]] = ()
+
+    if not TYPE_CHECKING:  # a type checker keeps the signature that pydantic derives from the fields
+
+        def __init__(self, /, *values, **named):
+            super().__init__(**self._keywords(values, named))
+
+        # With this mark, pydantic reads stored data without calling the method.
+        __init__.__pydantic_base_init__ = True
 
     def but(self, **changes: Any) -> Self:
         """A copy with some fields changed."""
-        return self.model_copy(update=changes)
+        return self.model_copy(update=self._keywords((), changes))
+
+    @classmethod
+    def _keywords(cls, values: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
+        """The arguments by field name. Raise FieldError for one that fits no field."""
+        fields = cls.__pydantic_fields__
+        for name in named:
+            if name not in fields:
+                raise FieldError(f"{cls.__name__} has no field `{name}`: {did_you_mean(name, fields)}")
+        if not values:
+            return named
+        order = cls.positional_fields
+        if len(values) > len(order):
+            raise FieldError(f"{cls.__name__} takes {len(order)} values without a name: name the others")
+        given = dict(zip(order, values, strict=False))
+        for name in given.keys() & named.keys():
+            raise FieldError(f"{cls.__name__} got `{name}` twice: give it by place or by name")
+        return given | named
 
 
 class Positional(Record):
     """A record that hooks build: `Flag("kind", "detail")` works as well as keywords do."""
 
-    def __init__(self, /, *values: Any, **named: Any) -> None:
-        super().__init__(**dict(zip(type(self).model_fields, values, strict=False)), **named)
+    @classmethod
+    def __pydantic_init_subclass__(cls, **keywords: Any) -> None:
+        cls.positional_fields = tuple(cls.__pydantic_fields__)
 
 
 class Figures(Record):

@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from .attempt import Attempt, CheckResult, FileChange, Flag, label
+from .attempt import Attempt, FileChange, Flag, label
 from .base import Figures, Positional, Record
+from .checks import CheckResult
 from .task import Kind
 
 TIE = "tie"
@@ -71,6 +72,10 @@ class Hearing(Figures):
     model: str | None = None
     ballot: str | None = None
     answers: list[str] = Field(default_factory=list)  # the raw output of each call
+    cost_estimated: bool = False
+    sealed: bool = False
+    identity: str | None = None  # a digest of the judge's entry, the ballot and the base
+    reused_from: str | None = None  # the id of the run that paid for it
 
 
 class Opinion(Hearing):

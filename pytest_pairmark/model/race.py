@@ -5,9 +5,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from .attempt import Attempt, CheckResult
+from .attempt import Attempt
 from .base import Figures, Record
-from .duel import Duel, Result
+from .checks import CheckResult
+from .duel import Duel, Hearing, Result
 from .task import Expect
 
 Outcome = Literal["passed", "failed", "error", "skipped"]
@@ -49,6 +50,7 @@ class Race(Record):
     workdir: str = "."
     sandboxed: bool = False
     task_fingerprint: str = ""  # of what a baseline compares: prompt, checks, hidden files, explicit base
+    task_parts: dict[str, str] = Field(default_factory=dict)  # a digest of each of those keys by itself
     fingerprint: str = ""  # of all that bears on the result, for resuming
     started: datetime | None = None
     seconds: float | None = None
@@ -93,9 +95,14 @@ class Race(Record):
 
     @property
     def spent(self) -> Figures:
-        """What its agents, judges and further tries reported."""
+        """What its agents, judges and further tries reported, less what an earlier run paid for."""
+        return Figures.total(call for call in self.calls if call.reused_from is None)
+
+    @property
+    def calls(self) -> list[Attempt | Hearing]:
+        """Its attempts, further tries and hearings."""
         hearings = [each for duel in self.duels for opinion in duel.opinions for each in opinion.hearings]
-        return Figures.total([*self.attempts, *self.retries, *hearings])
+        return [*self.attempts, *self.retries, *hearings]
 
     def attempt(self, agent: str) -> Attempt:
         return {attempt.agent: attempt for attempt in self.attempts}[agent]

@@ -8,6 +8,7 @@ from pydantic import Field
 from .base import Record, known_sum
 from .race import Base, Race
 from .standings import Gate, Rate, Standings
+from .task import Seal
 
 FORMAT = 1
 
@@ -19,6 +20,7 @@ class Overrides(Record):
     judges: list[str] | None = None
     repeat: int | None = None
     sandboxed: bool = False
+    seal: Seal | None = None
 
 
 class Run(Record):
@@ -27,6 +29,9 @@ class Run(Record):
     started: datetime | None = None
     finished: datetime | None = None  # None while it runs, and after an interruption
     seed: int = 0
+    margin: float = 0.1  # of the decision
+    until_decided: bool = False
+    reuse: bool = False
     overrides: Overrides = Field(default_factory=Overrides)
     rejudged_from: str | None = None
     versions: dict[str, str] = Field(default_factory=dict)

@@ -8,6 +8,22 @@ from pydantic import Field
 from .base import Positional, Record
 
 Kind = Literal["cli", "command", "patch", "hook"]
+Seal = Literal["false", "auto", "true"]
+_MILLION = 1_000_000
+
+
+class Price(Record):
+    """US dollars for a million tokens."""
+
+    input: float
+    output: float
+    cached: float | None = None  # None: as `input`
+
+    def cost(self, *, context_tokens: int, cached_tokens: int, output_tokens: int) -> float:
+        """`cached_tokens` are a part of `context_tokens`."""
+        cached_price = self.input if self.cached is None else self.cached
+        read = (context_tokens - cached_tokens) * self.input + cached_tokens * cached_price
+        return (read + output_tokens * self.output) / _MILLION
 
 
 class Agent(Record):
@@ -22,6 +38,8 @@ class Agent(Record):
     files: dict[str, Path | None] = Field(default_factory=dict)  # None removes a file
     command: str | None = None
     patch: Path | None = None
+    version: str | None = None  # the user's word for what the other keys do not show
+    price: Price | None = None
 
     @property
     def kind(self) -> Kind:
@@ -71,6 +89,10 @@ class Task(Record):
     protect: list[str] = Field(default_factory=list)
     timeouts: Timeouts = Field(default_factory=Timeouts)
     sandboxed: bool = False
+    seal: Seal = "false"
+    network: list[str] = Field(default_factory=list)  # more hosts for a sealed agent; ["any"] for all
+    expose: list[Path] = Field(default_factory=list)
+    cross_tests: bool | None = None  # None: only where there are no hidden tests
     repeat: int = 1
     expect: Expect = Field(default_factory=Expect)
     races_folders: list[Path] = Field(default_factory=list)  # left out of every tree

@@ -21,6 +21,10 @@ def task_fingerprint(task: Task) -> str:
 def race_fingerprint(task: Task) -> str:
     """Of all that bears on a race's result, apart from the base itself."""
     unimportant = {
+        "cross_tests",
+        "expose",
+        "network",
+        "seal",
         "expect",
         "hidden",
         "marks",

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from ..errors import did_you_mean
+from ..model import Seal
 from ..text import one_line
 from . import values as v
 
@@ -33,6 +34,12 @@ class _Keys(BaseModel):
         return data
 
 
+class PriceKeys(_Keys):
+    input: v.Dollars = Field(description="US dollars for a million tokens read.")
+    cached: v.Dollars | None = Field(None, description="For tokens read from the cache. Default: as input.")
+    output: v.Dollars = Field(description="US dollars for a million tokens written.")
+
+
 class AgentKeys(_Keys):
     name: v.Name | None = Field(None, description="Unique in its list. Default: the CLI's name.")
     cli: v.Name | None = Field(
@@ -49,6 +56,8 @@ class AgentKeys(_Keys):
         None, description="A shell command that gets the brief or ballot on stdin."
     )
     patch: v.File | None = Field(None, description="A stored patch as a contestant.")
+    version: v.Text | None = Field(None, description="Any text that tells two otherwise equal entries apart.")
+    price: PriceKeys | None = Field(None, description="For an estimate, where the CLI reports no cost.")
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -109,6 +118,7 @@ Checks = Annotated[
     dict[v.Label, CheckKeys] | None, BeforeValidator(_checks, v.Commands | dict[str, v.Text | CheckKeys])
 ]
 Judging = Annotated[Literal["always", "when-needed"], BeforeValidator(v.lowered)]
+Sealing = Annotated[Seal, BeforeValidator(v.seal_mode, bool | Seal)]
 
 
 class TaskKeys(_Keys):
@@ -134,6 +144,12 @@ class TaskKeys(_Keys):
     protect: v.RepoPaths | None = Field(None, description="More paths that count as check configuration.")
     timeouts: TimeoutKeys | None = None
     sandboxed: bool | None = Field(None, description="Use the CLIs' restricted modes.")
+    seal: Sealing | None = Field(None, description="Confine agents, judges and checks. Default: false.")
+    network: v.Hosts | None = Field(None, description="More hosts that a sealed agent may reach, or any.")
+    expose: v.Places | None = Field(None, description="More paths that a sealed agent may read.")
+    cross_tests: bool | None = Field(
+        None, description="Try each patch's own tests on its rivals. Default: if there is no `hidden`."
+    )
     repeat: int | None = Field(None, ge=1, le=v.MAX_REPEAT, description="How many times to race it.")
     expect: ExpectKeys | None = None
 

@@ -83,6 +83,8 @@ class Lineup:
         if not (entry.command or entry.patch or cli in self.clis):
             self._refuse_unserved(role, cli or name, others)
         fields = {key: value for key, value in entry if value is not None} | {"name": name, "cli": cli}
+        if entry.price:
+            fields["price"] = entry.price.model_dump()
         if entry.command:
             fields["command"] = located(entry.command, layer.document.path, self.task_dir)
         return Agent.model_validate(fields)

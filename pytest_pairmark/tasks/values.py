@@ -39,6 +39,33 @@ def lowered(value: Any) -> Any:
     return re.sub(r"[ _]", "-", value.strip().lower()) if isinstance(value, str) else value
 
 
+def seal_mode(value: Any) -> Any:
+    """`yes` and `off` are read as they are for any other switch."""
+    word = lowered(value)
+    if word in ("yes", "on", "1"):
+        return "true"
+    if word in ("no", "off", "0"):
+        return "false"
+    return word
+
+
+def _dollars(value: Any) -> float:
+    found = re.fullmatch(r"\$?\s*(\d*\.?\d+)", str(value).strip()[:50])
+    if not found:
+        raise ValueError(f"`{one_line(str(value), 40)}` is not an amount in US dollars: write it as 1.25")
+    return float(found[1])
+
+
+def _host(text: str) -> str:
+    """A host, or a host and a port. An address copied from a browser names its host."""
+    host = re.sub(r"^[a-z]+://|/$", "", text.strip().lower())
+    if not re.fullmatch(r"((\*\.)?[\w.-]+|\[[0-9a-f:]+\])(:\d{1,5})?", host):
+        raise ValueError(
+            f"`{one_line(text, 70)}` is not a host: write example.org, 127.0.0.1:8000 or any, with no path"
+        )
+    return host
+
+
 def _seconds(value: Any) -> float:
     text = value.strip().lower() if isinstance(value, str) else ""
     parts = re.findall(_AMOUNT, text) if len(text) < 50 and not re.sub(_AMOUNT, "", text) else []
@@ -118,6 +145,12 @@ def _folder(text: str, info: ValidationInfo) -> Path:
     return path
 
 
+def _place(text: str, info: ValidationInfo) -> Path:
+    if not os.path.exists(path := _beside(text, info)):  # noqa: PTH110 (as above)
+        raise ValueError(f"there is no {one_line(str(path))}: write its full path")
+    return path
+
+
 def read_prompt(path: Path) -> str:
     if path.stat().st_size > MAX_PROMPT_BYTES:
         raise ValueError(f"{path} is over 512 KiB: shorten it, and let the agents read the rest in the repo")
@@ -142,4 +175,9 @@ Share = Annotated[float, BeforeValidator(_share, str | float)]
 Commands = Annotated[list[Text], BeforeValidator(listed, Text | list[Text])]
 Arguments = Annotated[list[Setting], BeforeValidator(_words, str | list[_Scalar])]
 Names = Annotated[list[Name], BeforeValidator(comma_listed, str | list[str])]
+Dollars = Annotated[float, BeforeValidator(_dollars, str | float)]
+Host = Annotated[Text, AfterValidator(_host)]
+Hosts = Annotated[list[Host], BeforeValidator(comma_listed, str | list[str])]
+Place = Annotated[Path, BeforeValidator(lambda text, info: _place(_filled(str(text)), info), str)]
+Places = Annotated[list[Place], BeforeValidator(comma_listed, str | list[str])]
 RepoPaths = Annotated[list[RepoPath], BeforeValidator(comma_listed, str | list[str])]
