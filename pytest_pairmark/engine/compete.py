@@ -113,7 +113,7 @@ class _Contestant:
         )
         state = health(agent) if tree.step.result else None
         attempt = Attempt(
-            **{name: value for name, value in result if name not in ("model", "summary")},
+            **{name: value for name, value in result if name not in ("model", "summary", "notes")},
             agent=agent.name,
             kind="hook" if tree.step.result is None else agent.kind,
             cli=agent.cli,
