@@ -1,7 +1,9 @@
 """Git plumbing: read-only on the user's repository, and deaf to their configuration in ours."""
 
 import json
+import logging
 import os
+import shlex
 import subprocess
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -9,7 +11,9 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from ..errors import PairmarkError
-from ..text import one_line
+from ..text import one_line, plain
+
+logger = logging.getLogger("pytest_pairmark.git")
 
 GITLINK, SYMLINK = "160000", "120000"
 IDENTITY = "pairmark <pairmark@localhost>"
@@ -50,6 +54,7 @@ class Git:
         """Run git. Exit codes up to `ok` are success."""
         settings = [part for key, value in self.config.items() for part in ("-c", f"{key}={value}")]
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k == "GIT_EXEC_PATH"}
+        logger.debug("git %s (in %s)", plain(shlex.join(args)), plain(str(self.cwd)))
         try:
             done = subprocess.run(
                 ["git", *settings, *args],

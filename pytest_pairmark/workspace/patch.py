@@ -1,14 +1,16 @@
 """Taking a patch from a tree's files, with a git directory that the agent never had."""
 
 import shutil
+import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from ..errors import PairmarkError
 from ..model import FileChange, Flag
 from .base import OBJECTS
-from .git import Git, nul
+from .git import Git, GitError, nul
 from .paths import discard
 from .template import RepoTemplate
 from .workspace import Workspace
@@ -68,14 +70,24 @@ class Patch:
 
     @staticmethod
     def between(start: Snapshot, end: Snapshot, path: Path) -> "Patch":
+        """Write the difference between two snapshots to `path`, and return it."""
         with path.open("wb") as file:
-            if start.tree == end.tree:
-                return Patch(path, [], start, end)
-            # With no index and no work tree, no `.gitattributes` can pass text off as binary.
-            git = end.git.using(GIT_INDEX_FILE=f"{end.git.cwd}/no-index", config={"core.bare": "true"})
-            compare = ("diff-tree", "-r", "--find-renames", start.tree, end.tree)
-            git(*compare, "--patch", "--binary", "--full-index", into=file)
-        return Patch(path, _file_changes(git.fields(*compare, "--raw", "--numstat", "-z")), start, end)
+            if start.tree != end.tree:
+                compare = ("diff-tree", "-r", "--find-renames", start.tree, end.tree)
+                _without_attributes(end.git)(*compare, "--patch", "--binary", "--full-index", into=file)
+        return Patch(path, _changes_between(start, end), start, end)
+
+    @staticmethod
+    def stored(template: RepoTemplate, folder: Path, path: Path, start_patch: Path | None = None) -> "Patch":
+        """Rebuild a patch from its file. `start_patch` leads from the base to what the agent found.
+
+        The result keeps its git objects in `folder`, which must last as long as it is used.
+        """
+        start = untouched(template, folder)
+        if start_patch:
+            start = _applied(start_patch, start, folder)
+        end = _applied(path, start, folder)
+        return Patch(path, _changes_between(start, end), start, end)
 
     @property
     def text(self) -> str:
@@ -120,6 +132,33 @@ class Patch:
                 at_line_start = piece.endswith(b"\n")
                 if not binary:
                     yield piece
+
+
+def _applied(patch: Path, start: Snapshot, folder: Path) -> Snapshot:
+    """The snapshot that a stored patch makes of `start`."""
+    if patch.is_file() and patch.stat().st_size == 0:
+        return start
+    git = start.git.using(GIT_INDEX_FILE=Path(tempfile.mkdtemp(dir=folder), "index"))
+    git("read-tree", start.tree)
+    try:
+        git("apply", "--cached", "--whitespace=nowarn", str(patch.absolute()))
+    except GitError as error:
+        raise PairmarkError(f"the stored patch {patch} does not apply to its base ({error})") from None
+    tree = git.text("write-tree")
+    differing = git.fields("diff-tree", "-r", "--name-only", "-z", start.tree, tree)
+    return Snapshot(git, tree, start.touched.union(differing))
+
+
+def _without_attributes(git: Git) -> Git:
+    """With no index and no work tree, no `.gitattributes` can pass text off as binary."""
+    return git.using(GIT_INDEX_FILE=f"{git.cwd}/no-index", config={"core.bare": "true"})
+
+
+def _changes_between(start: Snapshot, end: Snapshot) -> list[FileChange]:
+    if start.tree == end.tree:
+        return []
+    compare = ("diff-tree", "-r", "--find-renames", start.tree, end.tree)
+    return _file_changes(_without_attributes(end.git).fields(*compare, "--raw", "--numstat", "-z"))
 
 
 def _read(snapshot: Snapshot, path: str) -> bytes | None:
