@@ -1,8 +1,19 @@
 """The one way to start and stop a process that runs anything but our own git and file plumbing."""
 
 from .environment import environment
-from .managed import Exit, Sink, run
+from .managed import Exit, Job, Sink, interrupt_group, run
 from .output import Completed, Tail, ask
 from .watcher import watcher
 
-__all__ = ["Completed", "Exit", "Sink", "Tail", "ask", "environment", "run", "watcher"]
+__all__ = [
+    "Completed",
+    "Exit",
+    "Job",
+    "Sink",
+    "Tail",
+    "ask",
+    "environment",
+    "interrupt_group",
+    "run",
+    "watcher",
+]

@@ -1,23 +1,28 @@
 """Running a step's process so that its output streams and nothing of it outlives the step."""
 
+import logging
 import math
 import os
 import selectors
+import shlex
 import signal
 import subprocess
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import psutil
 
-from .marks import end
+from .marks import Mark, end
 from .watcher import watcher
 
 Sink = Callable[[bytes], object]
+
+_log = logging.getLogger("pytest_pairmark.process")
 
 # The shell waits for one line, so the mark is on it before the program can start a child.
 _GATE = ("/bin/sh", "-c", 'read -r _ && exec "$@"', "pairmark")
@@ -35,68 +40,87 @@ class Exit:
     timed_out: bool = False  # stopped at its deadline, or by `halt`
 
 
-def run(
-    argv: Sequence[str],
-    *,
-    cwd: Path,
-    env: Mapping[str, str],
-    stdout: Sink,
-    stderr: Sink | None = None,
-    input: bytes = b"",
-    deadline: float = math.inf,
-    halt: threading.Event | None = None,
-    done: Callable[[], bool] = lambda: False,
-) -> Exit:
-    """Run `argv` until it exits, `deadline` (monotonic) passes or `halt` is set.
-
-    Without a `stderr` sink, both streams go to `stdout` in order. Once `done()` says that the program
-    has given its result, it has a short grace to exit, and is timed to that result.
-    """
-    older, started = set(psutil.pids()), time.monotonic()
-    mark = watcher.begin_step()
-    try:
-        child = subprocess.Popen(
-            [*_GATE, *argv],
-            cwd=cwd,
-            env={**env, "PWD": str(cwd), mark.variable: str(mark.step)},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE if stderr else subprocess.STDOUT,
-            bufsize=0,
-            start_new_session=True,
-        )
-
-        def survivors() -> list[psutil.Process]:
-            brief = time.monotonic() - started < _TOO_SHORT_FOR_PID_REUSE
-            return mark.bearers(child.pid, older if brief else ())
-
-        with child, _Pipes(child, b"\n" + input, stdout, stderr) as pipes:
-            try:
-                mark.stamp(child.pid)
-                ended, timed_out = _follow(child, pipes, deadline, halt or threading.Event(), done)
-                _interrupt(child, pipes)
-            finally:
-                end(survivors)
-            pipes.drain()
-        return Exit(child.returncode, ended - started, timed_out)
-    finally:
-        watcher.end_step()
+def interrupt_group(pid: int) -> None:
+    """Send SIGINT to the process group that `pid` leads, as Ctrl-C in a terminal does."""
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGINT)
 
 
-def _follow(
-    child: subprocess.Popen[bytes],
-    pipes: "_Pipes",
-    deadline: float,
-    halt: threading.Event,
-    done: Callable[[], bool],
-) -> tuple[float, bool]:
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """A program to run, where its output goes, and when it is stopped."""
+
+    argv: Sequence[str]
+    cwd: Path
+    env: Mapping[str, str]
+    stdout: Sink
+    stderr: Sink | None = None  # None: into `stdout`, in order
+    input: bytes = b""
+    deadline: float = math.inf  # on the monotonic clock
+    halt: threading.Event = field(default_factory=threading.Event)
+    # Once this says that the program has given its result, it has a short grace to exit.
+    done: Callable[[], bool] = lambda: False
+    interrupt: Callable[[int], None] = interrupt_group  # asks the process with this id to stop
+    pass_fds: Sequence[int] = ()
+
+    def run(self) -> Exit:
+        """Run the program until it exits or is stopped. None of its processes is left afterwards."""
+        mark = watcher.begin_step()
+        try:
+            return _run(self, mark)
+        finally:
+            watcher.end_step()
+
+
+def run(argv: Sequence[str], **fields: Any) -> Exit:
+    """Short for `Job(argv=argv, ...).run()`."""
+    return Job(argv=argv, **fields).run()
+
+
+def _run(job: Job, mark: Mark) -> Exit:
+    older = set(psutil.pids())
+    started = time.monotonic()
+    child = subprocess.Popen(
+        [*_GATE, *job.argv],
+        cwd=job.cwd,
+        env={**job.env, "PWD": str(job.cwd), mark.variable: str(mark.step)},
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE if job.stderr else subprocess.STDOUT,
+        bufsize=0,
+        start_new_session=True,
+        pass_fds=job.pass_fds,
+    )
+    # The environment is never logged: it holds keys.
+    _log.debug("process %d started in %s: %s", child.pid, job.cwd, shlex.join(map(str, job.argv)))
+
+    def survivors() -> list[psutil.Process]:
+        brief = time.monotonic() - started < _TOO_SHORT_FOR_PID_REUSE
+        return mark.bearers(child.pid, older if brief else ())
+
+    with child, _Pipes(child, b"\n" + job.input, job.stdout, job.stderr) as pipes:
+        try:
+            mark.stamp(child.pid)
+            ended, timed_out = _follow(job, child, pipes)
+            _interrupt(job, child, pipes)
+        finally:
+            end(survivors)
+        pipes.drain()
+    _log.debug("process %d exited %d after %.2f s", child.pid, child.returncode, ended - started)
+    return Exit(child.returncode, ended - started, timed_out)
+
+
+def _follow(job: Job, child: subprocess.Popen[bytes], pipes: "_Pipes") -> tuple[float, bool]:
     """When the program's work ended, and whether it had to be cut short."""
     result_at = None
     while child.poll() is None:
         pipes.pump(_TICK)
         now = time.monotonic()
-        result_at = (result_at or now) if done() else None
-        out_of_time = now >= deadline or halt.is_set()
+        if not job.done():
+            result_at = None
+        elif result_at is None:
+            result_at = now
+        out_of_time = now >= job.deadline or job.halt.is_set()
         if result_at and (out_of_time or now - result_at > _RESULT_GRACE):
             break
         if out_of_time:
@@ -104,14 +128,14 @@ def _follow(
     return result_at or time.monotonic(), False
 
 
-def _interrupt(child: subprocess.Popen[bytes], pipes: "_Pipes") -> None:
+def _interrupt(job: Job, child: subprocess.Popen[bytes], pipes: "_Pipes") -> None:
     """SIGINT comes first, because Claude Code answers it with its full usage."""
-    if child.poll() is None:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGINT)
-        limit = time.monotonic() + _INTERRUPT_GRACE
-        while child.poll() is None and time.monotonic() < limit:
-            pipes.pump(_TICK)
+    if child.poll() is not None:
+        return
+    job.interrupt(child.pid)
+    limit = time.monotonic() + _INTERRUPT_GRACE
+    while child.poll() is None and time.monotonic() < limit:
+        pipes.pump(_TICK)
 
 
 class _Pipes(selectors.PollSelector):

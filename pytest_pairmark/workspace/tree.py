@@ -11,6 +11,7 @@ from typing import Any, BinaryIO
 
 from .. import process
 from ..model import AgentResult, Event, EventKind
+from ..sandbox import NoSandbox, Sandbox
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Step:
     listener: Callable[[Event], None] = lambda event: None
     task_dir: Path | None = None
     allowed: Sequence[str] | None = None  # the commands that a restricted agent may run; None: full-auto
+    sandbox: Sandbox = field(default_factory=NoSandbox)  # runs every process of the step
     result: AgentResult | None = None  # of the built-in agent or judge, if no hook stood in for it
     busy_until: float = 0  # when its last process ended; infinite while one runs
 
@@ -82,8 +84,8 @@ class Tree:
         step, shell = self.step, isinstance(command, str)
         task_dir = {"PAIRMARK_TASK_DIR": str(step.task_dir)} if shell and step.task_dir else {}
         with step.stdout.open("ab") as out, (step.stderr or step.stdout).open("ab") as err, step.busy():
-            return process.run(
-                ["/bin/sh", "-c", command] if isinstance(command, str) else command,
+            job = process.Job(
+                argv=["/bin/sh", "-c", command] if isinstance(command, str) else command,
                 cwd=self.workdir,
                 env=process.environment(self.env, task_dir, env or {}),
                 input=input.encode(errors="replace"),
@@ -93,6 +95,7 @@ class Tree:
                 halt=step.halt,
                 done=done,
             )
+            return step.sandbox.run(job)
 
 
 def _stored(file: BinaryIO, sink: process.Sink | None) -> process.Sink:
