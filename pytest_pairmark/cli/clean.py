@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..errors import PairmarkError
 from ..store import held, stored_races
-from ..text import plural
+from ..text import plain, plural
 from ..workspace.paths import remove
 from ..workspace.pool import KEPT_MARKER
 from .stored import store_here
@@ -18,9 +18,10 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(options: Namespace) -> None:
     store = store_here()
-    ids = store.ids() if options.run is None else [store.load(options.run).id]
+    # No `run.json` is read, so that a damaged run can be removed.
+    folders = store.folders() if options.run is None else [store.find(options.run)]
     trees = runs = 0
-    for folder in map(store.folder, ids):
+    for folder in folders:
         try:
             with held(folder):
                 trees += _remove_trees(folder)
@@ -28,17 +29,23 @@ def main(options: Namespace) -> None:
                     remove(folder)
                     runs += 1
         except PairmarkError as error:
-            print(f"Left as it is: {error}")
-    if options.runs and not store.ids():
+            print(plain(f"Left as it is: {error}"))
+    if not options.runs:
+        print(f"Removed {plural(trees, 'tree')}. The runs stay; --runs removes them too.")
+        return
+    if not store.folders():
         remove(store.root / "tasks")
-    rest = f" and {plural(runs, 'run')}." if options.runs else ". The runs stay; --runs removes them too."
-    print(f"Removed {plural(trees, 'tree')}{rest}")
+    print(f"Removed {plural(trees, 'tree')} and {plural(runs, 'run')}.")
 
 
 def _remove_trees(run_folder: Path) -> int:
-    attempts = (attempt for race in stored_races(run_folder) for attempt in (*race.attempts, *race.retries))
+    """Delete the trees that a run has kept, and return how many there were."""
+    roots = set()
+    for race in stored_races(run_folder):
+        for attempt in (*race.attempts, *race.retries):
+            if attempt.kept:
+                roots.add(Path(attempt.kept).parent)
     # A stored path may come from anywhere, so only a folder with our marker is deleted.
-    roots = {Path(attempt.kept).parent for attempt in attempts if attempt.kept}
     ours = [root for root in roots if (root / KEPT_MARKER).is_file()]
     for root in ours:
         remove(root)

@@ -1,5 +1,6 @@
 """Choosing a stored run, race and attempt."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,31 +9,55 @@ from ..errors import PairmarkError, did_you_mean
 from ..model import Attempt, Base, Race, Run
 from ..selection import git_top
 from ..store import STORE, Store
-from ..text import some
+from ..text import plain, some
 from ..workspace.template import RepoTemplate, TemplateSpec, build_template
 
 
 def store_here() -> Store:
+    """The store of the repo that the command is typed in, or else the nearest one above."""
     here = Path.cwd()
-    holders = (folder for folder in (here, *here.parents) if (folder / STORE).is_dir())
-    return Store(git_top(here) or next(holders, here))
+    top = git_top(here)
+    if top:
+        return Store(top)
+    for folder in (here, *here.parents):
+        if (folder / STORE).is_dir():
+            return Store(folder)
+    return Store(here)
+
+
+def warn(message: str) -> None:
+    """Say on standard error what a command leaves out."""
+    print(f"pairmark: {plain(message)}", file=sys.stderr)
 
 
 def run_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--run", default="last", metavar="ID", help="a run's id (default: the last)")
-    parser.add_argument("--race", metavar="NAME", help="a race's name, where the run has several")
+    parser.add_argument(
+        "--race", metavar="NAME", help="a race's name or a unique part of it, where the run has several"
+    )
 
 
 def race_named(run: Run, name: str | None) -> Race:
+    """The race with this name or id, or the only one whose name holds it. With no name, the only race."""
     names = [race.name for race in run.races]
     if not names:
         raise PairmarkError(f"run {run.id} has no finished race: name another with --run")
-    if name is None and len(names) > 1:
-        raise PairmarkError(f"run {run.id} has several races: add --race with one of {some(names, 12)}")
+    if name is None:
+        if len(names) > 1:
+            raise PairmarkError(f"run {run.id} has several races: add --race with one of {some(names, 12)}")
+        return run.races[0]
     for race in run.races:
-        if name in (None, race.name, race.id):
+        if name in (race.name, race.id):
             return race
-    raise PairmarkError(f"run {run.id} has no race `{name}`: {did_you_mean(name or '', names)}")
+    matches = [race for race in run.races if name in race.name]
+    if not matches:
+        matches = [race for race in run.races if name.casefold() in race.name.casefold()]
+    if not matches:
+        raise PairmarkError(f"run {run.id} has no race `{name}`: {did_you_mean(name, names)}")
+    if len(matches) > 1:
+        listed = some([race.name for race in matches], 12)
+        raise PairmarkError(f"`{name}` is a part of several races' names: give --race one of {listed}")
+    return matches[0]
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,103 @@
+"""What must hold in a stored run, beyond the types of its fields.
+
+A file may have been edited by hand. Each function raises ValueError, naming the first thing that is wrong.
+"""
+
+import re
+from collections.abc import Collection
+
+from ..model import TIE, Attempt, Base, Duel, Figures, Race, Run
+
+_OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+# No real figure comes near it, and sums of figures below it stay finite.
+_LARGEST_FIGURE = 1e18
+_YEARS = range(1970, 9000)  # those that any time zone can show
+
+
+def check_run(run: Run) -> None:
+    for time in (run.started, run.finished):
+        if time and time.year not in _YEARS:
+            raise ValueError(f"{time} cannot be the time of a run")
+    for base in run.bases:
+        _check_base(base)
+    for race in run.races:
+        try:
+            check_race(race)
+        except ValueError as error:
+            raise ValueError(f"in race {race.name}, {error}") from None
+
+
+def check_race(race: Race) -> None:
+    agents = {attempt.agent for attempt in race.attempts}
+    if len(agents) < len(race.attempts):
+        raise ValueError("two attempts have the same agent")
+    _check_name("the winner", race.winner, agents)
+    _check_path(race.folder)
+    _check_figure("seconds", race.seconds)
+    if race.base:
+        _check_base(race.base)
+    for check in race.base_checks:
+        _check_figure("seconds", check.seconds)
+    for attempt in (*race.attempts, *race.retries):
+        _check_attempt(attempt)
+    for duel in race.duels:
+        _check_duel(duel, agents)
+
+
+def _check_base(base: Base) -> None:
+    for object_id in (base.tree, base.commit, base.anchor):
+        if object_id is not None and not _OBJECT_ID.fullmatch(object_id):
+            raise ValueError(f"`{object_id}` is not the id of a git object")
+
+
+def _check_attempt(attempt: Attempt) -> None:
+    _check_figures(attempt)
+    _check_figure("cached_tokens", attempt.cached_tokens)
+    for path in (attempt.patch, attempt.start_patch, attempt.diff, attempt.variant_folder):
+        _check_path(path)
+    for path in attempt.variant_files:
+        _check_path(path)
+    for check in (*attempt.steps, *attempt.checks, *attempt.put_back_checks):
+        _check_figure("seconds", check.seconds)
+
+
+def _check_duel(duel: Duel, agents: Collection[str]) -> None:
+    if len(duel.agents) != 2 or duel.agents[0] == duel.agents[1]:
+        raise ValueError("a duel is not between two agents")
+    for agent in duel.agents:
+        _check_name("a duel's agent", agent, agents)
+    _check_name("a duel's winner", duel.winner, duel.agents)
+    if duel.result == "win" and duel.winner is None:
+        raise ValueError("a duel that was won has no winner")
+    for opinion in duel.opinions:
+        for hearing in opinion.hearings:
+            _check_figures(hearing)
+            _check_figure("confidence", hearing.confidence)
+            if hearing.pick != TIE:
+                _check_name("a judge's pick", hearing.pick, duel.agents)
+            for agent in (*hearing.order, *hearing.scores):
+                _check_name("an agent on a ballot", agent, duel.agents)
+
+
+def _check_name(role: str, name: str | None, agents: Collection[str]) -> None:
+    if name is not None and name not in agents:
+        raise ValueError(f"{role}, `{name}`, did not take part")
+
+
+def _check_path(path: str | None) -> None:
+    """Commands read and write at these paths, so none may lead out of its folder."""
+    if path and (path.startswith("/") or "\0" in path or ".." in path.split("/")):
+        raise ValueError(f"the path `{path}` leads out of the run's folder")
+
+
+def _check_figures(figures: Figures) -> None:
+    _check_figure("seconds", figures.seconds)
+    _check_figure("commands", figures.commands)
+    _check_figure("context_tokens", figures.context_tokens)
+    _check_figure("output_tokens", figures.output_tokens)
+    _check_figure("cost_usd", figures.cost_usd)
+
+
+def _check_figure(name: str, value: float | None) -> None:
+    if value is not None and not -_LARGEST_FIGURE < value < _LARGEST_FIGURE:
+        raise ValueError(f"`{name}` cannot be {value}")

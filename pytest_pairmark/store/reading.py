@@ -1,0 +1,79 @@
+"""Reading a stored run. Whatever these functions return is whole, so no later code need doubt it."""
+
+import codecs
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import ValidationError
+from pydantic_core import from_json
+
+from ..errors import PairmarkError
+from ..model import FORMAT, Race, Run
+from ..text import one_line
+from .consistency import check_race, check_run
+
+
+class DamagedRunError(PairmarkError):
+    """A `run.json` is cut short, or says what no run would."""
+
+    def __init__(self, path: Path, cause: str) -> None:
+        removal = shlex.join(["pairmark", "clean", "--run", path.parent.name, "--runs"])
+        super().__init__(
+            f"{path} cannot be read ({cause}): restore it, name another run, or remove it with `{removal}`"
+        )
+
+
+def load_run(folder: Path) -> Run:
+    """Read a run. One that was cut short also gets the races that ended after `run.json` was written."""
+    path = folder / "run.json"
+    try:
+        data = read_json(path)
+        _refuse_later_format(path, data)
+        run = Run.model_validate(data).but(folder=folder)
+        check_run(run)
+    except (OSError, ValueError) as error:
+        raise DamagedRunError(path, _cause(error)) from None
+    if run.finished:
+        return run
+    races = {race.id: race for race in (*run.races, *stored_races(folder))}
+    return run.but(races=in_order(races, run.planned))
+
+
+def stored_races(run_folder: Path) -> Iterator[Race]:
+    """The races that have a readable `race.json`, oldest first, those that a resume repeated included."""
+    for path in sorted(run_folder.glob("races/*/race.json")):
+        try:
+            race = Race.model_validate(read_json(path))
+            check_race(race)
+        except (OSError, ValueError):
+            continue  # a power cut can leave an empty file, which must not hide the rest
+        yield race
+
+
+def in_order(races: dict[str, Race], planned: list[str]) -> list[Race]:
+    """The races in the order of the planned ids. Any others come last."""
+    place = {race_id: index for index, race_id in enumerate(planned)}
+    return sorted(races.values(), key=lambda race: place.get(race.id, len(place)))
+
+
+def read_json(path: Path) -> object:
+    """A file's JSON value. Raise ValueError for bad syntax, NaN or endless nesting."""
+    return from_json(path.read_bytes().removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
+
+
+def _refuse_later_format(path: Path, data: object) -> None:
+    number = data.get("format") if isinstance(data, dict) else None
+    if isinstance(number, int) and number > FORMAT:
+        raise PairmarkError(f"{path} has format {number}: upgrade pytest-pairmark to read it")
+
+
+def _cause(error: OSError | ValueError) -> str:
+    """What is wrong with the file, in a few words."""
+    if isinstance(error, OSError):
+        return error.strerror or str(error)
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"])) or "the top"
+        return one_line(f"its fields are not those of a run; at {field}: {first['msg']}")
+    return one_line(str(error))
