@@ -29,8 +29,14 @@ class Step:
     result: AgentResult | None = None  # of the built-in agent or judge, if no hook stood in for it
     busy_until: float = 0  # when its last process ended; infinite while one runs
 
+    @property
+    def web(self) -> bool:
+        """Whether a CLI keeps its web search, fetch and account connectors, which bypass any proxy."""
+        return not self.sandbox.limits_network
+
     @contextmanager
     def busy(self) -> Iterator[None]:
+        """Mark the time in which a process of the step runs."""
         self.busy_until = math.inf
         try:
             yield
