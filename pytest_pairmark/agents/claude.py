@@ -34,13 +34,15 @@ class Claude(Cli):
         self._refused: Cause | None = None
         self._plan_is_spent = False
 
-    def contestant(self, allowed: Sequence[str] | None, folder: Path) -> Launch:
+    def contestant(self, allowed: Sequence[str] | None, web: bool, folder: Path) -> Launch:
         mode = ["--dangerously-skip-permissions"]
         if allowed is not None:
             rules = [f"Bash({command}{rest})" for command in allowed for rest in ("", " *")]
             mode = ["--permission-mode", "acceptEdits", "--allowedTools", *rules]
         # EnterWorktree would move its work out of the tree, and a background task would keep it alive.
-        return self._launch(["--disallowedTools", "EnterWorktree", *mode], "BACKGROUND_TASKS", "AUTO_MEMORY")
+        withheld = ["EnterWorktree"] if web else ["EnterWorktree", "WebSearch", "WebFetch"]
+        launch = self._launch(["--disallowedTools", *withheld, *mode], "BACKGROUND_TASKS", "AUTO_MEMORY")
+        return launch if web else Launch(launch.args, {**launch.env, "ENABLE_CLAUDEAI_MCP_SERVERS": "false"})
 
     def judge(self, schema: dict[str, Any], folder: Path) -> Launch:
         alone = ["--safe-mode", "--strict-mcp-config", "--tools", "Read,Grep,Glob"]

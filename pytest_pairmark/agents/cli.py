@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 from .. import process
 from ..model import Agent, AgentResult, Cause, Status
 from ..text import one_line
-from ..workspace.scratch import scratch_folder
 from ..workspace.tree import Tree
+from .call_folder import call_folder
 from .causes import cause_in
 from .records import Records
 
@@ -58,7 +58,7 @@ class Cli(ABC):
         self.usage: dict[str, float | None] = {}
 
     @abstractmethod
-    def contestant(self, allowed: Sequence[str] | None, folder: Path) -> Launch:
+    def contestant(self, allowed: Sequence[str] | None, web: bool, folder: Path) -> Launch:
         """Full-auto, or restricted to edits and the `allowed` commands. `folder` is for files it needs."""
 
     @abstractmethod
@@ -84,15 +84,15 @@ class Cli(ABC):
 
     def work(self, brief: str, tree: Tree) -> AgentResult:
         allowed = tree.step.allowed
-        with scratch_folder() as folder:
-            result = self._run(self.contestant(allowed, folder), brief, tree)
+        with call_folder(tree) as folder:
+            result = self._run(self.contestant(allowed, tree.step.web, folder), brief, tree)
         return result if allowed is None else self.restricted(result, allowed)
 
     def restricted(self, result: AgentResult, allowed: Sequence[str]) -> AgentResult:
         return result.but(allowed=list(allowed), denials=self.denials)
 
     def consult(self, prompt: str, schema: dict[str, Any], tree: Tree) -> AgentResult:
-        with scratch_folder() as folder:
+        with call_folder(tree) as folder:
             return self._run(self.judge(schema, folder), prompt, tree)
 
     def heard_from_model(self) -> None:

@@ -36,8 +36,10 @@ class Codex(Cli):
     package = "@openai/codex"
     key_variable = "CODEX_API_KEY"
 
-    def contestant(self, allowed: Sequence[str] | None, folder: Path) -> Launch:
+    def contestant(self, allowed: Sequence[str] | None, web: bool, folder: Path) -> Launch:
         mode = ["--dangerously-bypass-approvals-and-sandbox"] if allowed is None else _RESTRICTED
+        if not web:
+            mode = [*mode, "-c", 'web_search="disabled"', "--disable", "apps"]
         # A login shell would drop the tree's virtual environment from PATH.
         return Launch(self._args(["-c", "allow_login_shell=false", *mode], self.agent.args))
 

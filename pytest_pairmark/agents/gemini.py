@@ -23,11 +23,12 @@ class Gemini(Cli):
 
     _saying = ""  # a message comes in pieces
 
-    def contestant(self, allowed: Sequence[str] | None, folder: Path) -> Launch:
+    def contestant(self, allowed: Sequence[str] | None, web: bool, folder: Path) -> Launch:
+        rules = [] if web else [{"toolName": ["google_web_search", "web_fetch"], "decision": "deny"}]
         if allowed is None:
-            return self._launch(["--approval-mode", "yolo"])
+            return self._launch(["--approval-mode", "yolo", *(_policy(folder, *rules) if rules else [])])
         shell = {"toolName": "run_shell_command", "commandPrefix": list(allowed), "decision": "allow"}
-        return self._launch(["--approval-mode", "auto_edit", *_policy(folder, shell)])
+        return self._launch(["--approval-mode", "auto_edit", *_policy(folder, shell, *rules)])
 
     def judge(self, schema: dict[str, Any], folder: Path) -> Launch:
         # A policy, because the user's own settings may allow tools that write.

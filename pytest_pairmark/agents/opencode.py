@@ -21,11 +21,12 @@ class OpenCode(Cli):
     has_final_event = False
     always_loads = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")  # those beside a file that it reads
 
-    def contestant(self, allowed: Sequence[str] | None, folder: Path) -> Launch:
+    def contestant(self, allowed: Sequence[str] | None, web: bool, folder: Path) -> Launch:
+        offline = {} if web else {"webfetch": "deny", "websearch": "deny"}
         if allowed is None:
-            return self._launch(["--auto"], {})
+            return self._launch(["--auto"], {"OPENCODE_PERMISSION": json.dumps(offline)} if offline else {})
         shell = {"*": "deny"} | {f"{command}{rest}": "allow" for command in allowed for rest in ("", " *")}
-        permissions = {"edit": "allow", "external_directory": "deny", "bash": shell}
+        permissions = {"edit": "allow", "external_directory": "deny", "bash": shell, **offline}
         return self._launch([], {"OPENCODE_PERMISSION": json.dumps(permissions)})
 
     def judge(self, schema: dict[str, Any], folder: Path) -> Launch:

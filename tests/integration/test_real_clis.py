@@ -1,51 +1,9 @@
 """The real binaries edit code and judge, against a scripted model. See isolated.py for the conditions."""
 
 import json
-import os
-import shutil
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
 
 import pytest
-from sample import CALC, FIX_CALC, unless_missing
-
-import pytest_pairmark
-
-INSTRUCTIONS = [f"{place}{name}.md" for place in ("", "sub/") for name in ("CLAUDE", "AGENTS", "GEMINI")]
-
-
-@pytest.fixture
-def isolated(repo):
-    clis = os.environ.get("PAIRMARK_TEST_CLIS")
-    if not clis:
-        unless_missing("PAIRMARK_TEST_CLIS does not name a folder where npm installed the CLIs")
-    if sys.platform != "linux" or os.geteuid() != 0:
-        unless_missing("making the namespaces needs root on Linux")
-    repo.commit({**CALC, "sub/x.py": "", "opencode.json": '{"share": "disabled"}'})
-    repo.commit(dict.fromkeys(INSTRUCTIONS, "REPO_INSTRUCTION"))
-
-    def run(work, *command):
-        node = Path(shutil.which("node")).resolve().parent
-        package = Path(pytest_pairmark.__file__).parents[1]
-        scenario = {
-            "work": {cli: {"steps": [{"shell": line} for line in lines]} for cli, lines in work.items()},
-            "command": command,
-            "path": f"{clis}/node_modules/.bin:{node}:/usr/bin:/bin",
-            "needed": [os.path.realpath(path) for path in (clis, node, sys.prefix, sys.base_prefix, package)],
-        }
-        (folder / "scenario.json").write_text(json.dumps(scenario))
-        repo.path = repo.path.rename(folder / "repo")
-        namespaces = ["unshare", "--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"]
-        script = Path(__file__).parents[1] / "support/isolated.py"
-        env = {"PATH": "/usr/sbin:/usr/bin:/sbin:/bin"}
-        assert subprocess.call([*namespaces, sys.executable, "-B", script, folder], env=env, cwd="/") == 0
-        return [json.loads(line) for line in (folder / "requests.jsonl").read_text().splitlines()]
-
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as name:  # Codex's sandbox leaves /tmp open
-        folder = Path(name)
-        yield run
+from sample import FIX_CALC
 
 
 @pytest.mark.parametrize("clis", [("claude", "codex"), ("gemini", "opencode")], ids="-".join)

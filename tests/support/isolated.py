@@ -84,10 +84,10 @@ def main(folder):
     os.setuid(NOBODY)
 
     model = Model(scenario, folder / "requests.jsonl").start()
-    for name, content in settings(model.url).items():
+    for name, content in (settings(model.url) | scenario["home"]).items():
         (folder / "home" / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / "home" / name).write_text(content)
-    (folder / "tmp").mkdir()
+        (folder / "home" / name).write_text(content.replace("$MODEL_URL", model.url))
+    (folder / "tmp").mkdir(exist_ok=True)
     quiet = ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "PYTHONDONTWRITEBYTECODE"]
     quiet += [f"OPENCODE_DISABLE_{name}" for name in ("MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")]
     env = {
@@ -100,6 +100,11 @@ def main(folder):
         **dict.fromkeys(["ANTHROPIC_API_KEY", "GEMINI_API_KEY"], KEY),
         **dict.fromkeys(quiet, "1"),
     }
+    for name, value in scenario["env"].items():
+        if value is None:
+            del env[name]
+        else:
+            env[name] = value.replace("$MODEL_URL", model.url)
     return subprocess.call([sys.executable, "-m", *scenario["command"]], cwd=folder / "repo", env=env)
 
 
