@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections import Counter
 
 from ..errors import PairmarkError
 from ..model import Check, CheckResult, Task
 from ..text import one_line, plain, some
 from ..workspace.template import RepoTemplate
 from ..workspace.tree import Tree
+from .excuses import excuse, with_cases
 from .kinds import is_listed
 
 _DIRECT_PYTEST = re.compile(
@@ -42,10 +42,11 @@ print(json.dumps({name: os.path.realpath(s.origin) for name, s in specs.items() 
 
 def held_to_account(check: Check, result: CheckResult, on_base: CheckResult | None) -> CheckResult:
     """A check that exits 0 has still failed if its tests did, or if it left none of the results it owes."""
+    result = excuse(result, on_base.excused_tests if on_base else [])
     cases = result.cases
     failed = [case.id for case in cases or () if case.red]
     if cases is not None:
-        result = result.but(tests=dict(Counter(case.status for case in cases)), failed_tests=failed[:20])
+        result = with_cases(result, cases, on_base)
     # A result that a hook made has no exit code, and owes only what the same hook gave for the base.
     # A pytest that ran its tests on the base (exit 1) and reported none has its reports switched off.
     reports = check.junit or (on_base and on_base.exit_code != 1 and _runs_pytest(check))

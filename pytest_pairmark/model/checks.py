@@ -6,22 +6,40 @@ from pydantic import Field
 
 from .base import Positional, Record
 
+CaseStatus = Literal["passed", "failed", "skipped", "broken"]
+
 
 class Case(Record):
-    """One test's result, or a test file that could not be collected (`broken`)."""
+    """One test's result. A `broken` case is no test: it stands for a file, hook or build that failed."""
 
-    id: str
-    file: str | None
-    status: Literal["passed", "failed", "skipped", "broken"]
+    id: str  # `file::name`, except in JUnit XML, whose own names are kept
+    file: str | None  # from the top of the tree
+    status: CaseStatus
+    message: str = ""  # why it failed, clipped
+    definition: str | None = None  # shared by the tests that one piece of test code makes, such as its line
+    skipped_from: str | None = None  # the file whose code skipped it, where the runner tells
 
     @property
     def red(self) -> bool:
         return self.status in ("failed", "broken")
 
     @property
+    def ran(self) -> bool:
+        return self.status in ("passed", "failed")
+
+    @property
     def function(self) -> str:
         """The id without its parameters."""
         return self.id.partition("[")[0] if self.id.endswith("]") else self.id
+
+
+class Failure(Record):
+    """A failing test, as it is stored with its check."""
+
+    id: str
+    file: str | None = None
+    message: str = ""
+    new: bool = False  # the base has per-test results, and neither this test nor its file failed there
 
 
 class CheckResult(Positional):
@@ -36,6 +54,9 @@ class CheckResult(Positional):
     excused: bool = False  # optional, and red on the base too
     tests: dict[str, int] | None = None  # how many passed, failed, were skipped or broken
     failed_tests: list[str] = Field(default_factory=list)  # the first few
+    failures: list[Failure] = Field(default_factory=list)  # the first few that are new, and that are not
+    excused_tests: list[str] = Field(default_factory=list)  # they fail even with the task's solution
+    results_problem: str = ""  # why per-test results that were expected are missing or incomplete
     cases: list[Case] | None = Field(default=None, exclude=True, repr=False)
 
     @property

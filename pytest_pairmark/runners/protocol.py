@@ -1,0 +1,34 @@
+"""What pairmark needs of a test runner."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+Read = Callable[[str], bytes | None]  # a file by its path; None if there is none
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The tests to run. With no files, it is all that the command ran before."""
+
+    files: list[str]  # from the folder that the command runs in
+    names: dict[str, list[str]]  # by file; a file that is not listed runs whole
+    read: Read  # from the same folder
+    quick: bool = False  # only the statuses matter, not the messages
+
+    @property
+    def all_names(self) -> list[str]:
+        """The names, for a runner with one filter for all files. Empty if any file must run whole."""
+        if not all(self.names.get(file) for file in self.files):
+            return []
+        return [name for file in self.files for name in self.names[file]]
+
+
+class TestRunner(Protocol):
+    name: str
+    command: re.Pattern[str]  # finds where a simple shell command starts this runner
+    suffixes: tuple[str, ...]  # of the files that it runs
+
+    def select(self, words: list[str], selection: Selection) -> str:
+        """A command that runs the selected tests. `words` are the runner's command, quoted as written."""

@@ -1,0 +1,131 @@
+"""A command that runs only some of a check's tests."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from . import javascript
+from .calls import Call, Place, find_calls, script_in, scripts_of, with_package_programs
+from .protocol import Read, Selection
+from .shell import is_assignment
+
+# For a command that hides its runner, such as tox or a shell script.
+_USUAL_COMMANDS = "python -m pytest; go test; cargo test --no-fail-fast"
+_WORKSPACE_TEST = re.compile(r"\b(npm|pnpm|yarn|bun|turbo|lerna|nx)\b.* test\b")
+
+
+def select_tests(
+    command: str,
+    files: Sequence[str],
+    read: Read,
+    *,
+    workdir: str = ".",
+    ids: Iterable[str] = (),
+    quick: bool = False,
+) -> str | None:
+    """A command for the workdir that runs these test files as `command` would. None if no runner fits any.
+
+    `files`, `read` and the file part of `ids` (`file::name`) go from the top of the tree. A file with ids
+    runs only those tests, where its runner can. With no files, the runners run all their tests. Linters and
+    coverage thresholds are left out, and build steps are kept. `quick` gives up detail in messages for speed.
+    """
+    calls = list(find_calls(command, Place(workdir), read))
+    groups: list[tuple[Call, list[str]]] = [] if files else [(call, []) for call in calls]
+    for file in files:
+        call = _call_in_own_package(file, command, workdir, read) or _call_for(file, calls)
+        if call is None and not calls:
+            call = _call_for(file, find_calls(_USUAL_COMMANDS, Place(workdir), read))
+        group = next((own for other, own in groups if other == call), None)
+        if group is not None:
+            group.append(file)
+        elif call:
+            groups.append((call, [file]))
+    if not groups:
+        return None
+    wanted = list(ids)
+    builds = dict.fromkeys(build for call, _ in groups for build in call.place.builds)
+    steps = [_in_folder(folder, build, workdir) for folder, build in builds]
+    runs = [
+        _in_folder(call.place.folder, _run(call, own, wanted, read, quick), workdir) for call, own in groups
+    ]
+    return " && ".join([*steps, _all_of(runs)])
+
+
+def _call_for(file: str, calls: Iterable[Call]) -> Call | None:
+    """The call that runs a file: one whose arguments name its folder, else the first that could."""
+    fitting = [call for call in calls if file.endswith(call.runner.suffixes) and _is_below(file, call.place)]
+    for call in fitting:
+        relative = posixpath.relpath(file, call.place.folder)
+        folders = [word.strip("'\"").removeprefix("./").partition("*")[0] for word in call.words[1:]]
+        if any("/" in folder and relative.startswith(folder) for folder in folders):
+            return call
+    return fitting[0] if fitting else None
+
+
+def _is_below(file: str, place: Place) -> bool:
+    return place.folder == "." or file.startswith(f"{place.folder}/")
+
+
+def _call_in_own_package(file: str, command: str, workdir: str, read: Read) -> Call | None:
+    """In a workspace, the call in the test script of the package that holds the file."""
+    if not file.endswith(javascript.SUFFIXES):
+        return None
+    script = script_in(command)
+    if script is None or script[1] not in scripts_of(workdir, read):
+        if not _WORKSPACE_TEST.search(command):
+            return None
+        script = (script[0] if script else "npm", "test")
+    manager, name = script
+    place = Place(workdir)
+    if f"pre{name}" in scripts_of(workdir, read):  # it often builds what the packages import
+        place = Place(workdir, builds=((workdir, f"{manager} run pre{name}"),))
+    for folder in map(str, PurePosixPath(file).parents):
+        if folder == workdir:
+            break
+        for own in dict.fromkeys([name, "test"]):
+            calls = find_calls(f"{manager} run {own}", replace(place, folder=folder), read)
+            if call := _call_for(file, calls):
+                return call
+    return None
+
+
+def _run(call: Call, files: list[str], ids: list[str], read: Read, quick: bool) -> str:
+    folder = call.place.folder
+    names = {}
+    for file in files:
+        own = [id.removeprefix(f"{file}::") for id in ids if id.startswith(f"{file}::")]
+        names[posixpath.relpath(file, folder)] = own
+    selection = Selection(
+        list(names), names, lambda path: read(posixpath.normpath(f"{folder}/{path}")), quick
+    )
+    return " ".join([*_launcher(call), call.runner.select(call.words, selection)])
+
+
+def _launcher(call: Call) -> list[str]:
+    """The words before the runner. Of a JavaScript runner's, coverage tools and the like are dropped."""
+    if call.runner.suffixes != javascript.SUFFIXES:
+        return call.launcher
+    if "node" in call.launcher:  # with options of its own, before the path of the runner's script
+        start = call.launcher.index("node")
+        return [*filter(is_assignment, call.launcher[:start]), *call.launcher[start:]]
+    variables = [word for word in call.launcher if is_assignment(word)]
+    if "/" in call.words[0] or not (call.place.manager or call.launcher != variables):
+        return variables
+    manager = "yarn" if "yarn" in call.launcher else call.place.manager or "npm"
+    return with_package_programs([*variables, call.words[0]], manager)[:-1]
+
+
+def _in_folder(folder: str, command: str, workdir: str) -> str:
+    relative = posixpath.relpath(folder, workdir)
+    return command if relative == "." else f"(cd {shlex.quote(relative)} && {command})"
+
+
+def _all_of(commands: list[str]) -> str:
+    """A command that runs each of these, even after one has failed, and fails if any did."""
+    if len(commands) == 1:
+        return commands[0]
+    each = "".join(f"{command} || failed=1; " for command in commands)
+    return f"(failed=0; {each}exit $failed)"

@@ -1,0 +1,25 @@
+"""Vitest."""
+
+import re
+
+from . import javascript
+from .protocol import Selection
+from .shell import quoted, without_paths
+
+_TAKES_A_PATH = r"-[cr]|--(config|root|dir|reporter|outputFile\S*|exclude|project|workspace)"
+
+
+class Vitest:
+    name = "vitest"
+    command = re.compile(r"(?<!\S)(\S*/)?vitest(\.mjs)?(?!\S)")
+    suffixes: tuple[str, ...] = javascript.SUFFIXES
+
+    def select(self, words: list[str], selection: Selection) -> str:
+        arguments = [word for word in words[1:] if not re.match(r"(--)?run$|--coverage(\.enabled)?\b", word)]
+        if selection.files:
+            arguments = without_paths(arguments, _TAKES_A_PATH)
+        # A part of the suite cannot meet a coverage threshold.
+        arguments.append("--coverage.enabled=false")
+        if selection.all_names:
+            arguments += quoted("-t", javascript.title_pattern(selection.all_names))
+        return " ".join([words[0], "run", *quoted(*selection.files), *arguments])
