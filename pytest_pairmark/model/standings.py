@@ -1,11 +1,16 @@
 """What a batch shows as a whole."""
 
+from datetime import date
 from typing import Literal
 
 from pydantic import Field
 
 from .base import Record
 from .task import Kind
+
+CostUnit = Literal["usd", "tokens"]
+DecisionState = Literal["better", "cheaper", "undecided"]
+GateMode = Literal["task", "suite", "exact"]
 
 
 class AgentStanding(Record):
@@ -17,16 +22,24 @@ class AgentStanding(Record):
     seconds_per_solved: float | None = None
     tokens_per_solved: float | None = None
     cost_per_solved: float | None = None
+    cost_estimated: bool = False  # some of its cost comes from the entry's `price`
 
 
 class PairStanding(Record):
     agents: list[str]
+    # Duels, in which the judges have a say. They are a second finding, and never the answer.
     wins: list[int]
     ties: int
     p_value: float
     p_adjusted: float | None = None  # after Holm's correction
     leader: str | None = None
     tasks_needed: int | None = None  # roughly how many more, while there is no leader
+    # Solving and cost, over the tasks that both attempted and whose base was red.
+    tasks: int = 0
+    solve_difference: float | None = None  # the first agent's solve rate less the second's
+    solve_interval: tuple[float, float] | None = None  # 95%, however often one looks
+    cost_ratio: float | None = None  # the first agent's cost over the second's
+    cost_unit: CostUnit | None = None
 
 
 class JudgeStanding(Record):
@@ -39,10 +52,58 @@ class JudgeStanding(Record):
     flips: int
 
 
+class Decision(Record):
+    """Which contestant to use."""
+
+    state: DecisionState
+    agent: str | None  # None while undecided
+    tasks: int
+    margin: float
+    dropped: list[str] = Field(default_factory=list)  # shown to solve less, and so not the answer
+    reason: str  # one sentence, in which scripted contestants are labelled
+
+
+class EvidenceStep(Record):
+    """One pair after some number of tasks."""
+
+    tasks: int
+    difference: float
+    interval: tuple[float, float]
+    strength: float
+
+
+class Evidence(Record):
+    """The case for the contestant that is named, or else ahead, against its closest rival."""
+
+    agent: str
+    rival: str
+    claim: Literal["better", "cheaper"]  # that it solves more, or no more than the margin less
+    strength: float  # an e-value: were the claim false, it would ever get this high 1 time in so many
+    needed: float  # the strength at which the claim counts as shown
+    tasks_needed: int | None = None  # about how many more like these would give a decision
+    cost_unit: CostUnit | None = None
+    steps: list[EvidenceStep] = Field(default_factory=list)
+
+
 class Standings(Record):
     agents: list[AgentStanding] = Field(default_factory=list)
     pairs: list[PairStanding] = Field(default_factory=list)
     judges: list[JudgeStanding] = Field(default_factory=list)
+    decision: Decision | None = None  # None in a run that was stored before there were decisions
+    evidence: Evidence | None = None
+
+
+class CostChange(Record):
+    """The mean cost of an attempt, in the baseline and now, over the tasks that have both."""
+
+    unit: CostUnit
+    tasks: int
+    before: float
+    now: float
+    ratio: float | None  # None if it cost nothing before
+    estimated: bool = False
+    p_value: float | None = None  # for a rise by more than the gate's `cost_limit`
+    too_high: bool = False
 
 
 class GateAgent(Record):
@@ -56,16 +117,41 @@ class GateAgent(Record):
     worse: bool
     improved: list[str] = Field(default_factory=list)
     declined: list[str] = Field(default_factory=list)
+    kind: Kind | None = None
+    cost: CostChange | None = None
+    models_before: list[str] = Field(default_factory=list)
+    models_now: list[str] = Field(default_factory=list)
+    baseline_date: date | None = None  # of its oldest result there
+
+
+class Regression(Record):
+    """An agent that solved a task in every baseline attempt, and now failed it in every try."""
+
+    task: str
+    agent: str
+    race: str  # the id of the race that failed for it
+    failures: int
 
 
 class Gate(Record):
-    mode: Literal["task", "suite"]
-    outcome: Literal["passed", "failed", "error", "skipped"]
-    message: str
+    mode: GateMode
+    outcome: Literal["passed", "failed", "error", "skipped"]  # failed whenever the gate failed anything
+    message: str  # the headline, and then a line for each detail
     agents: list[GateAgent] = Field(default_factory=list)
     new: list[str] = Field(default_factory=list)
     missing: list[str] = Field(default_factory=list)
     changed: list[str] = Field(default_factory=list)
+    changed_keys: dict[str, list[str]] = Field(default_factory=dict)  # by task, where the baseline tells
+    regressions: list[Regression] = Field(default_factory=list)
+    cost_limit: float | None = None
+
+    @property
+    def item_outcome(self) -> Literal["passed", "failed", "error", "skipped"]:
+        """The outcome of the `[gate]` item. A regression fails its own race, and is not counted twice."""
+        if not self.regressions:
+            return self.outcome
+        too_dear = any(agent.cost and agent.cost.too_high for agent in self.agents)
+        return "failed" if too_dear or any(agent.worse for agent in self.agents) else "passed"
 
 
 class Rate(Record):

@@ -1,18 +1,52 @@
 """Which duels and attempts count in a statistic."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
 from ..model import Attempt, Duel, Race
 
 
+class Counted(NamedTuple):
+    """What counts of one race."""
+
+    task: str
+    base_red: bool
+    entrants: list[Attempt]  # all its attempts, which tell who took part
+    attempts: list[Attempt]
+    duels: list[Duel]
+    conditions: object = None  # two attempts at one task are compared only if this is equal
+
+
+def counted(race: Race) -> Counted:
+    return Counted(race.task, race.base_red, race.attempts, counted_attempts(race), counted_duels(race))
+
+
+def by_task(races: Iterable[Counted]) -> dict[str, list[Counted]]:
+    grouped: dict[str, list[Counted]] = defaultdict(list)
+    for race in races:
+        grouped[race.task].append(race)
+    return dict(grouped)
+
+
 def counted_duels(race: Race) -> list[Duel]:
-    return [] if _cut_short(race) else [duel for duel in race.duels if duel.result != "no_contest"]
+    """The duels that were a fair contest."""
+    if _cut_short(race):
+        return []
+    interrupted = {attempt.agent for attempt in race.attempts if attempt.interrupted}
+    contests = [duel for duel in race.duels if duel.result != "no_contest"]
+    return [duel for duel in contests if interrupted.isdisjoint(duel.agents)]
 
 
 def counted_attempts(race: Race) -> list[Attempt]:
     """Those with a duel that counts, and a lone agent's. Never the gate's retries."""
     if _cut_short(race):
         return []
+    fair = [attempt for attempt in race.attempts if attempt.available and not attempt.interrupted]
+    if not race.duels:
+        return fair
     contested = {agent for duel in counted_duels(race) for agent in duel.agents}
-    return [each for each in race.attempts if each.available and (each.agent in contested or not race.duels)]
+    return [attempt for attempt in fair if attempt.agent in contested]
 
 
 def _cut_short(race: Race) -> bool:

@@ -1,108 +1,174 @@
-"""Solve rates, wins per pair and the judges' habits. Repeats of a task are one piece of evidence."""
+"""Solve rates, the decision, duels won and the judges' habits. The repeats of a task count as one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
-from statistics import fmean
+from collections.abc import Callable, Iterable, Sequence
 
-from ..model import AgentStanding, Attempt, JudgeStanding, Kind, Opinion, PairStanding, Race, Standings
+from ..model import AgentStanding, Attempt, JudgeStanding, Kind, Opinion, PairStanding, Race, Run, Standings
 from ..text import chance, plural
-from .counted import counted_attempts, counted_duels
-from .statistics import ALPHA, holm, sign_test, tasks_needed, wilson
+from .comparison import Comparison
+from .counted import Counted, by_task, counted
+from .decision import DEFAULT_MARGIN, DecisionTally
+from .matchup import all_tokens
+from .statistics import ALPHA, holm, roughly, sign_test, tasks_needed, wilson
+from .usage import Repeats, is_cost_estimated, repeats_by_agent, task_means
 
 
-def standings(races: Sequence[Race]) -> Standings:
-    agents = _agents(races)
+def standings(
+    races: Sequence[Race],
+    margin: float = DEFAULT_MARGIN,
+    order: Sequence[str] | None = None,
+    contestants: Iterable[str] = (),
+) -> Standings:
+    """What these races show together.
+
+    With `order`, the decision is that of a `DecisionTally(margin, contestants)` which is given those tasks
+    one by one, up to the first that has no race. All other figures are of all the races.
+    """
+    every = [counted(race) for race in races]
+    whole = standings_of(every, margin)
+    if order is None:
+        return whole
+    tasks = by_task(every)
+    tally = DecisionTally(margin, contestants)
+    for task in order:
+        if task not in tasks:
+            break
+        tally.add_counted(tasks[task])
+    return whole.but(decision=tally.decision(), evidence=tally.evidence())
+
+
+def standings_of(races: Sequence[Counted], margin: float) -> Standings:
+    """The standings after one look at races of which it is known what counts."""
+    tally = DecisionTally(margin)
+    tally.add_counted(races)
     return Standings(
-        agents=agents, pairs=_pairs(races, [each.agent for each in agents]), judges=_judges(races)
+        agents=_agents(races),
+        pairs=_pairs(races, tally.comparison),
+        judges=_judges(races),
+        decision=tally.decision(),
+        evidence=tally.evidence(),
     )
 
 
+def current_standings(run: Run) -> Standings:
+    """A stored run's standings, worked out again if it was cut short or was stored with no decision."""
+    stored = run.standings.decision
+    stopped_by_it = run.until_decided and stored is not None and stored.state != "undecided"
+    if stored is not None and (run.finished or stopped_by_it):
+        return run.standings
+    return standings(run.races, run.margin)
+
+
 def describe(pair: PairStanding) -> str:
-    """One sentence: who leads, or how far off an answer is."""
-    (first, won), (second, lost) = sorted(zip(pair.agents, pair.wins, strict=True), key=lambda side: -side[1])
-    p = pair.p_value if pair.p_adjusted is None else pair.p_adjusted
-    correction = "" if p == pair.p_value else " after Holm's correction"
-    score = f"{plural(won, 'task')} to {lost:,}, {plural(pair.ties, 'tie')}, {chance(p)}{correction}"
+    """One sentence on a pair's duels: who has won more, or how far off that is. It is not the decision."""
+    sides = sorted(zip(pair.agents, pair.wins, strict=True), key=lambda side: -side[1])
+    (first, won), (second, lost) = sides
+    p_value = pair.p_value if pair.p_adjusted is None else pair.p_adjusted
+    score = f"{plural(won, 'task')} to {lost:,}, {plural(pair.ties, 'tie')}, {chance(p_value)}"
+    if p_value != pair.p_value:
+        score += " after Holm's correction"
     if pair.leader:
-        return f"{first} leads {second} ({score})."
-    return f"{first} against {second}: cannot tell yet ({score}){_outlook(pair)}."
+        return f"{first} leads {second} in duels ({score})."
+    return f"{first} against {second} in duels: cannot tell yet ({score}){_outlook(pair)}."
 
 
 def _outlook(pair: PairStanding) -> str:
     if pair.tasks_needed is None:
         return ""
-    rough = round(pair.tasks_needed, 2 - len(str(pair.tasks_needed)))  # two significant figures
     condition = "even if one side won them all" if pair.wins[0] == pair.wins[1] else "at this rate"
-    return f"; it would take roughly {plural(rough, 'more task')} {condition}"
+    return f"; it would take roughly {plural(roughly(pair.tasks_needed), 'more task')} {condition}"
 
 
-def _agents(races: Sequence[Race]) -> list[AgentStanding]:
+def _agents(races: Sequence[Counted]) -> list[AgentStanding]:
     kinds: dict[str, Kind] = {}
-    by_task: dict[str, dict[str, list[Attempt]]] = defaultdict(lambda: defaultdict(list))
     for race in races:
-        for attempt in race.attempts:
-            kinds.setdefault(attempt.agent, attempt.kind)
-        for attempt in counted_attempts(race) if race.base_red else ():
-            by_task[attempt.agent][race.task].append(attempt)
-    return [_agent(name, kind, list(by_task[name].values())) for name, kind in kinds.items()]
+        for attempt in race.entrants:
+            # A name that was ever scripted says so.
+            if kinds.get(attempt.agent, "cli") == "cli":
+                kinds[attempt.agent] = attempt.kind
+    tasks = repeats_by_agent(races)
+    return [_agent(name, kind, tasks.get(name, [])) for name, kind in kinds.items()]
 
 
-def _agent(name: str, kind: Kind, tasks: Sequence[Sequence[Attempt]]) -> AgentStanding:
-    solved = sum(fmean(attempt.solved is True for attempt in repeats) for repeats in tasks)
+def _agent(name: str, kind: Kind, tasks: Sequence[Repeats]) -> AgentStanding:
+    if not tasks:
+        return AgentStanding(agent=name, kind=kind, tasks=0, solve_rate=None, interval=None)
+    solved = sum(task_means(tasks, lambda attempt: attempt.solved is True))
 
     def per_solved(figure: Callable[[Attempt], float | None]) -> float | None:
         """Failed attempts are paid for too, and a task weighs the same however often it was repeated."""
-        if not solved or any(figure(attempt) is None for repeats in tasks for attempt in repeats):
-            return None
-        return sum(fmean(figure(attempt) or 0 for attempt in repeats) for repeats in tasks) / solved
+        means = task_means(tasks, figure)
+        return sum(means) / solved if solved and len(means) == len(tasks) else None
 
     return AgentStanding(
         agent=name,
         kind=kind,
         tasks=len(tasks),
-        solve_rate=solved / len(tasks) if tasks else None,
-        interval=wilson(solved, len(tasks)) if tasks else None,
+        solve_rate=solved / len(tasks),
+        interval=wilson(solved, len(tasks)),
         seconds_per_solved=per_solved(lambda attempt: attempt.seconds),
-        tokens_per_solved=per_solved(_all_tokens),
+        tokens_per_solved=per_solved(all_tokens),
         cost_per_solved=per_solved(lambda attempt: attempt.cost_usd),
+        cost_estimated=is_cost_estimated(tasks),
     )
 
 
-def _all_tokens(attempt: Attempt) -> int | None:
-    return None if None in (attempt.context_tokens, attempt.output_tokens) else attempt.tokens
+def _pairs(races: Sequence[Counted], comparison: Comparison) -> list[PairStanding]:
+    """Each pair that had a duel or attempted the same task, in the contestants' order."""
+    place = {agent: index for index, agent in enumerate(comparison.contestants)}
+    leads = _duel_leads(races, place)
+    met = {(first, second) for first, second in comparison.matchups if place[first] < place[second]}
+    in_order = sorted(met | leads.keys(), key=lambda pair: (place[pair[0]], place[pair[1]]))
+    pairs = {pair: _duel_score(pair, leads.get(pair, Counter())) for pair in in_order}
+    adjusted = holm([pairs[pair].p_value for pair in leads])
+    for pair, p_adjusted in zip(leads, adjusted, strict=True):
+        pairs[pair] = _with_leader(pairs[pair], p_adjusted, len(leads))
+    for pair in met:
+        pairs[pair] = _with_solving(pairs[pair], comparison)
+    return list(pairs.values())
 
 
-def _pairs(races: Sequence[Race], agents: Sequence[str]) -> list[PairStanding]:
-    place = {agent: index for index, agent in enumerate(agents)}
-    # By pair and task: the duels won by the pair's first agent, less those won by its second.
-    leads: dict[tuple[int, int], Counter[str]] = defaultdict(Counter)
+def _duel_leads(races: Sequence[Counted], place: dict[str, int]) -> dict[tuple[str, str], Counter[str]]:
+    """By pair and task: the duels won by the pair's first agent, less those won by its second."""
+    leads: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for race in races:
-        for duel in counted_duels(race):
-            first, second = sorted(place[agent] for agent in duel.agents)
-            leads[first, second][race.task] += (duel.winner == agents[first]) - (
-                duel.winner == agents[second]
-            )
-    pairs = [_pair([agents[a], agents[b]], list(leads[a, b].values())) for a, b in sorted(leads)]
-    adjusted = holm([pair.p_value for pair in pairs])
-    return [_concluded(pair, p, len(pairs)) for pair, p in zip(pairs, adjusted, strict=True)]
+        for duel in race.duels:
+            first, second = sorted(duel.agents, key=place.__getitem__)
+            leads[first, second][race.task] += (duel.winner == first) - (duel.winner == second)
+    return dict(leads)
 
 
-def _pair(agents: list[str], leads: Sequence[int]) -> PairStanding:
-    won, lost = sum(lead > 0 for lead in leads), sum(lead < 0 for lead in leads)
-    return PairStanding(agents=agents, wins=[won, lost], ties=leads.count(0), p_value=sign_test(won, lost))
+def _duel_score(pair: tuple[str, str], leads: Counter[str]) -> PairStanding:
+    won = sum(lead > 0 for lead in leads.values())
+    lost = sum(lead < 0 for lead in leads.values())
+    ties = len(leads) - won - lost
+    return PairStanding(agents=list(pair), wins=[won, lost], ties=ties, p_value=sign_test(won, lost))
 
 
-def _concluded(pair: PairStanding, p_adjusted: float, pairs: int) -> PairStanding:
+def _with_leader(pair: PairStanding, p_adjusted: float, pairs: int) -> PairStanding:
     won, lost = pair.wins
     if p_adjusted < ALPHA:
         return pair.but(p_adjusted=p_adjusted, leader=pair.agents[0 if won > lost else 1])
     return pair.but(p_adjusted=p_adjusted, tasks_needed=tasks_needed(won, lost, pair.ties, ALPHA / pairs))
 
 
-def _judges(races: Sequence[Race]) -> list[JudgeStanding]:
+def _with_solving(pair: PairStanding, comparison: Comparison) -> PairStanding:
+    first, second = pair.agents
+    matchup = comparison.matchups[first, second]
+    unit = comparison.cost_unit(pair.agents)
+    return pair.but(
+        tasks=matchup.tasks,
+        solve_difference=matchup.solving.mean,
+        solve_interval=comparison.interval(first, second),
+        cost_ratio=matchup.costs(unit).ratio if unit else None,
+        cost_unit=unit,
+    )
+
+
+def _judges(races: Sequence[Counted]) -> list[JudgeStanding]:
     by_judge: dict[str, list[Opinion]] = defaultdict(list)
     for race in races:
-        for duel in counted_duels(race):
+        for duel in race.duels:
             for opinion in duel.opinions:
                 by_judge[opinion.judge].append(opinion)
     return [_judge(opinions) for opinions in by_judge.values()]

@@ -29,6 +29,30 @@ class Change(NamedTuple):
         return self.solved_now / self.attempts_now
 
 
+def known_mean(values: Sequence[float | None]) -> float | None:
+    """The mean. None if any value is unknown."""
+    total = 0.0
+    for value in values:
+        if value is None:
+            return None
+        total += value
+    return total / len(values)
+
+
+def roughly(number: int) -> int:
+    """A count to two significant figures."""
+    return round(number, 2 - len(str(number)))
+
+
+def critical_t(freedom: int) -> float:
+    """Student's two-sided 5% point, by a series that is within 3% from two degrees of freedom on."""
+    z = _critical_z(ALPHA)
+    first = (z**3 + z) / 4
+    second = (5 * z**5 + 16 * z**3 + 3 * z) / 96
+    third = (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384
+    return z + first / freedom + second / freedom**2 + third / freedom**3
+
+
 def wilson(solved: float, tasks: int) -> tuple[float, float]:
     """Wilson's 95% interval. `solved` is a sum of shares, so it may be a fraction."""
     z = _critical_z(ALPHA)

@@ -1,0 +1,94 @@
+"""Evidence about a mean that stays valid however often one looks at it.
+
+A gambler starts with 1 and, on each task, stakes a fixed share of their wealth on the difference being
+above some level. If its true mean is not above that level, the chance that their wealth ever reaches
+`x` is at most `1 / x` (Ville's inequality). The wealth is called an e-value, and here "evidence".
+"""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable
+
+# The share of wealth at stake, and the part of the starting wealth that is bet in this way.
+# Large stakes find a clear gap soon. Small ones make sure that any gap is found in the end.
+_STAKES = ((0.05, 0.01), (0.15, 0.03), (0.3, 0.10), (0.45, 0.22), (0.6, 0.26), (0.75, 0.22), (0.92, 0.16))
+_LARGEST_EXPONENT = 600.0  # keeps the wealth a finite number
+_BISECTIONS = 18
+MOST_TASKS = 100_000  # a forecast gives up beyond this
+
+
+class Differences:
+    """One number between -1 and 1 for each task. Their order does not matter."""
+
+    def __init__(self) -> None:
+        self.tasks = 0
+        self._counts: dict[float, int] = defaultdict(int)
+        self._sum = 0.0
+        self._sum_of_squares = 0.0
+
+    def add(self, difference: float, tasks: int = 1) -> None:
+        self.tasks += tasks
+        self._counts[difference] += tasks
+        if difference:
+            self._sum += difference * tasks
+            self._sum_of_squares += difference * difference * tasks
+
+    def plus(self, difference: float, tasks: int) -> "Differences":
+        """A copy with some more tasks, which all have this difference."""
+        copy = Differences()
+        for value, count in (*self._counts.items(), (difference, tasks)):
+            copy.add(value, count)
+        return copy
+
+    @property
+    def mean(self) -> float:
+        # Rounded, so that thirds which cancel give exactly 0.
+        return round(self._sum / self.tasks, 12) + 0.0
+
+    def evidence(self, above: float, times: float = 1) -> float:
+        """The evidence that the true mean is above a level, had each task been seen `times` times."""
+        # Scaled so that the worst result, -1, loses the whole stake and no more.
+        gains = [((value - above) / (1 + above), count) for value, count in self._counts.items()]
+        wealth = 0.0
+        for stake, weight in _STAKES:
+            growth = sum([count * math.log1p(stake * gain) for gain, count in gains])
+            wealth += weight * math.exp(min(growth * times, _LARGEST_EXPONENT))
+        return wealth
+
+    def shows(self, above: float, needed: float) -> bool:
+        """Whether the evidence that the true mean is above a level has reached `needed`."""
+        lead = self._sum - above * self.tasks
+        if lead <= 0:
+            return False
+        # No stake can grow the wealth by more than exp(lead² / (spread * (1 + above))). This is cheap to
+        # work out, and settles most calls.
+        spread = self._sum_of_squares - 2 * above * self._sum + above * above * self.tasks
+        if lead * lead < math.log(needed) * spread * (1 + above):
+            return False
+        return self.evidence(above) >= needed
+
+    def lower_bound(self, needed: Callable[[float], float]) -> float:
+        """The highest level that the true mean is shown to be above, given what each level needs."""
+        shown, not_shown = -1.0, self.mean
+        for _ in range(_BISECTIONS):
+            level = (shown + not_shown) / 2
+            if level > -1 and self.shows(level, needed(level)):
+                shown = level
+            else:
+                not_shown = level
+        return round(shown, 4) + 0.0
+
+    def tasks_to_show(self, above: float, needed: float) -> int | None:
+        """How many more tasks like these it would take. None if no number of them would do."""
+        if self.mean <= above:
+            return None
+        return fewest(lambda more: self.evidence(above, times=1 + more / self.tasks) >= needed)
+
+
+def fewest(is_enough: Callable[[int], bool]) -> int | None:
+    """The least number of tasks that is enough. None if even `MOST_TASKS` are not."""
+    if is_enough(0):
+        return 0
+    more = bisect_left(range(MOST_TASKS), True, key=is_enough)
+    return more if more < MOST_TASKS else None

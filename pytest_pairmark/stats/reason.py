@@ -1,0 +1,174 @@
+"""The decision in one plain sentence: the answer, or what it would take to get one."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from ..model.standings import CostUnit
+from ..text import plural, some
+from .betting import fewest
+from .comparison import Comparison, Finding
+from .statistics import roughly
+
+
+def closest_pair(comparison: Comparison, finding: Finding) -> tuple[str, str] | None:
+    """The contestant that is named, or else ahead, and its closest rival. None if no two have met."""
+    remaining = _remaining(comparison, finding)
+    leads = {}
+    for name in [finding.agent] if finding.agent else remaining:
+        matchups = comparison.against(name, remaining)
+        if matchups:
+            rival = min(matchups, key=lambda each: matchups[each].solving.mean)
+            leads[name, rival] = matchups[rival].solving.mean
+    return max(leads, key=leads.__getitem__, default=None)
+
+
+def reason(
+    comparison: Comparison, finding: Finding, labels: Mapping[str, str], estimated: Collection[str]
+) -> str:
+    """The sentence. `labels` are the names to show, and `estimated` those whose cost comes from a price."""
+    pair = closest_pair(comparison, finding)
+    if pair is None:
+        return _nothing_to_compare(comparison, labels)
+    remaining = _remaining(comparison, finding)
+    is_estimate = any(name in estimated for name in remaining)
+    if finding.state == "better":
+        sentence = _better(comparison, pair, labels, is_estimate)
+    elif finding.state == "cheaper":
+        sentence = _cheaper(comparison, pair[0], remaining, labels, is_estimate)
+    else:
+        sentence = _undecided(comparison, pair, remaining, labels)
+    if finding.dropped:
+        sentence += f"; dropped for solving less: {_listed(finding.dropped, labels)}"
+    return f"{sentence}. {plural(comparison.tasks, 'task')}."
+
+
+def _remaining(comparison: Comparison, finding: Finding) -> list[str]:
+    return [name for name in comparison.contestants if name not in finding.dropped]
+
+
+def _nothing_to_compare(comparison: Comparison, labels: Mapping[str, str]) -> str:
+    if len(comparison.contestants) == 1:
+        return f"Undecided: {_listed(comparison.contestants, labels)} has no rival, so race it against one."
+    return (
+        "Undecided: no two contestants have a result on the same task with a check that fails on its base; "
+        "`pairmark mine` writes such tasks."
+    )
+
+
+def _better(comparison: Comparison, pair: tuple[str, str], labels: Mapping[str, str], estimate: bool) -> str:
+    name = pair[0]
+    rivals = [each for each in comparison.contestants if each != name]
+    matchup = comparison.matchups[pair]
+    lead = _points(matchup.solving.mean)
+    sentence = f"Use {labels[name]}: it solves more than {_listed(rivals, labels)}"
+    if len(rivals) > 1:
+        return f"{sentence}, by {lead} over the closest"
+    sentence += f", by {lead}"
+    unit = comparison.cost_unit(pair)
+    ratio = matchup.costs(unit).ratio if unit else None
+    if unit and ratio is not None:
+        sentence += f", at {_share_of_cost(ratio, unit, estimate)}"
+    return sentence
+
+
+def _cheaper(
+    comparison: Comparison, name: str, remaining: Sequence[str], labels: Mapping[str, str], estimate: bool
+) -> str:
+    matchups = comparison.against(name, remaining)
+    unit = comparison.cost_unit(remaining)
+    assert unit
+    ratio = max(matchup.costs(unit).ratio or 0 for matchup in matchups.values())
+    at_most = "no more than " if len(matchups) > 1 else ""
+    return (
+        f"Use {labels[name]}: it solves as many as {_listed(list(matchups), labels)} "
+        f"(within {_points(comparison.margin)}) at {at_most}{_share_of_cost(ratio, unit, estimate)}"
+    )
+
+
+def _undecided(
+    comparison: Comparison, pair: tuple[str, str], remaining: Sequence[str], labels: Mapping[str, str]
+) -> str:
+    name, rival = pair
+    lead = comparison.matchups[pair].solving.mean
+    low, high = comparison.interval(name, rival)
+    if lead == 0:
+        score = f"{labels[name]} and {labels[rival]} are level"
+    else:
+        side = "ahead of" if lead > 0 else "behind"
+        score = f"{labels[name]} is {_points(abs(lead))} {side} {labels[rival]}"
+    interval = f"95% interval {round(low * 100):+} to {round(high * 100):+} points"
+    return f"Undecided: {score} ({interval}), and {_outlook(comparison, pair, remaining, labels)}"
+
+
+def _outlook(
+    comparison: Comparison, pair: tuple[str, str], remaining: Sequence[str], labels: Mapping[str, str]
+) -> str:
+    """What it would take to get an answer."""
+    if strangers := comparison.strangers(pair[0]):
+        return (
+            f"{labels[pair[0]]} has no task in common with {_listed(strangers, labels)}: "
+            "race them together, or name only those to compare"
+        )
+    more, cheaper = forecast(comparison, pair[0], remaining)
+    if more is not None:
+        goal = f" to show that {labels[cheaper]} is as good for less" if cheaper else ""
+        return f"at this rate it would take about {plural(roughly(more), 'more task')}{goal}"
+    solving = comparison.matchups[pair].solving
+    least = fewest(lambda wins: solving.plus(1, wins).shows(0, comparison.needed.solves_more))
+    return f"it would take at least {plural(least or 1, 'more task')}, even if one side alone solved them all"
+
+
+def forecast(comparison: Comparison, leading: str, remaining: Sequence[str]) -> tuple[int | None, str | None]:
+    """How many more tasks like these would give an answer, and who would be named if it is `cheaper`."""
+    soonest, cheaper = _tasks_until_better(comparison, leading, remaining), None
+    for name in remaining:
+        more = _tasks_until_cheaper(comparison, name, remaining)
+        if more is not None and (soonest is None or more < soonest):
+            soonest, cheaper = more, name
+    return soonest, cheaper
+
+
+def _tasks_until_better(comparison: Comparison, name: str, remaining: Sequence[str]) -> int | None:
+    needed = comparison.needed.solves_more
+    matchups = comparison.against(name, remaining).values()
+    return _longest([matchup.solving.tasks_to_show(0, needed) for matchup in matchups])
+
+
+def _tasks_until_cheaper(comparison: Comparison, name: str, remaining: Sequence[str]) -> int | None:
+    matchups = comparison.against(name, remaining).values()
+    if len(matchups) < len(remaining) - 1:
+        return None
+    unit = comparison.cost_unit(remaining)
+    if unit is None or not all(matchup.costs(unit).lower for matchup in matchups):
+        return None
+    needed = comparison.needed
+    waits = []
+    for matchup in matchups:
+        waits.append(matchup.solving.tasks_to_show(-comparison.margin, needed.within_margin))
+        waits.append(matchup.costs(unit).tasks_to_show(matchup.tasks, needed.costs_less))
+    return _longest(waits)
+
+
+def _longest(waits: Sequence[int | None]) -> int | None:
+    """The longest of some waits, and at least 1. None stands for one that never ends."""
+    ending = [wait for wait in waits if wait is not None]
+    return max([1, *ending]) if len(ending) == len(waits) else None
+
+
+def _share_of_cost(ratio: float, unit: CostUnit, estimate: bool) -> str:
+    what = "tokens" if unit == "tokens" else "estimated cost" if estimate else "cost"
+    if ratio >= 2:
+        return f"{ratio:,.1f} times the {what}"
+    return f"{ratio:.0%} of the {what}"
+
+
+def _points(share: float) -> str:
+    """A difference of solve rates in percentage points."""
+    points = round(share * 100, 1 if abs(share) < 0.1 else None)
+    return "1 point" if points == 1 else f"{points:g} points"
+
+
+def _listed(names: Sequence[str], labels: Mapping[str, str]) -> str:
+    shown = [labels[name] for name in names]
+    if 2 <= len(shown) <= 5:
+        return f"{', '.join(shown[:-1])} and {shown[-1]}"
+    return some(shown)
