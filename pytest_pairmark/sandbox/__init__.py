@@ -1,5 +1,29 @@
 """Where a step's processes run: on the machine as it is, or in a seal."""
 
+from . import toolchains
+from .bubblewrap import PYTHON, Bubblewrap
+from .hosts import Host
 from .interface import NoSandbox, Sandbox
+from .mounts import STATE
+from .policy import Policy, Profile, holds, is_within
+from .probe import Support, support
+from .project import Project
+from .tools import Tools
 
-__all__ = ["NoSandbox", "Sandbox"]
+__all__ = [
+    "PYTHON",
+    "STATE",
+    "Bubblewrap",
+    "Host",
+    "NoSandbox",
+    "Policy",
+    "Profile",
+    "Project",
+    "Sandbox",
+    "Support",
+    "Tools",
+    "holds",
+    "is_within",
+    "support",
+    "toolchains",
+]

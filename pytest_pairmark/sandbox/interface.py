@@ -1,6 +1,7 @@
 """What a step asks of a sandbox, and the sandbox that confines nothing."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Protocol
 
 from .. import process
@@ -24,6 +25,9 @@ class Sandbox(Protocol):
     def run(self, job: process.Job) -> process.Exit:
         """Run one process to its end."""
 
+    def locate(self, path: Path) -> Path:
+        """Where the last process's `path` lies for us. A sealed process has a HOME of its own."""
+
 
 class NoSandbox:
     """Runs processes with all the rights of the user."""
@@ -34,3 +38,6 @@ class NoSandbox:
 
     def run(self, job: process.Job) -> process.Exit:
         return job.run()
+
+    def locate(self, path: Path) -> Path:
+        return path

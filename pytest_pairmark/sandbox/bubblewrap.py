@@ -1,0 +1,200 @@
+"""The sandbox that seals: each process runs in namespaces of its own, made by bubblewrap."""
+
+import os
+import shutil
+import socket
+import sys
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+
+from .. import process
+from ..errors import PairmarkError
+from ..text import one_line
+from . import files
+from .gateway import Gateway
+from .hosts import Host
+from .logins import Login, kept_in_step
+from .mounts import STATE, Mounts
+from .policy import Policy, Profile
+from .probe import ISOLATION, Support
+from .withheld import Complaints, Withheld
+
+# The launcher runs on our own interpreter, so every policy must show it.
+PYTHON = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+_LAUNCHER = Path(__file__).with_name("launcher.py")
+_LAUNCHER_INSIDE = "/run/pairmark/launcher.py"
+
+
+class Bubblewrap:
+    """Seals the processes of one step."""
+
+    def __init__(
+        self, support: Support, policy: Policy, *, only: str | None = None, must_start: bool = True
+    ) -> None:
+        """With `only`, that program alone is sealed, and others run as they are.
+
+        A seal that does not start raises PairmarkError if it `must_start`. Otherwise its process exits as
+        one that is unavailable does. In neither case does it count against a contestant.
+        """
+        self._must_start = must_start
+        self._mounts: Mounts | None = None
+        self._support = support
+        self._policy = policy
+        self._only = only
+        self._withheld = Withheld()
+        self._allowed = None
+        if policy.hosts is not None:
+            self._allowed = [Host.parse(text) for text in (*policy.hosts, *policy.profile.hosts)]
+        self.limits_network = self._allowed is not None
+        self.sealed = False
+
+    @property
+    def withheld(self) -> Sequence[str]:
+        return self._withheld.lines()
+
+    def run(self, job: process.Job) -> process.Exit:
+        if self._only and job.argv[0] != self._only:
+            return job.run()
+        with self._state() as state:
+            self._mounts = mounts = Mounts(self._policy, job.env, state, self._support)
+            mounts.clear_the_way()
+            with _furnished(mounts, self._policy.profile):
+                return self._run(job, mounts)
+
+    def locate(self, path: Path) -> Path:
+        place = self._mounts.private_place(path) if self._mounts else None
+        return Path(*place) if place else path
+
+    def _run(self, job: process.Job, mounts: Mounts) -> process.Exit:
+        gateway = None
+        if self._allowed is not None:
+            gateway = Gateway(self._allowed, job.env, self._refused)
+        complaints = Complaints(
+            self._withheld,
+            env=job.env,
+            shows=mounts.shows,
+            answers=self._policy.answers,
+            allowed=self._allowed,
+        )
+        errors = process.Tail(600)
+        stderr = job.stderr or job.stdout
+
+        def remember(chunk: bytes) -> None:
+            errors(chunk)
+            stderr(chunk)
+
+        with _Launch(gateway) as launch:
+            sealed = replace(
+                job,
+                argv=self._command(job, mounts, gateway, launch.descriptor),
+                env=gateway.environment() if gateway else job.env,
+                stdout=complaints.before(job.stdout if job.stderr else remember),
+                stderr=complaints.before(remember) if job.stderr else None,
+                interrupt=_interrupt,
+                pass_fds=[launch.descriptor],
+            )
+            ended = sealed.run()
+        if launch.started or ended.timed_out:
+            self.sealed = True
+            return ended
+        problem = f"the seal did not start ({one_line(str(errors), 400)}): run `pairmark doctor`"
+        if self._must_start:
+            raise PairmarkError(problem)
+        self._withheld.add(problem)
+        return replace(ended, code=os.EX_TEMPFAIL)
+
+    def _command(self, job: process.Job, mounts: Mounts, gateway: Gateway | None, outside: int) -> list[str]:
+        network = [] if gateway else ["--share-net"]
+        addresses = gateway.addresses() if gateway else []
+        return [
+            self._support.program,
+            *ISOLATION,
+            *network,
+            *mounts.arguments(),
+            *("--ro-bind", str(_LAUNCHER), _LAUNCHER_INSIDE),
+            *("--chdir", str(job.cwd)),
+            "--",
+            *(str(PYTHON), "-I", "-S", _LAUNCHER_INSIDE, str(outside), *addresses),
+            "--",
+            *job.argv,
+        ]
+
+    def _refused(self, host: Host) -> None:
+        if not host.is_among(map(Host.parse, self._policy.profile.telemetry)):
+            self._withheld.add_host(host)
+
+    @contextmanager
+    def _state(self) -> Iterator[Path]:
+        """The folder for HOME and /tmp. It lasts as long as the tree, so what `setup` puts there is kept."""
+        state = self._policy.root / STATE
+        state.mkdir(exist_ok=True)
+        if not self._policy.shared:
+            yield state
+            return
+        own = Path(tempfile.mkdtemp(dir=state))
+        try:
+            yield own
+        finally:
+            shutil.rmtree(own, ignore_errors=True)  # the rest goes with the tree
+
+
+class _Launch:
+    """Our end of the launcher's socket. A thread takes its listeners, and serves them to the end."""
+
+    def __init__(self, gateway: Gateway | None) -> None:
+        self._gateway = gateway
+        self._ours, self._theirs = socket.socketpair()
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self.descriptor = self._theirs.fileno()
+        self.started = False
+
+    def __enter__(self) -> "_Launch":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._theirs.shutdown(socket.SHUT_RDWR)
+        self._thread.join()
+        self._theirs.close()
+        self._ours.close()
+
+    def _serve(self) -> None:
+        expected = len(self._gateway.addresses()) if self._gateway else 0
+        message, descriptors, _, _ = socket.recv_fds(self._ours, 64, expected)
+        self.started = bool(message)
+        with ExitStack() as stack:
+            listeners = [stack.enter_context(socket.socket(fileno=each)) for each in descriptors]
+            if self._gateway and listeners:
+                self._gateway.serve(listeners, until=self._ours)
+
+
+@contextmanager
+def _furnished(mounts: Mounts, profile: Profile) -> Iterator[None]:
+    """Lay copies of the user's settings and logins in the seal, for the time of one process."""
+    with ExitStack() as stack:
+        logins = []
+        for path in (*profile.files, *profile.logins):
+            place = mounts.private_place(path.parent)
+            if place is None:
+                continue
+            folder = stack.enter_context(files.opened(*place))
+            stack.callback(files.remove, folder, path.name)
+            if path in profile.files:
+                files.write(folder, path.name, profile.files[path])
+            elif os.access(path, os.R_OK):
+                logins.append(Login(path, folder))
+        stack.enter_context(kept_in_step(logins))
+        yield
+
+
+def _interrupt(pid: int) -> None:
+    """Interrupt the sealed program, and not bubblewrap: its death would kill the program unheard."""
+    with suppress(psutil.Error):
+        for first_inside in psutil.Process(pid).children():
+            process.interrupt_group(first_inside.pid)

@@ -1,0 +1,126 @@
+"""Keeping a seal's copy of a login in step with the user's file.
+
+A refresh token often works only once, so a token that is refreshed in a seal must reach the user's file,
+and from there every other seal. The file cannot simply be mounted: the CLIs replace it by renaming.
+"""
+
+import fcntl
+import json
+import logging
+import os
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from . import files
+
+_log = logging.getLogger("pytest_pairmark.sandbox")
+
+_TICK = 0.05
+_TOKEN = re.compile(r"(\w*_?token|access|refresh|last_refresh|expir\w*)", re.IGNORECASE)
+_ACCOUNT = re.compile(r"\w*(account|email|organization)\w*", re.IGNORECASE)
+_LONGEST_TOKEN = 16 << 10
+
+Document = dict[str, Any]
+
+
+def refreshed(users: Document, before: Document, after: Document) -> Document:
+    """The user's login with the tokens that changed from `before` to `after`, and no other change.
+
+    Tokens are not taken from a part of the login that now names another account.
+    """
+    if any(_ACCOUNT.fullmatch(key) and after.get(key, value) != value for key, value in users.items()):
+        return users
+    result = dict(users)
+    for key, value in users.items():
+        old, new = before.get(key), after.get(key)
+        if isinstance(value, dict):
+            if isinstance(old, dict) and isinstance(new, dict):
+                result[key] = refreshed(value, old, new)
+        elif new != old and _TOKEN.fullmatch(key) and _is_token(new):
+            result[key] = new
+    return result
+
+
+def _is_token(value: object) -> bool:
+    """An empty one is a logout, which stays in the seal."""
+    if isinstance(value, str):
+        return 0 < len(value) <= _LONGEST_TOKEN and value.isprintable()
+    return type(value) in (int, float) and bool(value)
+
+
+class Login:
+    """One of the user's login files, and its copy in the open folder `folder` of a seal."""
+
+    def __init__(self, path: Path, folder: int) -> None:
+        self._users = path.resolve()  # a link into a dotfiles repo stays a link
+        self._name = path.name
+        self._folder = folder
+        self._copied = self._users.read_bytes()  # what each file held when they were last in step
+        self._original = self._copied
+        files.write(folder, self._name, self._copied)
+
+    def sync(self) -> None:
+        """Pass new tokens out of the seal, and any change of the user's file into it."""
+        copied = files.read(self._folder, self._name)
+        if copied != self._copied:
+            before, after = _parsed(self._copied), _parsed(copied)
+            if copied is None or before is None or after is None:
+                return  # it may be half written
+            self._pass_out(before, after)
+            self._copied = copied
+        original = self._users.read_bytes()
+        if original != self._original and _parsed(original) is not None:
+            self._original = original
+            if _parsed(original) != _parsed(self._copied):
+                files.write(self._folder, self._name, original)
+                self._copied = original
+
+    def _pass_out(self, before: Document, after: Document) -> None:
+        with files.opened(self._users.parent, Path()) as folder:
+            fcntl.flock(folder, fcntl.LOCK_EX)  # against other seals, also those of other workers
+            users = _parsed(self._users.read_bytes())
+            if users is None:
+                raise OSError(f"{self._users} is being written")
+            new = refreshed(users, before, after)
+            if new != users:
+                mode = os.stat(self._users.name, dir_fd=folder).st_mode & 0o777
+                files.write(folder, self._users.name, json.dumps(new, indent=2).encode(), mode)
+
+
+def _parsed(content: bytes | None) -> Document | None:
+    try:
+        document = json.loads(content or b"")
+        json.dumps(document, allow_nan=False)  # Python reads NaN, and the CLIs would not
+    except (ValueError, RecursionError):
+        return None
+    return document if isinstance(document, dict) else None
+
+
+@contextmanager
+def kept_in_step(logins: Sequence[Login]) -> Iterator[None]:
+    """Sync the logins while the block runs, and once more when it ends."""
+    stop = threading.Event()
+
+    def sync_all() -> None:
+        for login in logins:
+            try:
+                login.sync()
+            except OSError as error:
+                _log.debug("a login was not synced, and is tried again: %s", error)
+
+    def poll() -> None:
+        while logins and not stop.wait(_TICK):
+            sync_all()
+
+    poller = threading.Thread(target=poll, daemon=True)
+    poller.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        poller.join()
+        sync_all()

@@ -1,0 +1,187 @@
+"""The file system of a seal: an empty root, and on it only what the policy lists."""
+
+import hashlib
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import psutil
+
+from . import files
+from .policy import Policy
+from .probe import Support
+
+SYSTEM = [
+    Path("/", name)
+    for name in ("usr", "etc", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "sys", "nix/store", "snap")
+]
+STATE = ".seal"  # in the policy's root. It keeps what seals write outside the tree
+_MOST_LINKS = 40
+
+Kind = Literal["shown", "writable", "private", "covered", "link"]
+
+
+@dataclass(frozen=True)
+class Mount:
+    kind: Kind
+    options: tuple[str | Path, ...]  # of bubblewrap, without the target
+    source: Path | None = None  # the folder of the machine that takes its changes
+
+
+class Mounts:
+    """The mounts of one sealed process, by target."""
+
+    def __init__(self, policy: Policy, env: Mapping[str, str], state: Path, support: Support) -> None:
+        self._state = state
+        self._support = support
+        self._mounts: dict[Path, Mount] = {}
+        self._links: dict[Path, Path] = {}
+
+        for folder in _private_folders(policy, env):
+            real = self._real(folder)
+            if real != Path("/") and not real.is_relative_to(policy.root):
+                kept = self._kept("private", real)
+                self._mounts[real] = Mount("private", ("--bind", kept), kept)
+        self._mounts[policy.root] = Mount("writable", ("--bind", policy.root), policy.root)
+        self._mounts[policy.root / STATE] = Mount("covered", ("--tmpfs",))
+        for place, origin in policy.overlays.items():
+            self._overlay(place, origin, policy.shared)
+
+        # resolv.conf is often a link into /run.
+        for path in _outermost_first([*SYSTEM, Path("/etc/resolv.conf"), *policy.tools]):
+            self._show(path)
+        for folder in policy.caches:
+            self._layer(folder, lasting=not policy.shared)
+        for folder in policy.profile.folders:
+            self._layer(folder, lasting=False)
+        for path in _outermost_first(policy.hidden):
+            self._cover(path.resolve())
+        # What was skipped as visible already may lie in a folder that has been covered since.
+        hidden = [path.resolve() for path in policy.hidden]
+        for path in _outermost_first(policy.tools):
+            if path.resolve() not in hidden:
+                self._show(path)
+        for path in _outermost_first(policy.exposed):
+            self._show(path)
+        for link, target in self._links.items():
+            if self._kind_at(link) not in ("shown", "writable") and link not in self._mounts:
+                self._mounts[link] = Mount("link", ("--symlink", target))
+
+    def arguments(self) -> list[str]:
+        """Bubblewrap's options. A folder is mounted before what lies in it."""
+        arguments: list[str | Path] = []
+        for target in sorted(self._mounts, key=lambda path: len(path.parts)):
+            arguments += [*self._mounts[target].options, target]
+        return [str(argument) for argument in arguments]
+
+    def shows(self, path: Path) -> bool:
+        """Whether the seal has the machine's own file at `path`."""
+        return self._kind_at(path.resolve()) in ("shown", "writable")
+
+    def private_place(self, path: Path) -> tuple[Path, Path] | None:
+        """Where a folder of the seal lies on the machine: a private folder, and the path below that."""
+        path = path.resolve()
+        target = self._nearest(path)
+        if target is None:
+            return None
+        mount = self._mounts[target]
+        if mount.kind != "private" or mount.source is None:
+            return None
+        return mount.source, path.relative_to(target)
+
+    def clear_the_way(self) -> None:
+        """Remove the links that an earlier sealed process left where a mount point must be made.
+
+        Before version 0.12, bubblewrap would follow them out of the seal.
+        """
+        for target in self._mounts:
+            place = self.private_place(target.parent)
+            if place is not None:
+                with files.opened(*place) as folder:
+                    files.remove(folder, target.name)
+
+    def _show(self, path: Path) -> None:
+        real = self._real(path)
+        if os.path.exists(real) and not self.shows(real):  # noqa: PTH110 (never raises)
+            self._mounts[real] = Mount("shown", ("--ro-bind", real))
+
+    def _cover(self, real: Path) -> None:
+        if self._kind_at(real) != "shown" or not os.path.exists(real):  # noqa: PTH110 (never raises)
+            return
+        if real.is_dir():
+            self._mounts[real] = Mount("covered", ("--tmpfs",))
+        else:
+            empty = self._state / "empty"
+            empty.touch()
+            self._mounts[real] = Mount("covered", ("--ro-bind", empty))
+
+    def _layer(self, folder: Path, lasting: bool) -> None:
+        """Show a folder, and let the seal write over it where that can be done."""
+        real = self._real(folder)
+        if not (real.is_dir() and self._support.overlays) or _has_mounts_below(real):
+            self._show(real)
+        elif lasting:
+            upper, work = self._kept("upper", real), self._kept("work", real)
+            self._mounts[real] = Mount("shown", ("--overlay-src", real, "--overlay", upper, work))
+        else:
+            self._mounts[real] = Mount("shown", ("--overlay-src", real, "--tmp-overlay"))
+
+    def _overlay(self, place: Path, origin: Path, shared: bool) -> None:
+        """Put the user's dependencies under the tree's own folder, which takes every change."""
+        if place.resolve() != place or not place.is_dir():
+            return  # an earlier process, or a patch, has moved it
+        upper: tuple[str | Path, ...] = ("--overlay", place, self._kept("work", place))
+        if shared:
+            upper = ("--overlay-src", place, "--tmp-overlay")
+        self._mounts[place] = Mount("writable", ("--overlay-src", origin, *upper))
+
+    def _kept(self, purpose: str, path: Path) -> Path:
+        """A folder in the state that belongs to `path`."""
+        folder = self._state / f"{purpose}-{hashlib.sha256(os.fsencode(path)).hexdigest()[:12]}"
+        folder.mkdir(exist_ok=True)
+        folder.chmod(0o700)  # an earlier process may have closed it
+        return folder
+
+    def _real(self, path: Path) -> Path:
+        """The path without links. The links are noted, so that the path works in the seal as it is."""
+        self._links.update(_links_on_the_way(path))
+        return Path(os.path.realpath(path))
+
+    def _nearest(self, path: Path) -> Path | None:
+        return next((each for each in (path, *path.parents) if each in self._mounts), None)
+
+    def _kind_at(self, path: Path) -> Kind | None:
+        target = self._nearest(path)
+        return self._mounts[target].kind if target else None
+
+
+def _private_folders(policy: Policy, env: Mapping[str, str]) -> list[Path]:
+    """The folders that start empty. The root's parent holds every rival's tree."""
+    named = [Path(env[name]) for name in ("HOME", "TMPDIR") if env.get(name, "").startswith("/")]
+    return [Path("/tmp"), Path("/var/tmp"), policy.root.parent, *named, *policy.profile.homes]
+
+
+def _outermost_first(paths: Iterable[Path]) -> list[Path]:
+    return sorted(paths, key=lambda path: len(Path(os.path.realpath(path)).parts))
+
+
+def _links_on_the_way(path: Path) -> Iterator[tuple[Path, Path]]:
+    """Each link that is followed to reach `path`, with what it holds."""
+    reached, pending = Path("/"), list(path.parts[1:])
+    followed = 0
+    while pending and followed < _MOST_LINKS:
+        reached = Path(os.path.normpath(reached / pending.pop(0)))
+        if os.path.islink(reached):  # noqa: PTH114 (never raises)
+            target = reached.readlink()
+            yield reached, target
+            followed += 1
+            pending[:0] = (reached.parent / target).parts[1:]
+            reached = Path("/")
+
+
+def _has_mounts_below(folder: Path) -> bool:
+    """The kernel refuses an overlay on such a folder."""
+    points = [Path(partition.mountpoint) for partition in psutil.disk_partitions(all=True)]
+    return any(point != folder and point.is_relative_to(folder) for point in points)

@@ -1,0 +1,43 @@
+"""What one seal shows, hides and lets through."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What a program needs of its user's own files and of the network."""
+
+    hosts: Sequence[str] = ()  # its provider's
+    telemetry: Sequence[str] = ()  # hosts that it works without: refused, and not reported
+    homes: Sequence[Path] = ()  # the folders that it writes to: each is replaced by an empty one
+    files: Mapping[Path, bytes] = field(default_factory=dict)  # settings, of which it gets copies
+    folders: Sequence[Path] = ()  # such as skills: readable, and any change is thrown away
+    logins: Sequence[Path] = ()  # JSON files whose tokens are kept in step with the user's
+
+
+@dataclass(frozen=True, kw_only=True)
+class Policy:
+    root: Path  # the one folder of the machine that can be changed. It holds the tree
+    shared: bool = False  # other seals use `root` at the same time, so this one keeps nothing there
+    hosts: Sequence[str] | None = None  # None: the machine's network
+    profile: Profile = field(default_factory=Profile)
+
+    tools: Sequence[Path] = ()  # readable, apart from what is `hidden` in them
+    hidden: Sequence[Path] = ()  # covered wherever a readable folder holds them
+    exposed: Sequence[Path] = ()  # readable, even if hidden
+    answers: Sequence[Path] = ()  # the hidden paths that no task key can show
+
+    caches: Sequence[Path] = ()  # readable; changes last as long as the tree, and go with it
+    overlays: Mapping[Path, Path] = field(default_factory=dict)  # a folder in `root`, and what lies under it
+
+
+def is_within(path: Path, folders: Sequence[Path]) -> bool:
+    """Whether a path is one of `folders`, or inside one."""
+    return any(path.is_relative_to(folder) for folder in folders)
+
+
+def holds(folder: Path, paths: Sequence[Path]) -> bool:
+    """Whether a folder is one of `paths`, or has one inside."""
+    return any(path.is_relative_to(folder) for path in paths)

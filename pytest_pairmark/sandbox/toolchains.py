@@ -1,0 +1,41 @@
+"""The settings and download caches that the user's package managers keep in HOME."""
+
+import os
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+_SETTINGS = (".gitconfig", ".config/git/config", ".config/git/ignore", ".config/go/env", ".cargo/config.toml")
+# These name registries, and may hold their passwords.
+_REGISTRY_SETTINGS = (
+    *(".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".config/pnpm/rc"),
+    *(".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml"),
+    *(".config/pypoetry/config.toml", ".config/pypoetry/auth.toml"),
+    *(".cargo/credentials.toml", ".m2/settings.xml", ".gradle/gradle.properties", ".netrc"),
+)
+_REGISTRY_VARIABLES = ("PIP_CONFIG_FILE", "PIP_CONSTRAINT", "NPM_CONFIG_USERCONFIG", "UV_CONFIG_FILE")
+
+
+def settings(home: Path, *, installs: bool) -> dict[Path, bytes]:
+    """The files to copy into a seal. Only one that `installs` packages gets those for registries."""
+    names = (*_SETTINGS, *_REGISTRY_SETTINGS) if installs else _SETTINGS
+    paths = [home / name for name in names]
+    return {path: path.read_bytes() for path in paths if os.access(path, os.R_OK) and path.is_file()}
+
+
+def registry_files(env: Mapping[str, str]) -> list[Path]:
+    """The settings for registries that variables name."""
+    return [Path(env[name]) for name in _REGISTRY_VARIABLES if env.get(name, "").startswith("/")]
+
+
+def caches(home: Path, env: Mapping[str, str], manifests: Collection[str]) -> list[Path]:
+    """The folders in which a project with these manifests has its dependencies, outside its tree."""
+    folders = []
+    if "Cargo.toml" in manifests:
+        cargo = Path(env.get("CARGO_HOME") or home / ".cargo")
+        folders += [cargo / "registry", cargo / "git"]
+    if "go.mod" in manifests:
+        workspace = Path(env.get("GOPATH", "").partition(os.pathsep)[0] or home / "go")
+        folders.append(Path(env.get("GOMODCACHE") or workspace / "pkg/mod"))
+    if "package.json" in manifests:
+        folders.append(home / ".yarn/berry/cache")
+    return [folder for folder in folders if folder.is_absolute() and os.access(folder, os.R_OK)]

@@ -1,0 +1,176 @@
+"""Finding the folders that the user's tools need, so that a seal can show those and no others.
+
+Only the user's own files are looked at. A tree is never searched: a link or path file that an agent put
+there could name anything.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+from .mounts import SYSTEM
+from .policy import holds, is_within
+
+_PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
+# A folder with one of these beside its programs is an installation, and is needed whole.
+_INSTALLATION_MARKS = ("lib", "libexec", "pyvenv.cfg", "versions", "installs", "tools")
+# Variables that name files or folders which tools read.
+_VARIABLES = (
+    *("LD_LIBRARY_PATH", "MYPYPATH", "NODE_PATH", "PKG_CONFIG_PATH", "PYTHONPATH"),
+    *("COREPACK_HOME", "DOTNET_ROOT", "GOROOT", "JAVA_HOME", "PLAYWRIGHT_BROWSERS_PATH", "RUSTUP_HOME"),
+    *("CARGO_HTTP_CAINFO", "CODEX_CA_CERTIFICATE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT"),
+    *("NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR", "SSL_CERT_FILE"),
+)
+# Where tools keep other tools, below HOME.
+_IN_HOME = (
+    ".cache/Cypress",
+    ".cache/ms-playwright",
+    ".cache/node/corepack",
+    ".cache/puppeteer",
+    ".config/mise",
+    ".local/share/uv/python",
+    ".rustup",
+    ".tool-versions",
+)
+# What installations keep beside their programs that may hold any project's code, or a login.
+_NOT_TOOLS = (".git", ".pairmark", "store", "pkgs", "install/cache", "credentials", "credentials.toml")
+_QUOTED_PATH = re.compile(r"""['"](/[^'"\n]+)['"]""")
+
+
+class Tools:
+    """Collects the paths to show."""
+
+    def __init__(self, *, home: Path, closed: Sequence[Path], scratch: Path) -> None:
+        """Nothing in a `closed` folder is taken for a tool. `scratch` is the folder of all trees."""
+        self._home = home.resolve()
+        self._closed = closed
+        self._too_wide = [self._home, self._home / ".local", self._home / ".cache", scratch]
+        self._found: dict[Path, None] = {}
+        self._searched: set[Path] = set()
+
+    @property
+    def paths(self) -> list[Path]:
+        return list(self._found)
+
+    def leftovers(self) -> list[Path]:
+        """What lies in the folders that were found, and must be covered."""
+        inside = (path / name for path in self._found for name in _NOT_TOOLS)
+        return [path for path in inside if os.path.lexists(path)]
+
+    def add_environment(self, env: Mapping[str, str]) -> None:
+        """All that PATH and the tools' variables lead to."""
+        for folder in _absolute(env.get("PATH", "")):
+            self.add_programs(folder)
+        for name in _VARIABLES:
+            self.add(*_absolute(env.get(name, "")))
+        self.add(*(self._home / name for name in _IN_HOME))
+
+    def add(self, *paths: Path) -> None:
+        for path in paths:
+            if self._is_fit(path):
+                self._found[path] = None
+
+    def add_programs(self, folder: Path) -> None:
+        """A folder of programs, the installation that it is part of, and those that its links lead to."""
+        if folder in self._searched or not self._is_fit(folder):
+            return
+        self._searched.add(folder)
+        real = folder.resolve()
+        if holds(real, self._closed):
+            return
+        self.add(folder, *self._installation(real))
+        self.add_python(real.parent)
+        for link in _links_out_of_the_system(real):
+            self._add_linked(link)
+
+    def add_python(self, venv: Path) -> None:
+        """What a virtual environment needs outside itself: its interpreter, and editable installs."""
+        interpreter = interpreter_folder(venv)
+        if interpreter is None:
+            return
+        self.add_programs(interpreter)
+        self._add_linked(venv / "bin/python")
+        for site in venv.glob("lib/*/site-packages"):
+            self.add(*_editable_installs(site))
+
+    def add_node_modules(self, folder: Path) -> None:
+        """The packages that are links to folders elsewhere, as `npm link` makes them."""
+        for package in (*folder.glob("[!.]*"), *folder.glob("@*/*")):
+            if package.is_symlink():
+                self.add(package.resolve())
+
+    def _add_linked(self, link: Path) -> None:
+        target = Path(os.path.realpath(link))
+        if is_within(target, SYSTEM) or not self._is_fit(target):
+            return
+        # The path as the link spells it may lead through further links, which the seal needs too.
+        if link.is_symlink():
+            self.add(Path(os.path.normpath(link.parent / link.readlink())))
+        if target.parent.name in _PROGRAM_FOLDERS or "node_modules" in target.parts:
+            self.add(*self._installation(target.parent))
+            self.add_python(target.parents[1])
+        elif target.is_relative_to("/opt"):
+            self.add(target.parent)
+
+    def _installation(self, programs: Path) -> list[Path]:
+        """The folders that the programs in a folder need beside themselves."""
+        if "node_modules" in programs.parts:
+            return [Path(*programs.parts[: programs.parts.index("node_modules") + 1])]
+        top = programs.parent
+        if programs.name not in _PROGRAM_FOLDERS:
+            return []
+        if holds(top, [*self._too_wide, *self._closed]):
+            return [top / "lib"]
+        if any(os.path.lexists(top / name) for name in _INSTALLATION_MARKS):
+            return [top]
+        return []
+
+    def _is_fit(self, path: Path) -> bool:
+        if not os.access(path, os.R_OK):
+            return False
+        real = path.resolve()
+        return not is_within(real, self._closed) and not holds(real, self._too_wide)
+
+
+def interpreter_folder(venv: Path) -> Path | None:
+    """The folder of the Python that a virtual environment was made from. None if it is no such thing."""
+    config = venv / "pyvenv.cfg"
+    if not os.access(config, os.R_OK):
+        return None
+    found = re.search(r"^home\s*=\s*(/.*)$", os.fsdecode(config.read_bytes()), re.MULTILINE)
+    return Path(found[1].strip()) if found else None
+
+
+def _editable_installs(site: Path) -> Iterator[Path]:
+    """The folders that the path files and editable finders of a site-packages name."""
+    for file in (*site.glob("*.pth"), *site.glob("*.egg-link")):
+        for line in os.fsdecode(file.read_bytes()).splitlines():
+            if line.startswith("/"):
+                yield Path(line.rstrip())
+    for file in site.glob("_*editable*.py"):
+        for named in _QUOTED_PATH.findall(os.fsdecode(file.read_bytes())):
+            yield Path(named)
+            yield Path(f"{named}.py")
+
+
+def _absolute(search_path: str) -> list[Path]:
+    return [Path(entry) for entry in search_path.split(os.pathsep) if entry.startswith("/")]
+
+
+def _links_out_of_the_system(folder: Path) -> Iterable[Path]:
+    # The system's folders are large, and do not change during a run.
+    return _system_links(folder) if is_within(folder, SYSTEM) else _links(folder)
+
+
+def _links(folder: Path) -> list[Path]:
+    if not folder.is_dir():
+        return []
+    with os.scandir(folder) as entries:
+        links = [entry.path for entry in entries if entry.is_symlink()]
+    system = tuple(f"{path}/" for path in SYSTEM)
+    return [Path(link) for link in links if not os.path.realpath(link).startswith(system)]
+
+
+_system_links = cache(_links)

@@ -1,0 +1,214 @@
+"""One process in a seal: its files, its network, its login and its end."""
+
+import json
+import os
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from sample import unless_missing
+from sealed import need_a_sandbox, serving
+
+from pytest_pairmark import process
+from pytest_pairmark.errors import PairmarkError
+from pytest_pairmark.sandbox import PYTHON, Bubblewrap, Policy, Profile, Tools, support
+
+
+@pytest.fixture
+def home(tmp_path):
+    need_a_sandbox()
+    (tmp_path / "home/.cli").mkdir(parents=True)
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def seal(tmp_path, home):
+    """A function that runs a shell command sealed. The other keywords are fields of its policy."""
+
+    def run(command, *, tree="tree", env=(), limit=60, must_start=True, halt_at=None, tools=(), **fields):
+        root = tmp_path / "trees" / tree
+        root.mkdir(parents=True, exist_ok=True)
+        python = Tools(home=home, closed=[], scratch=root.parent)
+        python.add_programs(PYTHON.parent)
+        policy = Policy(root=root, tools=[*python.paths, *tools], **fields)
+        sandbox, output = Bubblewrap(support(), policy, must_start=must_start), process.Tail()
+        job = process.Job(
+            argv=["/bin/sh", "-c", command],
+            cwd=root,
+            env={"PATH": os.defpath, "HOME": str(home), **dict(env)},
+            stdout=output,
+            deadline=time.monotonic() + limit,
+        )
+
+        def hear(chunk):
+            output(chunk)
+            if halt_at and halt_at in str(output):
+                job.halt.set()
+
+        ended = sandbox.run(replace(job, stdout=hear))
+        return SimpleNamespace(ended=ended, output=str(output), withheld=sandbox.withheld, root=root)
+
+    return run
+
+
+@pytest.fixture
+def curl():
+    if not shutil.which("curl", path=os.defpath):
+        unless_missing("curl is not installed")
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    if text.startswith("#!"):
+        path.chmod(0o755)
+    return path
+
+
+def test_a_tool_is_readable_apart_from_what_is_hidden_in_it(seal, tmp_path):
+    tool = tmp_path / "tool"
+    for name in ("manual", "checkout/code", "checkout/script", "solution"):
+        write(tool / name, f"{name} seen\n")
+    (tmp_path / "link").symlink_to("tool")
+    done = seal(
+        f"cd {tmp_path}/link; cat manual checkout/code checkout/script solution; echo x > manual",
+        tools=[tmp_path / "link"],
+        hidden=[tool / "checkout", tool / "solution"],
+        exposed=[tool / "checkout/script"],
+    )
+    assert [line for line in done.output.splitlines() if "seen" in line] == [
+        "manual seen",
+        "checkout/script seen",
+    ]
+    assert (tool / "manual").read_text() == "manual seen\n"
+
+
+def test_home_and_tmp_last_as_long_as_the_tree_and_are_nobody_elses(seal, home):
+    seal("echo one > ~/note; echo two > /tmp/pairmark-test-note")
+    assert seal("cat ~/note /tmp/pairmark-test-note; ls -A .seal").output == "one\ntwo\n"
+    assert seal("cat ~/note", tree="rival").ended.code == 1
+    assert not (home / "note").exists()
+    assert not Path("/tmp/pairmark-test-note").exists()
+
+
+def test_a_link_left_in_home_leads_no_later_write_out_of_the_seal(seal, home, tmp_path):
+    victim = tmp_path / "victim"
+    victim.mkdir()
+    tool = write(home / ".tools/bin/tool", "tool\n")
+    seal(f"ln -s {victim} ~/.config; ln -s {victim} ~/.tools")
+    profile = Profile(files={home / ".config/settings": b"settings\n"})
+    done = seal("cat ~/.config/settings ~/.tools/bin/tool", profile=profile, tools=[tool.parent])
+    assert done.output == "settings\ntool\n"
+    assert list(victim.iterdir()) == []
+
+
+def test_a_missing_tool_or_file_is_reported_with_the_key_that_shows_it(seal, tmp_path):
+    tool = write(tmp_path / "unusual/mytool", "#!/bin/sh\n")
+    data, answer = write(tmp_path / "data.csv", ""), write(tmp_path / "fix.diff", "")
+    done = seal(
+        f"mytool; nowhere; cat {data}; cat {answer}; cat {tmp_path}/nothing",
+        env={"PATH": f"{tool.parent}:{os.defpath}"},
+        answers=[answer],
+    )
+    assert done.withheld == [
+        f"{tool} is outside the seal: allow it with `expose: {tool}`",
+        f"{data} is outside the seal: allow it with `expose: {data}`",
+        f"it looked for {answer}, which no seal shows",
+    ]
+
+
+@pytest.mark.usefixtures("curl")
+def test_only_allowed_hosts_are_reached_and_the_others_are_reported(seal):
+    with serving("allowed\n") as allowed, serving("secret\n") as other:
+        done = seal(
+            f"curl -s {allowed.host}; curl -s --noproxy '' {allowed.host}/by?proxy; "
+            f"curl -sp --noproxy '' {allowed.host}; curl -sS {other.host}; curl -s https://refused.invalid/",
+            hosts=[allowed.host],
+        )
+    assert done.output.startswith("allowed\n" * 3)
+    assert [line for line, _ in allowed.requests][1] == "GET /by?proxy HTTP/1.1"
+    assert other.requests == []
+    assert sorted(done.withheld) == [
+        f"the host {other.host} was refused: allow it with `network: {other.host}`",
+        "the host refused.invalid:443 was refused: allow it with `network: refused.invalid`",
+    ]
+
+
+@pytest.mark.usefixtures("curl")
+def test_the_users_own_proxy_gets_allowed_requests_with_its_password(seal):
+    with serving("from the proxy\n") as proxy:
+        url = f"http://me:p%40ss@{proxy.host}"
+        done = seal(
+            "curl -s http://model.invalid/v1 https://model.invalid http://other.invalid; env",
+            hosts=["model.invalid"],
+            env={"http_proxy": url, "HTTPS_PROXY": url},
+        )
+    assert [(line, headers["Proxy-Authorization"]) for line, headers in proxy.requests] == [
+        ("GET http://model.invalid:80/v1 HTTP/1.1", "Basic bWU6cEBzcw=="),
+        ("CONNECT model.invalid:443 HTTP/1.1", "Basic bWU6cEBzcw=="),
+    ]
+    assert done.output.startswith("from the proxy\n")
+    assert "p%40ss" not in done.output
+
+
+def test_a_token_refreshed_in_one_seal_reaches_the_user_and_a_running_rival(seal, home):
+    login = write(home / ".cli/auth.json", json.dumps({"refresh_token": "old", "helper": "mine"}))
+    login.chmod(0o600)
+    settings = write(home / ".cli/settings.json", "mine")
+    profile = Profile(homes=[login.parent], logins=[login], files={settings: b"mine"})
+    refresh = json.dumps({"refresh_token": "new", "helper": "planted"})
+    wait = "cat ~/.cli/auth.json > first; until grep new ~/.cli/auth.json; do sleep 0.05; done"
+    with ThreadPoolExecutor() as pool:
+        rival = pool.submit(seal, wait, tree="rival", profile=profile)
+        while not (rival.done() or list(home.parent.glob("trees/rival/first"))):
+            time.sleep(0.01)
+        done = seal(
+            f"cd ~/.cli; echo '{refresh}' > new; mv new auth.json; echo planted | tee settings.json hook",
+            profile=profile,
+        )
+    assert rival.result().ended.code == 0
+    assert json.loads(login.read_text()) == {"refresh_token": "new", "helper": "mine"}
+    assert login.stat().st_mode & 0o777 == 0o600
+    assert (settings.read_text(), sorted(login.parent.iterdir())) == ("mine", [login, settings])
+    assert not list(done.root.rglob("auth.json"))
+
+
+@pytest.mark.parametrize("swap", ["ln -s {other} auth.json", "mkfifo auth.json", "mkdir auth.json", "true"])
+def test_a_login_that_is_no_file_any_more_changes_nothing(seal, home, swap):
+    login = write(home / ".cli/auth.json", '{"token": "mine"}')
+    other = write(home / "other.json", '{"token": "other"}')
+    profile = Profile(homes=[login.parent], logins=[login])
+    assert seal(f"cd ~/.cli; rm auth.json; {swap.format(other=other)}", profile=profile).ended.code == 0
+    assert (login.read_text(), other.read_text()) == ('{"token": "mine"}', '{"token": "other"}')
+
+
+def test_a_stopped_program_hears_sigint_and_can_still_report(seal):
+    done = seal("trap 'echo usage; exit' INT; echo ready; while :; do sleep 0.1; done", halt_at="ready")
+    assert (done.ended.timed_out, done.output) == (True, "ready\nusage\n")
+
+
+def test_an_overlay_takes_changes_and_leaves_the_users_folder_alone(seal, tmp_path):
+    if not support().overlays:
+        pytest.skip("overlays need bubblewrap 0.11")
+    origin = write(tmp_path / "modules/old", "old\n").parent
+    place = tmp_path / "trees/tree/modules"
+    place.mkdir(parents=True)
+    seal("cp modules/old modules/new; rm modules/old", overlays={place: origin})
+    assert seal("ls modules; touch modules/judge", overlays={place: origin}, shared=True).output == "new\n"
+    assert seal("ls modules", overlays={place: origin}).output == "new\n"
+    assert [path.name for path in origin.iterdir()] == ["old"]
+
+
+def test_a_seal_that_does_not_start_is_no_failure_of_its_program(seal, tmp_path):
+    place = tmp_path / "trees/tree/modules"
+    place.mkdir(parents=True)
+    broken = {place: tmp_path / "gone"}
+    with pytest.raises(PairmarkError, match=r"the seal did not start \(bwrap: .*pairmark doctor"):
+        seal("true", overlays=broken)
+    done = seal("true", overlays=broken, must_start=False)
+    assert done.ended.code == os.EX_TEMPFAIL
+    assert "the seal did not start" in done.withheld[0]
