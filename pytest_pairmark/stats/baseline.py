@@ -1,5 +1,6 @@
 """The stored results that CI compares a run with: a small file, meant to be committed."""
 
+import datetime
 import json
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,14 +10,16 @@ from typing import Literal, Self
 from pydantic import Field, ValidationError, model_validator
 
 from ..errors import PairmarkError
-from ..model import Race, Record
+from ..model import Attempt, Race, Record
 from ..store import write_whole
 from ..text import one_line, plural, some
 from .counted import counted_attempts
+from .matchup import Score
 
 _FORMAT = 1
 _ENOUGH_ATTEMPTS = 3
 _MOST_ATTEMPTS = 10_000  # far above any `repeat`; the exact test would never end on a mistyped count
+_MOST_COST = 1e15  # far above any real figure; keeps sums finite
 
 
 class Tally(Record):
@@ -30,9 +33,23 @@ class Tally(Record):
         return self
 
 
+class Details(Record):
+    """What made a tally, and the mean figures of its attempts."""
+
+    date: datetime.date | None = None
+    cli: str | None = None
+    model: str | None = None
+    cost_usd: float | None = Field(default=None, ge=0, le=_MOST_COST)
+    cost_estimated: bool = False
+    tokens: float | None = Field(default=None, ge=0, le=_MOST_COST)
+
+
 class TaskResults(Record):
     fingerprint: str
     agents: dict[str, Tally]
+    # A baseline of the first release has neither of these.
+    parts: dict[str, str] = Field(default_factory=dict)  # a digest for each key behind the fingerprint
+    details: dict[str, Details] = Field(default_factory=dict)  # by agent
 
 
 class Baseline(Record):
@@ -45,36 +62,89 @@ class Baseline(Record):
         return task.agents if task and task.fingerprint == task_fingerprint else {}
 
     def always_solved(self, task_name: str, task_fingerprint: str) -> list[str]:
+        """The agents that solved the task in every attempt."""
         tallies = self.matches(task_name, task_fingerprint)
         return [agent for agent, tally in tallies.items() if tally.solved == tally.attempts]
+
+    def changed_tasks(self, races: Sequence[Race]) -> dict[str, list[str]]:
+        """The tasks that no longer match, each with the keys that changed, if the baseline can tell."""
+        changed = {}
+        for race in races:
+            stored = self.tasks.get(race.task)
+            if stored and stored.fingerprint != race.task_fingerprint:
+                parts = race.task_parts.items()
+                changed[race.task] = [key for key, digest in parts if stored.parts.get(key, digest) != digest]
+        return dict(sorted(changed.items()))
 
 
 def results(races: Sequence[Race]) -> dict[str, TaskResults]:
     """What these races fairly ran, by task."""
-    successes: dict[tuple[str, str], dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+    attempts: dict[str, dict[str, list[Attempt]]] = defaultdict(lambda: defaultdict(list))
+    a_race: dict[str, Race] = {}
     for race in races:
         for attempt in counted_attempts(race):
-            successes[race.task, race.task_fingerprint][attempt.agent].append(attempt.succeeded)
-    return {
-        task: TaskResults(
-            fingerprint=fingerprint,
-            agents={agent: Tally(attempts=len(each), solved=sum(each)) for agent, each in agents.items()},
-        )
-        for (task, fingerprint), agents in successes.items()
-    }
+            attempts[race.task][attempt.agent].append(attempt)
+            a_race[race.task] = race
+    return {task: _task_results(race, attempts[task]) for task, race in a_race.items()}
+
+
+def _task_results(race: Race, attempts: dict[str, list[Attempt]]) -> TaskResults:
+    return TaskResults(
+        fingerprint=race.task_fingerprint,
+        parts=race.task_parts,
+        agents={agent: _tally(own) for agent, own in attempts.items()},
+        details={agent: _details(own, race) for agent, own in attempts.items()},
+    )
+
+
+def _tally(attempts: Sequence[Attempt]) -> Tally:
+    return Tally(attempts=len(attempts), solved=sum(attempt.succeeded for attempt in attempts))
+
+
+def _details(attempts: Sequence[Attempt], race: Race) -> Details:
+    score = Score.of(attempts)
+    made = attempts[0].made or race.started
+    models = sorted({attempt.model for attempt in attempts if attempt.model})
+    return Details(
+        date=made.date() if made else None,
+        cli=score.cli,
+        model=", ".join(models) or None,
+        cost_usd=_storable(score.usd),
+        cost_estimated=any(attempt.cost_estimated for attempt in attempts),
+        tokens=_storable(score.tokens),
+    )
+
+
+def _storable(figure: float | None) -> float | None:
+    """A figure with no noise in its last digits. None for one that no agent can have spent."""
+    if figure is None or not 0 <= figure <= _MOST_COST:
+        return None
+    return round(figure, 8)
 
 
 def updated(old: Baseline | None, races: Sequence[Race]) -> Baseline:
-    """The old baseline with the tallies of these races in place of its own. A changed task starts afresh."""
-    old = old or Baseline(tasks={})
-    fresh = {
-        name: task.but(agents=old.matches(name, task.fingerprint) | task.agents)
-        for name, task in results(races).items()
-    }
-    return Baseline(tasks=old.tasks | fresh)
+    """The old baseline with the results of these races in place of its own. A changed task starts afresh."""
+    tasks = dict(old.tasks) if old else {}
+    for name, fresh in results(races).items():
+        stored = tasks.get(name)
+        is_same_task = stored is not None and stored.fingerprint == fresh.fingerprint
+        tasks[name] = _merged(stored, fresh) if stored and is_same_task else fresh
+    return Baseline(tasks=tasks)
+
+
+def _merged(stored: TaskResults, fresh: TaskResults) -> TaskResults:
+    details = dict(stored.details)
+    for agent, new in fresh.details.items():
+        old = details.get(agent)
+        same_tally = stored.agents.get(agent) == fresh.agents[agent]
+        # An equal result keeps its date, so that saving it again changes no line of the file.
+        if not (old and same_tally and old.but(date=new.date) == new):
+            details[agent] = new
+    return fresh.but(agents=stored.agents | fresh.agents, details=details)
 
 
 def thin_warning(races: Sequence[Race]) -> str | None:
+    """A warning if a baseline of these races has too few attempts to gate single tasks."""
     thin = [
         name
         for name, task in results(races).items()
@@ -85,12 +155,13 @@ def thin_warning(races: Sequence[Race]) -> str | None:
     return (
         f"warning: the baseline has fewer than three attempts for {plural(len(thin), 'task')} "
         f"({some(map(one_line, thin), 3)}), so the gate's mode `task` will raise false alarms: "
-        "save it with --pairmark-repeat 3 or more, or compare with --pairmark-gate suite"
+        "save it with --pairmark-repeat 5, and compare with --pairmark-gate exact"
     )
 
 
 def save(baseline: Baseline, path: Path) -> None:
-    write_whole(path, json.dumps(baseline.model_dump(), indent=2, sort_keys=True, ensure_ascii=False) + "\n")
+    data = baseline.model_dump(mode="json")
+    write_whole(path, json.dumps(data, indent=2, sort_keys=True, ensure_ascii=False) + "\n")
 
 
 def load(path: Path) -> Baseline:

@@ -1,32 +1,13 @@
-"""Intervals and exact tests, over plain numbers."""
+"""Intervals and tests, over plain numbers."""
 
 import math
 from collections.abc import Sequence
-from functools import reduce
 from statistics import NormalDist
-from typing import NamedTuple
+
+from .exact import Change as Change
+from .exact import decline_test as decline_test
 
 ALPHA = 0.05
-# Differences of shares are weighed in sixtieths, which is exact for up to six attempts a side.
-_STEPS = 60
-_NEGLIGIBLE = 1e-13
-
-
-class Change(NamedTuple):
-    """One agent on one task, in the baseline and now."""
-
-    solved_before: int
-    attempts_before: int
-    solved_now: int
-    attempts_now: int
-
-    @property
-    def before(self) -> float:
-        return self.solved_before / self.attempts_before
-
-    @property
-    def now(self) -> float:
-        return self.solved_now / self.attempts_now
 
 
 def known_mean(values: Sequence[float | None]) -> float | None:
@@ -58,8 +39,9 @@ def wilson(solved: float, tasks: int) -> tuple[float, float]:
     z = _critical_z(ALPHA)
     centre = solved + z * z / 2
     spread = z * math.sqrt(solved * (tasks - solved) / tasks + z * z / 4)
-    low, high = ((centre + side) / (tasks + z * z) for side in (-spread, spread))
-    return 0.0 if solved == 0 else low, 1.0 if solved == tasks else high
+    low = 0.0 if solved == 0 else (centre - spread) / (tasks + z * z)
+    high = 1.0 if solved == tasks else (centre + spread) / (tasks + z * z)
+    return low, high
 
 
 def sign_test(wins: int, losses: int) -> float:
@@ -74,8 +56,10 @@ def sign_test(wins: int, losses: int) -> float:
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """Holm's adjusted p-values, in the order given."""
-    adjusted, highest = list(p_values), 0.0
-    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+    adjusted = list(p_values)
+    smallest_first = sorted(range(len(p_values)), key=p_values.__getitem__)
+    highest = 0.0
+    for rank, index in enumerate(smallest_first):
         highest = max(highest, (len(p_values) - rank) * p_values[index])
         adjusted[index] = min(1.0, highest)
     return adjusted
@@ -86,7 +70,9 @@ def tasks_needed(wins: int, losses: int, ties: int, alpha: float = ALPHA) -> int
 
     With neither side ahead there is no lead to carry on, so it is the count if one side won them all.
     """
-    z, decided, lead = _critical_z(alpha), wins + losses, abs(wins - losses)
+    z = _critical_z(alpha)
+    decided = wins + losses
+    lead = abs(wins - losses)
 
     def enough(gain: float, handicap: int) -> int:
         """The least n with gain * n - handicap >= z * sqrt(n): the test's normal approximation."""
@@ -98,72 +84,5 @@ def tasks_needed(wins: int, losses: int, ties: int, alpha: float = ALPHA) -> int
     return math.ceil(more_decided * (decided + ties) / decided)
 
 
-def decline_test(changes: Sequence[Change]) -> float:
-    """The gate's paired one-sided p-value, for "it solves less than it did".
-
-    The stratified test keeps its level when the two sides have unequal repeats; the sign-flip test
-    keeps one much-repeated task from speaking for the suite. A decline must convince both.
-    With one attempt a side, each is the one-sided sign test.
-    """
-    moved = [change for change in changes if change.now != change.before]
-    return max(_sign_flip_test(moved), _stratified_test(changes))
-
-
 def _critical_z(alpha: float) -> float:
     return NormalDist().inv_cdf(1 - alpha / 2)
-
-
-def _sign_flip_test(moved: Sequence[Change]) -> float:
-    """The chance of gains this small, if each task were as likely to have moved the other way."""
-    sizes = [max(1, round(abs(change.now - change.before) * _STEPS)) for change in moved]
-    unit = math.gcd(*sizes) or 1
-    gained = sum(size for size, change in zip(sizes, moved, strict=True) if change.now > change.before)
-    flips = (_Chances(0, [0.5, *[0.0] * (size // unit - 1), 0.5]) for size in sorted(sizes))
-    return reduce(_Chances.plus, flips, _Chances(0, [1.0])).at_most(gained // unit)
-
-
-def _stratified_test(changes: Sequence[Change]) -> float:
-    """The chance of solving this little now, if each task's successes fell on its attempts at random."""
-    solved_now = sum(change.solved_now for change in changes)
-    return _total([_hypergeometric(change) for change in changes]).at_most(solved_now)
-
-
-class _Chances(NamedTuple):
-    """The distribution of a whole number: the chances of `least`, `least + 1`, and so on."""
-
-    least: int
-    chances: list[float]
-
-    def plus(self, other: "_Chances") -> "_Chances":
-        width = len(self.chances)
-        sums = [0.0] * (width + len(other.chances) - 1)
-        for shift, weight in enumerate(other.chances):
-            if weight:
-                pairs = zip(sums[shift : shift + width], self.chances, strict=True)
-                sums[shift : shift + width] = [so_far + weight * chance for so_far, chance in pairs]
-        first = next(at for at, chance in enumerate(sums) if chance > _NEGLIGIBLE)
-        while sums[-1] <= _NEGLIGIBLE:
-            sums.pop()
-        return _Chances(self.least + other.least + first, sums[first:])
-
-    def at_most(self, value: int) -> float:
-        # Taken from one, so that the tails cut off in `plus` can only raise a p-value.
-        return max(0.0, 1 - math.fsum(self.chances[max(0, value + 1 - self.least) :]))
-
-
-def _hypergeometric(change: Change) -> _Chances:
-    solved, before, now = (
-        change.solved_before + change.solved_now,
-        change.attempts_before,
-        change.attempts_now,
-    )
-    possible, ways = range(max(0, solved - before), min(solved, now) + 1), math.comb(before + now, solved)
-    return _Chances(possible[0], [math.comb(now, k) * math.comb(before, solved - k) / ways for k in possible])
-
-
-def _total(parts: Sequence[_Chances]) -> _Chances:
-    """Summed by halves, which keeps the lists short until the last steps."""
-    if len(parts) < 2:
-        return parts[0] if parts else _Chances(0, [1.0])
-    half = len(parts) // 2
-    return _total(parts[:half]).plus(_total(parts[half:]))
