@@ -1,16 +1,16 @@
 """List the stored runs, newest first."""
 
 import json
-import sys
 from argparse import ArgumentParser, Namespace
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
-from ..errors import PairmarkError
-from ..model import Run
-from ..text import clip, money, plain, plural, some, table
-from .stored import store_here
+from ..model import Run, Standings, label
+from ..stats.standings import current_standings
+from ..text import clip, money, plural, some, table
+from .stored import store_here, warn
+
+_HEADS = ("run", "started", "tasks", "solved", "result", "outcome", "cost")
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -18,41 +18,73 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> None:
+    runs = store_here().readable_runs(warn)[::-1]
     if options.json:
-        print(json.dumps([_facts(run) for run in _readable_runs()], indent=1))
-    elif rows := [_row(run) for run in _readable_runs()]:
-        print(*table([("run", "started", "tasks", "result", "outcome", "cost"), *rows]), sep="\n")
+        print(json.dumps([_facts(run) for run in runs], indent=1))
+    elif runs:
+        print(*table([_HEADS, *map(_row, runs)]), sep="\n")
     else:
         print('There is no run yet: start one with pairmark "task" or pytest races/')
 
 
-def _readable_runs() -> Iterator[Run]:
-    store = store_here()
-    for run_id in reversed(store.ids()):
-        try:
-            yield store.load(run_id)
-        except PairmarkError as error:
-            print(f"pairmark: {plain(str(error))}", file=sys.stderr)
-
-
 def _facts(run: Run) -> dict[str, Any]:
+    """What `--json` says of a run."""
+    facts = run.model_dump(mode="json", include={"id", "started", "finished"})
+    standings = current_standings(run).model_dump(mode="json", include={"agents", "decision"})
     races = [
         {"name": race.name, "outcome": race.outcome, "result": race.result, "winner": race.winner}
         for race in run.races
     ]
-    times = run.model_dump(mode="json", include={"id", "started", "finished"})
-    return times | {"folder": str(run.folder), "races": races, "cost_usd": run.cost_usd}
+    return facts | {"folder": str(run.folder), "races": races, "cost_usd": run.cost_usd} | standings
 
 
 def _row(run: Run) -> tuple[str, ...]:
-    outcomes = [f"{n} {outcome}" for outcome, n in Counter(race.outcome for race in run.races).items()]
-    wins = Counter(race.attempt(race.winner).label for race in run.races if race.winner)
-    result = ", ".join(f"{name}: {plural(number, 'win')}" for name, number in wins.most_common())
+    standings = current_standings(run)
+    tasks = dict.fromkeys(race.task for race in run.races)
     return (
         run.id,
         f"{run.started.astimezone():%Y-%m-%d %H:%M}" if run.started else "",
-        clip(some(dict.fromkeys(race.task for race in run.races), 2), 50),
-        run.races[0].labelled_headline if len(run.races) == 1 else result or "no winner",
-        ", ".join(outcomes + ["unfinished"] * (not run.finished)),
-        "-" if (cost := run.cost_usd) is None else money(cost),
+        clip(some(tasks, 2), 50),
+        _solve_rates(standings),
+        run.races[0].labelled_headline if len(run.races) == 1 else _decision(standings),
+        _outcomes(run),
+        _cost(run),
     )
+
+
+def _solve_rates(standings: Standings) -> str:
+    rates = []
+    for agent in standings.agents:
+        name = label(agent.agent, agent.kind)
+        rates.append(name if agent.solve_rate is None else f"{name} {agent.solve_rate:.0%}")
+    return some(rates, 4)
+
+
+def _decision(standings: Standings) -> str:
+    decision = standings.decision
+    assert decision
+    if len(standings.agents) < 2:
+        return "nothing to compare"
+    tasks = plural(decision.tasks, "task")
+    for agent in standings.agents:
+        if agent.agent == decision.agent:
+            return f"use {label(agent.agent, agent.kind)}: {decision.state}, {tasks}"
+    return f"undecided, {tasks}"
+
+
+def _outcomes(run: Run) -> str:
+    counts = Counter(race.outcome for race in run.races)
+    parts = [f"{number} {outcome}" for outcome, number in counts.items()]
+    if run.gate:
+        parts.append(f"gate {run.gate.outcome}")
+    if not run.finished:
+        parts.append("unfinished")
+    return ", ".join(parts)
+
+
+def _cost(run: Run) -> str:
+    cost = run.cost_usd
+    if cost is None:
+        return "-"
+    paid = (call for race in run.races for call in race.calls if call.reused_from is None)
+    return f"{money(cost)} (estimate)" if any(call.cost_estimated for call in paid) else money(cost)
