@@ -1,13 +1,16 @@
 """Apply an agent's patch to the checkout with a 3-way merge, and stage it for `git diff --cached`."""
 
 import shlex
+import signal
 from argparse import ArgumentParser, Namespace
 
 from ..errors import PairmarkError
+from ..model import Attempt
 from ..text import plain, plural, some
-from ..workspace.merge import Merge, changes_between
-from ..workspace.scratch import scratch_folder
+from ..workspace.apply import Applied, ConflictError, UndoError, apply_patch
 from .stored import StoredAttempt, run_arguments
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -21,35 +24,59 @@ def main(options: Namespace) -> int:
     attempt = stored.attempt
     if not attempt.files:
         raise PairmarkError(f"{attempt.agent} changed no file, so there is nothing to apply")
-    with scratch_folder() as scratch:
-        template = stored.template(scratch / "template")
-        stored.advance(template, attempt.start_patch)
-        before = template.git.index()
-        stored.advance(template, attempt.patch)
-        merge = Merge(
-            stored.repo, changes_between(template.git, before, template.git.index()), attempt.agent, scratch
+    _stop_cleanly()
+    try:
+        applied = apply_patch(
+            stored.patch, stored.repo, attempt.agent, markers=options.markers, before_commit=_stop_no_more
         )
-        if merge.blocked or (merge.conflicts and not options.markers):
-            raise PairmarkError(_what_to_do(merge, stored, options))
-        unstaged = merge.carry_out()
-    if merge.is_empty:
-        print(f"The checkout already has the patch of {attempt.agent}.")
-        return 0
-    print(f"Applied the patch of {attempt.label}: {plural(len(attempt.files), 'file')}, {attempt.standing}.")
-    for path, why in unstaged.items():
-        print(plain(f"Not staged: {path}, because {why}."))
-    if len(unstaged) < len(attempt.files):
-        print("Review it with: git diff --cached")
-    return 1 if merge.conflicts else 0
+    except ConflictError as conflict:
+        ways = "\n  ".join(_ways_on(conflict, stored, options))
+        raise PairmarkError(f"{conflict}. Nothing was changed. Run\n  {ways}") from None
+    except UndoError:
+        raise
+    except (PairmarkError, OSError) as error:
+        raise PairmarkError(f"{str(error).rstrip('. ')}. Nothing was changed.") from None
+    print(plain("\n".join(_outcome(applied, attempt))))
+    return 1 if applied.conflicts else 0
 
 
-def _what_to_do(merge: Merge, stored: StoredAttempt, options: Namespace) -> str:
-    race = ["--race", options.race] if options.race else []
-    same = shlex.join([options.agent, "--run", stored.run.id, *race])
+def _stop_cleanly() -> None:
+    """Treat each signal to stop like Ctrl-C, unless the caller ignores it, as `nohup` does."""
+    for number in _STOP_SIGNALS:
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+
+
+def _stop_no_more() -> None:
+    """It is too late to stop, and the user must not be told that we did."""
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+
+
+def _outcome(applied: Applied, attempt: Attempt) -> list[str]:
+    lines = []
+    if applied.recovered:
+        lines.append("An earlier apply was killed halfway, and is undone.")
+    if not applied.changed:
+        return [*lines, f"The checkout already has the patch of {attempt.agent}."]
+    files = plural(len(attempt.files), "file")
+    lines.append(f"Applied the patch of {attempt.label}: {files}, {attempt.standing}.")
+    for path, reason in applied.unstaged.items():
+        lines.append(f"Not staged: {path}, because {reason}.")
+    if applied.sparse:
+        lines.append(f"Staged but not written, as your sparse checkout leaves out: {some(applied.sparse)}.")
+    if len(applied.unstaged) < len(attempt.files):
+        lines.append("Review it with: git diff --cached")
+    return lines
+
+
+def _ways_on(conflict: ConflictError, stored: StoredAttempt, options: Namespace) -> list[str]:
+    """The commands that help with a conflict."""
+    words = [options.agent, "--run", stored.run.folder.name]
+    if options.race:
+        words += ["--race", options.race]
+    same = shlex.join(words)
     ways = [f"pairmark checkout {same} DIR   to see its tree, and copy what you want"]
-    if not merge.blocked:
+    if conflict.markers_would_do:
         ways.insert(0, f"pairmark apply {same} --markers   to get conflict markers, and resolve them")
-    return (
-        f"the patch conflicts with your changes to {some([*merge.blocked, *merge.conflicts], 10)}. "
-        "Nothing was changed. Run\n  " + "\n  ".join(ways)
-    )
+    return ways

@@ -10,7 +10,7 @@ from ..model import Attempt, Base, Race, Run
 from ..selection import git_top
 from ..store import STORE, Store
 from ..text import plain, some
-from ..workspace.template import RepoTemplate, TemplateSpec, build_template
+from ..workspace.apply import StoredPatch
 
 
 def store_here() -> Store:
@@ -69,6 +69,7 @@ class StoredAttempt:
 
     @staticmethod
     def chosen(options: Namespace) -> "StoredAttempt":
+        """The attempt that the options `agent`, `run` and `race` name."""
         store = store_here()
         run = store.load(options.run)
         race = race_named(run, options.race)
@@ -83,13 +84,6 @@ class StoredAttempt:
     def repo(self) -> Path:
         return (self.store.home / self.base.repo).resolve()
 
-    def template(self, folder: Path, history: int = 0) -> RepoTemplate:
-        build_template(
-            folder, TemplateSpec(base=self.base, history=history), self.store.home, self.run.folder
-        )
-        return RepoTemplate(folder)
-
-    def advance(self, template: RepoTemplate, patch: str | None) -> None:
-        """Apply one of the run's patches to the template's index."""
-        if patch and (self.run.folder / patch).stat().st_size:
-            template.git("apply", "--cached", "--whitespace=nowarn", str(self.run.folder / patch))
+    @property
+    def patch(self) -> StoredPatch:
+        return StoredPatch(self.run.folder, self.base, self.attempt)
