@@ -1,5 +1,6 @@
 """Two attempts compared: what judges see and say, and what was decided."""
 
+import re
 from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
@@ -29,11 +30,22 @@ class Ballot(Record):
     b: Side
 
 
+class Location(Record):
+    """Where a quote starts."""
+
+    path: str
+    line: int
+    removed: bool = False  # the patch removes that line, so its number is the base's
+    as_cited: bool = True  # false if the judge named another file
+
+
 class Citation(Record):
     file: str
     quote: str
     note: str = ""
-    found: Literal["patch", "base", "nowhere"] | None = None  # set by the look-up, never by the judge
+    # These two are set by the look-up, never by the judge.
+    found: Literal["patch", "base", "nowhere"] | None = None
+    found_at: Location | None = None
 
 
 class Scores(Record):
@@ -49,7 +61,10 @@ class Scores(Record):
 
 
 def _any_case(winner: object) -> object:
-    return {"a": "A", "b": "B", TIE: TIE}.get(winner.lower(), winner) if isinstance(winner, str) else winner
+    """A judge's `a`, `b` or `Tie` in the spelling that `Answer` takes."""
+    if not isinstance(winner, str):
+        return winner
+    return {"a": "A", "b": "B", TIE: TIE}.get(winner.lower(), winner)
 
 
 class Answer(Record):
@@ -75,7 +90,21 @@ class Hearing(Figures):
     cost_estimated: bool = False
     sealed: bool = False
     identity: str | None = None  # a digest of the judge's entry, the ballot and the base
+    reusable: bool = False  # whether `identity` covers all that the judge does
+    by_hook: bool = False  # a hook answered
     reused_from: str | None = None  # the id of the run that paid for it
+
+    @property
+    def key(self) -> str:
+        """Whose patches the judge knew as A and B."""
+        return ", ".join(f"{letter} is {agent}" for letter, agent in zip("AB", self.order, strict=False))
+
+    @property
+    def keyed_reason(self) -> str:
+        """The reason for where it stands alone: if it speaks of A or B, the key comes first."""
+        if self.order and re.search(r"\b[AB]\b|\b[Pp]atch [ab]\b", self.reason):
+            return f"({self.key}) {self.reason}"
+        return self.reason
 
 
 class Opinion(Hearing):
@@ -94,6 +123,7 @@ class Opinion(Hearing):
 
     @property
     def hearings(self) -> list[Hearing]:
+        """Its first hearing, and the one with the order swapped if there was one."""
         return [self, self.swap] if self.swap else [self]
 
 
@@ -119,5 +149,12 @@ class Duel(Record):
     def headline(self) -> str:
         """The result, the winner and the rule in a few words."""
         words = {"win": f"{self.winner} wins", "evidence": "evidence only", "no_contest": "no contest"}
-        how = " by a hook" if self.decided_by == "hook" else f" by rule {self.rule}" if self.rule else ""
-        return words.get(self.result, self.result) + how
+        result = words.get(self.result, self.result)
+        return f"{result} {self.ground}".rstrip()
+
+    @property
+    def ground(self) -> str:
+        """What decided, in two or three words; empty where nothing did."""
+        if self.decided_by == "hook":
+            return "by a hook"
+        return f"by rule {self.rule}" if self.rule else ""

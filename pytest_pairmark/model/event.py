@@ -10,7 +10,7 @@ EventKind = Literal[
     "phase",  # text: preflight, base checks, agents, checks, judges or retries
     "check",  # text: its name; status: running, then its result; agent: None on the base
     "judge",  # agent: the judge; status: running, then the hearing's; text: its pick and reason
-    "race_finished",  # text: the verdict in words; status: the outcome
+    "race_finished",  # text: the verdict in words; status: the outcome, or `stopped` by the user
     # One agent.
     "agent_started",  # text: its label
     "message",
@@ -21,7 +21,7 @@ EventKind = Literal[
     "tool",  # any other tool call
     "warning",
     "usage",  # the figures so far
-    "agent_finished",  # status: the attempt's; the final figures
+    "agent_finished",  # status: the attempt's, or `stopped` by the user; the final figures
 ]
 
 
