@@ -1,124 +1,73 @@
-"""A stored git diff as files, hunks and numbered lines, shortened to fit a page."""
+"""A stored diff, shortened to fit a page."""
 
-import re
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import islice
 
 from markupsafe import Markup
 
-from ..model import Citation
+from ..judging.diff import Hunk, Line, Section, sections
 from ..text import clip, fair_share, plain
 from .highlight import highlight
 
 MAX_FILES = 100
 MAX_LINE = 1_000
+_MAX_NOTES = 10
 _LINE_COST = 20  # a browser spends more on many short lines than on a few long ones
-_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
 _UNTOLD = ("index ", "--- ", "+++ ", "similarity ", "rename to ", "new file mode 100644", "deleted file ")
-
-
-class Line(NamedTuple):
-    place: int  # in the stored diff
-    sign: str  # "+", "-", " ", or "\" for git's note on a missing newline
-    number: int  # in the old file for a removed line, else in the new one
-    text: str
-    crlf: bool
-
-
-@dataclass
-class Hunk:
-    header: str
-    lines: list[Line] = field(default_factory=list)
 
 
 @dataclass
 class FileDiff:
     path: str
+    old_path: str
     notes: list[str] = field(default_factory=list)  # modes, renames, binary data
     hunks: list[Hunk] = field(default_factory=list)
     cut: bool = False  # whether its last lines are left out
     clipped: bool = False  # whether a long line was shortened
 
     def painted(self, hunk: Hunk) -> list[tuple[Line, Markup]]:
-        return list(zip(hunk.lines, highlight(self.path, [line.text for line in hunk.lines]), strict=True))
+        """Each line of a hunk with its coloured HTML."""
+        html = highlight(self.path, [line.text for line in hunk.lines])
+        return list(zip(hunk.lines, html, strict=True))
+
+    def line(self, number: int, *, removed: bool) -> Line | None:
+        """The line of that number, if it is shown."""
+        signs = "-" if removed else "+ "
+        for hunk in self.hunks:
+            for line in hunk.lines:
+                if line.number == number and line.sign in signs:
+                    return line
+        return None
 
 
 def parse(diff: str, room: int) -> dict[str, FileDiff]:
     """The first files of a diff, by path, in about `room` characters."""
-    sections = re.split(r"^diff --git ", diff, maxsplit=MAX_FILES + 1, flags=re.MULTILINE)[1 : MAX_FILES + 1]
-    sizes = [len(section) + _LINE_COST * section.count("\n") for section in sections]
-    if (share := fair_share(sizes, room)) is None:
-        share = max(sizes, default=0)
+    shown = list(islice(sections(diff), MAX_FILES))
+    sizes = [len(section.body) + _LINE_COST * (section.body.count("\n") + 1) for section in shown]
+    share = fair_share(sizes, room)
     files: dict[str, FileDiff] = {}
-    place = 1
-    for section in sections:
-        head, at, body = section.partition("\n@@")
-        header, *notes = head.rstrip("\n").split("\n")
-        path = _path(header, notes)
-        # A file that became a symlink has two sections.
-        file = files.setdefault(path, FileDiff(path))
-        file.notes += [note for note in notes[:10] if not note.startswith(_UNTOLD)]
-        if at:
-            _add_hunks(file, f"@@{body}".removesuffix("\n"), place + len(notes) + 1, share)
-        place += section.count("\n")
+    for section in shown:
+        file = files.setdefault(section.path, FileDiff(section.path, section.old_path))
+        _add(file, section, share)
     return files
 
 
-def _path(header: str, notes: list[str]) -> str:
-    for note in notes:
-        if note.startswith(("rename to ", "copy to ")):
-            return _unquote(note.split(" ", 2)[2])
-    # The header names the same path twice, and it may hold spaces.
-    return _unquote(header[len(header) // 2 + 1 :]).removeprefix("b/")
+def _add(file: FileDiff, section: Section, room: int | None) -> None:
+    """Add as much of a section as fits. With no `room`, all of it does."""
+    file.notes += [note for note in section.notes[:_MAX_NOTES] if not note.startswith(_UNTOLD)]
+    most_rows = None if room is None else _rows_that_fit(section.body, room)
+    file.cut |= most_rows is not None
+    for hunk in section.hunks(most_rows):
+        file.clipped |= any(len(line.text) > MAX_LINE for line in hunk.lines)
+        lines = [line._replace(text=plain(clip(line.text, MAX_LINE))) for line in hunk.lines]
+        file.hunks.append(Hunk(clip(hunk.header, MAX_LINE), lines))
 
 
-def _unquote(path: str) -> str:
-    if not path.startswith('"'):
-        return path
-    escaped = path[1:-1].encode().decode("unicode_escape", errors="replace")
-    return escaped.encode("latin-1", errors="replace").decode(errors="replace")
-
-
-def _add_hunks(file: FileDiff, body: str, place: int, room: int) -> None:
-    old = new = 0
+def _rows_that_fit(body: str, room: int) -> int | None:
+    """None if all of them do."""
+    room += 1  # the last row has no newline
     for index, row in enumerate(body.split("\n", room)):
         room -= min(len(row), MAX_LINE) + 1 + _LINE_COST
         if room < 0:
-            file.cut = True
-            return
-        if start := _HUNK.match(row):
-            old, new = int(start[1]), int(start[2])
-            file.hunks.append(Hunk(clip(row.rstrip("\r"), MAX_LINE)))
-        elif file.hunks:
-            sign, text = row[:1], row[1:].removesuffix("\r")
-            file.clipped |= len(text) > MAX_LINE
-            number = old if sign == "-" else new
-            line = Line(place + index, sign, number, plain(clip(text, MAX_LINE)), row.endswith("\r"))
-            file.hunks[-1].lines.append(line)
-            old += sign in " -"
-            new += sign in " +"
-
-
-def locate(files: dict[str, FileDiff], citation: Citation) -> int | None:
-    """The place of the line on which a quote starts, if it is shown. The named file is tried first."""
-    unsigned = re.sub(r"^[+-]", "", citation.quote, flags=re.MULTILINE)
-    for file in sorted(files.values(), key=lambda file: not citation.file.endswith(file.path)):
-        lines = [line for hunk in file.hunks for line in hunk.lines]
-        # A line that was rewritten often holds the quote before and after: prefer what the patch wrote.
-        for signs in ("+", "+ ", "- ", "+- "):
-            side = [line for line in lines if line.sign in signs]
-            if place := _find(side, citation.quote) or _find(side, unsigned):
-                return place
-    return None
-
-
-def _find(lines: list[Line], quote: str) -> int | None:
-    texts = ["".join(line.text.split()) for line in lines]
-    wanted = "".join(plain(quote).split())
-    offset = "".join(texts).find(wanted) if wanted else -1
-    if offset >= 0:
-        for line, text in zip(lines, texts, strict=True):
-            offset -= len(text)
-            if offset < 0:
-                return line.place
+            return index
     return None

@@ -1,98 +1,68 @@
-"""The report: one HTML file that makes no request."""
+"""The report, and the page of standings over many runs: each is one HTML file that makes no request."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Mapping
 from pathlib import Path
 
 from markupsafe import Markup
 
-from ..model import Attempt, Citation, FileChange, Race, Run
+from ..model import Run, Standings
+from ..stats.usage import Usage
 from ..store import write_whole
-from . import diff, words
-from .receipt import receipt
+from . import words
+from .batch import Batch
+from .race_view import RaceView
+from .receipt import batch_receipt, race_receipt
 from .stored import StoredFiles
 from .templating import template
 
 # Once the races shown in full have filled this many characters, the rest keep their verdict and a few links.
 FULL_RACES_SIZE = 5_000_000
 # The bytes of diff that all attempts share, and the least and the most that one of them gets.
-DIFFS_SIZE, LEAST_ROOM, MOST_ROOM = 3_000_000, 30_000, 300_000
-LARGEST_DIFF_READ = 16_000_000
-
-
-@dataclass
-class RaceView:
-    """A race with the stored material that its section shows."""
-
-    race: Race
-    anchor: str
-    files: StoredFiles
-    room: int  # the bytes of one diff that may be shown; feeds and logs are sized by it
-    full: bool
-
-    @cached_property
-    def diffs(self) -> dict[str, dict[str, diff.FileDiff]]:
-        """By agent, then by path."""
-        return {attempt.agent: self._diff(attempt) for attempt in self.race.attempts}
-
-    def _diff(self, attempt: Attempt) -> dict[str, diff.FileDiff]:
-        stored = self.files.start(attempt.diff, LARGEST_DIFF_READ)
-        return diff.parse(stored.text, self.room) if stored else {}
-
-    @cached_property
-    def changes(self) -> dict[str, list[FileChange | None]]:
-        """What each attempt did to each path that is shown. Paths that several changed come first."""
-        sides = [{file.path: file for file in attempt.files} for attempt in self.race.attempts]
-        paths = {path for side in sides for path in list(side)[: diff.MAX_FILES]}
-        rows = {path: [side.get(path) for side in sides] for path in sorted(paths)}
-        return dict(sorted(rows.items(), key=lambda row: row[1].count(None)))
-
-    @property
-    def logged(self) -> bool:
-        return bool(self.race.base_checks or any(each.steps or each.checks for each in self.race.attempts))
-
-    def line_anchor(self, agent: str, citation: Citation) -> str | None:
-        place = diff.locate(self.diffs.get(agent, {}), citation)
-        return f"{self.anchor}-{list(self.diffs).index(agent)}-{place}" if place else None
+DIFFS_SIZE = 3_000_000
+LEAST_ROOM = 30_000
+MOST_ROOM = 300_000
 
 
 def write_report(run: Run, path: Path) -> None:
-    write_whole(path, _Page(run, path).render())
+    """Write a run's report. Its links to stored files lead from `path` to the run's folder."""
+    batch = Batch.of(run)
+    anchors = {race.id: f"r{number}" for number, race in enumerate(run.races, 1)}
+    files = StoredFiles(run.folder, path)
+    sections, shortened = _race_sections(run, batch, anchors, files)
+    page = template("report.html").render(
+        run=run,
+        batch=batch,
+        anchors=anchors,
+        files=files,
+        sections=[sections[race.id] for race in run.races],
+        shortened=shortened,
+        receipt=batch_receipt(run, batch),
+    )
+    write_whole(path, page)
 
 
-class _Page:
-    def __init__(self, run: Run, path: Path) -> None:
-        self.run = run
-        self.files = StoredFiles(run.folder, path)
-        self.batch = len(run.races) != 1
-        self.labels = words.agent_labels(run)
-        self.hues = words.hues(run)
-        self.anchors = {race.id: f"r{number}" for number, race in enumerate(run.races, 1)}
+def write_standings(standings: Standings, usage: Mapping[str, Usage], runs: int, path: Path) -> None:
+    """Write the decision and the standings over a number of runs, with no races."""
+    batch = Batch(races=[], standings=standings, usage=usage)
+    write_whole(path, template("standings.html").render(batch=batch, runs=runs))
 
-    def render(self) -> str:
-        sections, shortened = self._sections()
-        tasks: dict[str, list[Race]] = {}
-        for race in self.run.races:
-            tasks.setdefault(race.task, []).append(race)
-        return template("report.html").render(
-            vars(self),
-            sections=[sections[race.id] for race in self.run.races],
-            shortened=shortened,
-            tasks=tasks,
-            cost=self.run.cost_usd,
+
+def _race_sections(
+    run: Run, batch: Batch, anchors: dict[str, str], files: StoredFiles
+) -> tuple[dict[str, Markup], int]:
+    """Each race's HTML by its id, and how many of them are not shown in full."""
+    attempts = sum(len(race.attempts) for race in run.races)
+    even_share = DIFFS_SIZE // max(attempts, 1)
+    room = max(LEAST_ROOM, min(MOST_ROOM, even_share))
+    sections = {}
+    size = shortened = 0
+    for race in words.by_urgency(run.races):
+        view = RaceView(race, anchors[race.id], files, room, full=size < FULL_RACES_SIZE)
+        receipt = race_receipt(run, race, batch.hues) if view.full else None
+        html = template("race.html").render(
+            run=run, race=race, view=view, files=files, hues=batch.hues, receipt=receipt
         )
-
-    def _sections(self) -> tuple[dict[str, Markup], int]:
-        """Each race's HTML by its id, and how many of them are not shown in full."""
-        attempts = sum(len(race.attempts) for race in self.run.races)
-        room = max(LEAST_ROOM, min(MOST_ROOM, DIFFS_SIZE // max(attempts, 1)))
-        sections = {}
-        size = shortened = 0
-        for race in words.by_urgency(self.run.races):
-            view = RaceView(race, self.anchors[race.id], self.files, room, full=size < FULL_RACES_SIZE)
-            drawing = receipt(self.run, race, self.hues) if view.full and race.attempts else None
-            html = template("race.html").render(vars(self), view=view, race=race, receipt=drawing)
-            sections[race.id] = Markup(html)
-            size += len(html)
-            shortened += not view.full
-        return sections, shortened
+        sections[race.id] = Markup(html)
+        size += len(html)
+        shortened += not view.full
+    return sections, shortened

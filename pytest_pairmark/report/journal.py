@@ -34,6 +34,7 @@ class Journal:
             self._retire(event.race)
 
     def since(self, number: int) -> list[str]:
+        """The events that are kept and came after that number, oldest first."""
         newer = takewhile(lambda each: each > number, reversed(self._entries))
         return [self._entries[each] for each in newer][::-1]
 
@@ -44,16 +45,20 @@ class Journal:
             del self._entries[feed.popleft()]
 
     def _replace_state(self, event: Event) -> None:
-        key = (event.race, event.kind, event.agent, event.text if event.kind in ("check", "judge") else "")
+        # Each check and each of a judge's answers is a state of its own.
+        subject = event.text if event.kind in ("check", "judge") else ""
+        key = (event.race, event.kind, event.agent, subject)
         self._entries.pop(self._states.get(key, 0), None)
         self._states[key] = self.last
 
     def _retire(self, race: str) -> None:
         self._finished.append(race)
-        if len(self._finished) > FINISHED_FEEDS:
-            for feed in self._feeds.pop(self._finished.popleft(), {}).values():
-                for number in feed:
-                    del self._entries[number]
+        if len(self._finished) <= FINISHED_FEEDS:
+            return
+        oldest = self._finished.popleft()
+        for feed in self._feeds.pop(oldest, {}).values():
+            for number in feed:
+                del self._entries[number]
 
 
 def _harmless(event: Event) -> Event:

@@ -18,6 +18,7 @@ from .templating import template
 
 HANDOVER_SECONDS = 5  # how long pages get to fetch the report
 HEARTBEAT_SECONDS = 1  # a closed page is only noticed by writing to it
+_HEARTBEAT = ":\n\n"  # a comment, in a stream of server-sent events
 _BANNER_PLACE = b"<!-- live -->"
 
 
@@ -84,7 +85,8 @@ class LivePage:
             request.begin("text/event-stream")
             for chunk in self._chunks():
                 request.wfile.write(chunk.encode())
-            request.wfile.write(b"event: end\ndata: %s\n\n" % (b"report" if self._report else b"none"))
+            next_page = "report" if self._report else "none"
+            request.wfile.write(f"event: end\ndata: {next_page}\n\n".encode())
             sent_to_report = self._report is not None
         finally:
             if not sent_to_report:
@@ -97,8 +99,10 @@ class LivePage:
             with self._changed:
                 if seen == self._journal.last and not self._ended:
                     self._changed.wait(HEARTBEAT_SECONDS)
-                entries, seen, ended = self._journal.since(seen), self._journal.last, self._ended
-            yield "".join(f"data: {entry}\n\n" for entry in entries) or ":\n\n"
+                entries = self._journal.since(seen)
+                seen = self._journal.last
+                ended = self._ended
+            yield "".join(f"data: {entry}\n\n" for entry in entries) or _HEARTBEAT
 
     def _count_watchers(self, change: int) -> None:
         with self._changed:

@@ -26,18 +26,28 @@ class StoredFiles:
     def __init__(self, folder: Path, page: Path) -> None:
         self._folder = folder
         self._from_page = os.path.relpath(folder.resolve(), page.parent.resolve())
+        # The page shows its links only while it lies in a folder of this name.
+        self.page_folder = page.parent.resolve().name
 
     def link(self, name: str | None) -> str | None:
         """The address of a file from the page, if the file is there."""
-        return quote(os.fsencode(f"{self._from_page}/{name}")) if self._find(name) else None
+        if self._find(name) is None:
+            return None
+        return quote(os.fsencode(f"{self._from_page}/{name}"))
 
     def start(self, name: str | None, size: int) -> Excerpt | None:
+        """The first bytes of a file, if it is there."""
         path = self._find(name)
-        return Excerpt(head(path, size), path.stat().st_size > size) if path else None
+        if path is None:
+            return None
+        return Excerpt(head(path, size), cut=path.stat().st_size > size)
 
     def end(self, name: str | None, size: int) -> Excerpt | None:
+        """The last bytes of a file, if it is there."""
         path = self._find(name)
-        return Excerpt(tail(path, size), path.stat().st_size > size) if path else None
+        if path is None:
+            return None
+        return Excerpt(tail(path, size), cut=path.stat().st_size > size)
 
     def feed(self, name: str | None, size: int) -> Feed:
         """An agent's last events."""
@@ -50,6 +60,7 @@ class StoredFiles:
         return Feed(events, cut)
 
     def _find(self, name: str | None) -> Path | None:
+        """The path of a readable file inside the run's folder."""
         if not name or name.startswith("/") or ".." in name.split("/"):
             return None
         path = self._folder / name

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from .. import __version__, text
 from ..model import label
-from . import words
+from . import fit, plots, run_words, words
 
 _FOLDER = Path(__file__).with_name("templates")
 
@@ -45,12 +45,15 @@ def _environment() -> Environment:
     )
     filters = (text.clip, text.count, text.duration, text.money, text.one_line, text.plural, text.some)
     environment.filters |= {function.__name__: function for function in filters}
-    environment.filters |= {"percent": words.percent, "shell": quote}
-    environment.globals |= {"words": words, "label": label, "asset": _asset, "policy": _policy}
+    environment.filters |= {"percent": words.percent, "standing": words.standing, "shell": quote}
+    environment.tests["stopped"] = words.stopped
+    environment.globals |= {"fit": fit, "plots": plots, "run_words": run_words, "words": words}
+    environment.globals |= {"label": label, "asset": _asset, "policy": _policy}
     return environment
 
 
 def _harmless(value: object) -> object:
+    """A value that is about to be printed, without control characters. Our own markup passes as it is."""
     return text.plain(value) if type(value) is str else value
 
 

@@ -1,142 +1,218 @@
-"""What every output says in the same words. Names always carry their labels."""
+"""What every output says of a race, in the same words. Names always carry their labels."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from ..model import TIE, AgentStanding, Attempt, CheckResult, Duel, Opinion, PairStanding, Race, Run, label
-from ..stats.standings import describe
-from ..text import plural
+from ..model import TIE, AgentStanding, Attempt, CheckResult, Duel, Hearing, Opinion, Race, label
+from ..text import money, plural
 from ..verdict import RULES
 
 CAVEAT = "This task, this repo, this day: not a benchmark."
-OUTCOMES = ("passed", "failed", "error", "skipped")
+OUTCOMES = ("passed", "failed", "xfailed", "error", "skipped", "stopped")
+_HUES = 6
 
 
-def agent_labels(run: Run) -> dict[str, str]:
+def agent_labels(races: Sequence[Race], standings: Sequence[AgentStanding] = ()) -> dict[str, str]:
     """Each agent's label by its name, in order of appearance. One that was ever scripted says so."""
-    attempts = [attempt for race in run.races for attempt in race.attempts]
-    entries: list[Attempt | AgentStanding] = [*attempts, *run.standings.agents]
-    scripted = {each.agent: label(each.agent, each.kind) for each in entries if each.kind != "cli"}
-    return {each.agent: scripted.get(each.agent, each.agent) for each in entries}
+    entries: list[Attempt | AgentStanding] = []
+    for race in races:
+        entries += race.attempts
+    entries += standings
+    labels = {entry.agent: entry.agent for entry in entries}
+    for entry in entries:
+        if entry.kind != "cli":
+            labels[entry.agent] = label(entry.agent, entry.kind)
+    return labels
 
 
-def hues(run: Run) -> dict[str, int]:
-    """Which of six colours each agent has, the same in every race."""
-    return {agent: index % 6 for index, agent in enumerate(agent_labels(run))}
+def hues(agents: Iterable[str]) -> dict[str, int]:
+    """Which of the colours each agent has."""
+    return {agent: index % _HUES for index, agent in enumerate(agents)}
 
 
 def named(race: Race, agent: str) -> str:
-    return next((attempt.label for attempt in race.attempts if attempt.agent == agent), agent)
+    """An agent's label in one race."""
+    labels = {attempt.agent: attempt.label for attempt in race.attempts}
+    return labels.get(agent, agent)
 
 
 def pairing(race: Race, duel: Duel) -> str:
     return " against ".join(named(race, agent) for agent in duel.agents)
 
 
-def pair_standing(pair: PairStanding, labels: Mapping[str, str]) -> str:
-    agents = [labels.get(agent, agent) for agent in pair.agents]
-    return describe(pair.but(agents=agents, leader=pair.leader and labels.get(pair.leader, pair.leader)))
-
-
 def opinions(race: Race) -> list[Opinion]:
+    """The opinions of all its duels."""
     return [opinion for duel in race.duels for opinion in duel.opinions]
 
 
 def outside_looks(race: Race) -> list[tuple[Attempt, str]]:
     """The attempts that looked outside their trees, and at what."""
-    return [(a, flag.detail) for a in race.attempts for flag in a.flags if flag.kind == "looked-outside"]
+    looks = []
+    for attempt in race.attempts:
+        looks += [(attempt, flag.detail) for flag in attempt.flags if flag.kind == "looked-outside"]
+    return looks
 
 
 def pick(race: Race, picked: str | None) -> str:
+    """What a judge did, as the rest of a sentence."""
     if picked is None:
         return "gave no decision"
-    return "called it a tie" if picked == TIE else f"picked {named(race, picked)}"
+    if picked == TIE:
+        return "called it a tie"
+    return f"picked {named(race, picked)}"
+
+
+def stopped(race: Race) -> bool:
+    """Whether it was under way when the run ended."""
+    return race.message == "The race was cut short." or any(each.interrupted for each in race.attempts)
+
+
+def outcome(race: Race) -> str:
+    """How a race ended, as pytest reported it."""
+    if stopped(race):
+        return "stopped"
+    if race.outcome == "failed" and race.expect.rate is not None and not race.regressed:
+        return "xfailed"
+    return race.outcome
+
+
+def standing(attempt: Attempt) -> str:
+    """An attempt's result in a word or two."""
+    return "stopped" if attempt.interrupted else attempt.standing
+
+
+def mishap(attempt: Attempt) -> str:
+    """How an agent failed to finish, as the rest of a sentence; empty if it finished."""
+    if attempt.interrupted or attempt.status == "finished":
+        return ""
+    return {"unavailable": "was unavailable", "timed_out": "timed out", "crashed": "crashed"}[attempt.status]
 
 
 def headline(race: Race, duel: Duel | None = None) -> str:
     """The result of a race, or of one of its duels."""
+    if duel is None and stopped(race):
+        return "Stopped"
     decided = duel or race
     if decided.result == "win" and decided.winner:
         return f"{named(race, decided.winner)} wins"
     if decided.result is None:
         return "Skipped" if race.outcome == "skipped" else "No race took place"
     if decided.result == "evidence" and len(race.attempts) == 1:
-        return f"{race.attempts[0].label}: {race.attempts[0].standing}"
+        (attempt,) = race.attempts
+        return f"{attempt.label}: {attempt.standing}"
     return {"tie": "Tie", "no_contest": "No contest"}.get(decided.result, "Evidence only")
 
 
-def ground(race: Race, duel: Duel | None = None) -> str:
-    """What decided, in two or three words; empty where nothing did."""
-    if duel is None and len(race.duels) != 1:
-        return "all its duels" if race.winner else ""
-    duel = duel or race.duels[0]
-    return "by a hook" if duel.decided_by == "hook" else f"by rule {duel.rule}" if duel.rule else ""
-
-
 def verdict(race: Race, duel: Duel | None = None) -> str:
-    return f"{headline(race, duel)} {ground(race, duel)}".rstrip()
+    """The headline, and what decided."""
+    only_duel = duel or _only_duel(race)
+    if only_duel:
+        return f"{headline(race, duel)} {only_duel.ground}".rstrip()
+    if race.winner:
+        return f"{headline(race)} all its duels"
+    return headline(race)
 
 
 def rule(race: Race, duel: Duel | None = None) -> str:
     """What decided, as a sentence."""
+    if duel is None and stopped(race):
+        return "The run ended while this race was under way, so there is no verdict."
     if race.result is None:
         return "No agent ran, so there is no verdict."
     if (duel or race).result == "no_contest":
         return "An agent was unavailable: its duels have no winner and count in no statistic."
     if len(race.attempts) == 1:
         return "One agent ran alone, so there is evidence, but no duel and no winner."
-    if duel is None and len(race.duels) != 1:
-        who = named(race, race.winner) if race.winner else "no agent"
-        return f"Each pair of agents had a duel, and {who} won all of its duels."
-    duel = duel or race.duels[0]
+    duel = duel or _only_duel(race)
+    if duel is None:
+        winner = named(race, race.winner) if race.winner else "no agent"
+        return f"Each pair of agents had a duel, and {winner} won all of its duels."
     if duel.decided_by == "hook":
         return "A verdict hook decided, not the five rules."
-    return f"Rule {duel.rule}: {RULES[duel.rule]}" if duel.rule in RULES else "No rule applies."
+    if duel.rule in RULES:
+        return f"Rule {duel.rule}: {RULES[duel.rule]}"
+    return "No rule applies."
 
 
-def interruption(run: Run) -> str:
-    """Empty for a run that came to its end."""
-    if run.finished and len(run.races) >= len(run.planned):
-        return ""
-    planned = max(len(run.planned), len(run.races))
-    return f"This run was interrupted: {len(run.races):,} of {plural(planned, 'race')} ended."
+def _only_duel(race: Race) -> Duel | None:
+    return race.duels[0] if len(race.duels) == 1 else None
 
 
 def outcomes(races: Sequence[Race]) -> dict[str, str]:
     """How many races had each outcome, as pytest would say it."""
-    counts = Counter[str](race.outcome for race in races)
-    told = {name: plural(n, name) if name == "error" else f"{n:,} {name}" for name, n in counts.items()}
-    return {outcome: told[outcome] for outcome in OUTCOMES if outcome in told}
+    counts = Counter(map(outcome, races))
+    told = {}
+    for name in filter(counts.get, OUTCOMES):
+        told[name] = plural(counts[name], name) if name == "error" else f"{counts[name]:,} {name}"
+    return told
 
 
 def by_urgency(races: Sequence[Race]) -> list[Race]:
-    """Where not all races fit, those that failed or broke come first."""
-    return sorted(races, key=lambda race: race.outcome not in ("failed", "error"))
+    """The races that failed or broke, and then the rest: the order for where not all of them fit."""
+    return sorted(races, key=lambda race: outcome(race) not in ("failed", "error"))
 
 
 def lines(attempt: Attempt) -> tuple[int, int]:
     """How many lines a patch adds and removes."""
-    return sum(file.added or 0 for file in attempt.files), sum(file.removed or 0 for file in attempt.files)
+    added = sum(file.added or 0 for file in attempt.files)
+    removed = sum(file.removed or 0 for file in attempt.files)
+    return added, removed
 
 
 def checks_passed(checks: Sequence[CheckResult]) -> str:
-    return f"{sum(check.passed for check in checks)} of {len(checks)}" if checks else "none ran"
+    if not checks:
+        return "none ran"
+    return out_of(sum(check.passed for check in checks), len(checks))
 
 
 def check_rows(race: Race) -> dict[str, list[CheckResult | None]]:
     """Each check's result on the base and then for each attempt; None where it did not run."""
-    sides = [race.base_checks, *(attempt.checks for attempt in race.attempts)]
-    columns = [{check.name: check for check in checks} for checks in sides]
-    return {name: [each.get(name) for each in columns] for column in columns for name in column}
+    columns = [race.base_checks, *(attempt.checks for attempt in race.attempts)]
+    rows: dict[str, list[CheckResult | None]] = {}
+    for index, checks in enumerate(columns):
+        for check in checks:
+            row = rows.setdefault(check.name, [None] * len(columns))
+            row[index] = check
+    return rows
+
+
+def failures(check: CheckResult) -> list[tuple[str, str]]:
+    """The name and message of a check's first failing tests. An older run stored names alone."""
+    if check.failures:
+        return [(failure.id, failure.message) for failure in check.failures]
+    return [(name, "") for name in check.failed_tests]
+
+
+def own_tests(race: Race, attempt: Attempt) -> str:
+    """How the tests that a contestant wrote fared, in one line."""
+    tests = attempt.own_tests
+    if tests is None:
+        return "none"
+    parts = [plural(tests.count, "test"), f"{tests.red_on_base:,} failing on the base"]
+    for rival, failing in tests.red_on.items():
+        parts.append(f"{len(failing):,} failing on {named(race, rival)}")
+    return ", ".join(parts)
+
+
+def cost(call: Attempt | Hearing) -> str:
+    """What a call cost, marked if that is an estimate."""
+    return dollars(call.cost_usd, estimated=call.cost_estimated)
+
+
+def dollars(usd: float | None, *, estimated: bool) -> str:
+    return f"{money(usd)} (est.)" if estimated and usd is not None else money(usd)
 
 
 def source(race: Race) -> str:
     """The repo and the commit that was raced."""
-    if race.base is None:
+    base = race.base
+    if base is None:
         return ""
-    commit = f" @ {race.base.commit[:8]}" if race.base.commit else ""
-    return f"{race.base.name}{commit}{' + uncommitted changes' if race.base.dirty and commit else ''}"
+    if base.commit is None:
+        return base.name
+    at_commit = f"{base.name} @ {base.commit[:8]}"
+    return f"{at_commit} + uncommitted changes" if base.dirty else at_commit
 
 
 def moment(when: datetime | None) -> str:
@@ -151,10 +227,28 @@ def percent(share: float | None) -> str:
     return "n/a" if share is None else f"{share:.0%}"
 
 
+def between(interval: tuple[float, float] | None) -> str:
+    """An interval of shares."""
+    return "n/a" if interval is None else f"{interval[0]:.0%} to {interval[1]:.0%}"
+
+
+def points(difference: float) -> str:
+    """A difference of two shares, in percentage points with its sign."""
+    whole = round(difference * 100)
+    return f"{whole:+}".replace("-", "−") if whole else "0"
+
+
+def strength(e_value: float) -> str:
+    if e_value >= 1e6:
+        return "over a million"
+    return f"{e_value:,.0f}" if e_value >= 10 else f"{e_value:.1f}"
+
+
 def chance(p_value: float) -> str:
     return "< 0.001" if p_value < 0.001 else f"{p_value:.3f}"
 
 
 def mean_score(race: Race, agent: str) -> str:
+    """The mean of all the scores that the judges gave an agent."""
     means = [opinion.scores[agent].mean for opinion in opinions(race) if agent in opinion.scores]
     return f"{sum(means) / len(means):.1f} of 10" if means else "not scored"

@@ -95,14 +95,14 @@ def test_the_report_makes_no_request_and_saves_its_receipt_as_png(page, tmp_path
 def test_without_javascript_a_batch_leads_from_its_overview_to_a_cited_line(browser, tmp_path):
     with browser.new_page(java_script_enabled=False) as page:
         page.goto(report(batch(tmp_path)))
-        expect(page.locator("h1:visible")).to_have_text("7 races")
+        expect(page.locator("h1:visible")).to_have_text("Cannot tell yet")
         page.get_by_role("link", name="Tie by rule 4").press("Enter")
         expect(page.locator("h1:visible")).to_have_text("Tie")
         page.get_by_role("link", name="src/login.py").first.press("Enter")
         expect(page.locator(":target")).to_contain_text("raise TooManyRequests(")
         expect(page.locator(":target")).to_be_in_viewport()
         page.get_by_role("link", name="All races").press("Enter")
-        expect(page.locator("h1:visible")).to_have_text("7 races")
+        expect(page.locator("h1:visible")).to_have_text("Cannot tell yet")
 
 
 def test_the_overview_is_filtered_by_words_and_outcome(page, tmp_path):

@@ -3,7 +3,9 @@ const find = (selector, root = document) => root.querySelector(selector);
 const clone = (id) => find(`template#${id}`).content.firstElementChild.cloneNode(true);
 const make = (tag, properties) => Object.assign(document.createElement(tag), properties);
 const FEED_EVENTS = Number(find("main").dataset.feedEvents);
+const FEED_EVENTS_WHILE_READ = 10 * FEED_EVENTS; // so that lines do not vanish under a reader who scrolled up
 const FINISHED_FEEDS = 50;
+const SLACK_PIXELS = 4;
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 
 function setBadge(badge, status, text = status.replace("_", " ")) {
@@ -17,8 +19,96 @@ function ensure(map, key, create) {
   return map.get(key);
 }
 
+// Scroll events cannot tell the reader's scrolling from ours, and come after more lines have arrived.
+// So a feed and the race list remember where they were left, and compare before they move again.
+class Feed {
+  pending = [];
+  following = true;
+  leftAt = 0;
+
+  constructor(list, resumeButton) {
+    this.list = list;
+    this.resumeButton = resumeButton;
+    resumeButton.onclick = () => this.resume();
+  }
+
+  add({ kind, text, status }) {
+    const item = make("li", { className: status === "failed" ? `${kind} red` : kind, textContent: text });
+    item.dataset.kind = kind;
+    this.pending.push(item);
+    if (this.pending.length > FEED_EVENTS) this.pending.shift();
+  }
+
+  clear() {
+    this.pending = [];
+    this.list.replaceChildren();
+  }
+
+  resume() {
+    this.following = true;
+    this.leftAt = 0;
+    this.draw();
+  }
+
+  draw() {
+    const { list } = this;
+    if (list.scrollHeight - list.scrollTop - list.clientHeight < SLACK_PIXELS) this.following = true;
+    else if (list.scrollTop < this.leftAt - SLACK_PIXELS) this.following = false;
+
+    list.append(...this.pending.splice(0));
+    const most = this.following ? FEED_EVENTS : FEED_EVENTS_WHILE_READ;
+    while (list.childElementCount > most) list.firstElementChild.remove();
+
+    if (this.following) list.scrollTop = list.scrollHeight;
+    this.leftAt = list.scrollTop;
+    this.resumeButton.hidden = this.following;
+  }
+}
+
+class RaceList {
+  node = find("nav");
+  buttons = new Map([...this.node.children].map((button) => [button.dataset.race, button]));
+  following = true;
+  leftAt = 0;
+
+  button(id) {
+    return ensure(this.buttons, id, () => {
+      const button = make("button", { type: "button" });
+      button.dataset.race = id;
+      button.append(make("b", { textContent: id }), make("small"));
+      this.node.hidden = this.buttons.size === 0;
+      return this.node.appendChild(button);
+    });
+  }
+
+  // The list is a column, or a row on a phone, so one of the two is always 0.
+  get position() {
+    return this.node.scrollTop + this.node.scrollLeft;
+  }
+
+  shows(button) {
+    const list = this.node.getBoundingClientRect();
+    const box = button.getBoundingClientRect();
+    const margins = [box.top - list.top, list.bottom - box.bottom, box.left - list.left, list.right - box.right];
+    return Math.min(...margins) > -SLACK_PIXELS;
+  }
+
+  follow(button) {
+    if (this.shows(button)) this.following = true;
+    else if (Math.abs(this.position - this.leftAt) > SLACK_PIXELS) this.following = false;
+    else if (this.following) this.centre(button);
+    this.leftAt = this.position;
+  }
+
+  // scrollIntoView would move the whole page too.
+  centre(button) {
+    this.node.scrollTop = button.offsetTop - (this.node.clientHeight - button.offsetHeight) / 2;
+    this.node.scrollLeft = button.offsetLeft - (this.node.clientWidth - button.offsetWidth) / 2;
+  }
+}
+
 class Checks {
-  badges = new Map();
+  results = new Map();
 
   constructor(row) {
     this.row = row;
@@ -26,24 +116,27 @@ class Checks {
 
   show({ text, status = "running" }) {
     this.row.hidden = false;
-    const badge = ensure(this.badges, text, () => this.row.appendChild(make("span")));
-    setBadge(badge, status, `${text}: ${status.replace("_", " ")}`);
+    const result = ensure(this.results, text, () => ({ badge: this.row.appendChild(make("span")) }));
+    result.status = status;
+    setBadge(result.badge, status, `${text}: ${status.replace("_", " ")}`);
+  }
+
+  stop() {
+    for (const [text, { status }] of this.results) {
+      if (status === "running") this.show({ text, status: "stopped" });
+    }
   }
 }
 
 class Pane {
   node = clone("pane");
-  feed = find(".feed", this.node);
+  feed = new Feed(find(".feed", this.node), find(".resume", this.node));
   checks = new Checks(find(".checks", this.node));
   figures = {};
   started = null; // set while the agent works
-  following = true;
 
   constructor(agent) {
     find(".who", this.node).textContent = agent;
-    this.feed.onscroll = () => {
-      this.following = this.feed.scrollHeight - this.feed.scrollTop - this.feed.clientHeight < 40;
-    };
   }
 
   start({ text, time }) {
@@ -62,6 +155,11 @@ class Pane {
     this.started = null;
   }
 
+  stop() {
+    if (this.started) this.finish({ status: "stopped" });
+    this.checks.stop();
+  }
+
   tick(seconds = this.started && Date.now() / 1000 - this.started) {
     if (seconds === null) return;
     const whole = Math.max(0, Math.floor(seconds));
@@ -70,24 +168,12 @@ class Pane {
 
   count(event) {
     const { commands, context_tokens, output_tokens, cost_usd } = Object.assign(this.figures, event);
-    const parts = [
-      commands !== undefined && `${commands} command${commands === 1 ? "" : "s"}`,
-      context_tokens !== undefined && `${compact.format(context_tokens)} tokens read`,
-      output_tokens !== undefined && `${compact.format(output_tokens)} written`,
-      cost_usd !== undefined && `$${cost_usd.toFixed(2)}`,
-    ];
-    find(".figures", this.node).textContent = parts.filter(Boolean).join(" · ") || "no tokens reported";
-  }
-
-  add({ kind, text, status }) {
-    const item = make("li", { className: status === "failed" ? `${kind} red` : kind, textContent: text });
-    item.dataset.kind = kind;
-    this.feed.append(item);
-    if (this.feed.childElementCount > FEED_EVENTS) this.feed.firstElementChild.remove();
-  }
-
-  follow() {
-    if (this.following) this.feed.scrollTop = this.feed.scrollHeight;
+    const parts = [];
+    if (commands !== undefined) parts.push(`${commands} command${commands === 1 ? "" : "s"}`);
+    if (context_tokens !== undefined) parts.push(`${compact.format(context_tokens)} tokens read`);
+    if (output_tokens !== undefined) parts.push(`${compact.format(output_tokens)} written`);
+    if (cost_usd !== undefined) parts.push(`$${cost_usd.toFixed(2)}`);
+    find(".figures", this.node).textContent = parts.join(" · ") || "no tokens reported";
   }
 }
 
@@ -96,7 +182,7 @@ class Race {
   base = new Checks(find(".base", this.node));
   panes = new Map();
   judges = new Map();
-  state = "waiting";
+  state = "waiting"; // then "running", and at last its outcome or "stopped"
 
   constructor(button) {
     this.button = button;
@@ -124,7 +210,7 @@ class Race {
     else if (kind === "agent_started") this.pane(agent).start(event);
     else if (kind === "agent_finished") this.pane(agent).finish(event);
     else if (kind === "usage") this.pane(agent).count(event);
-    else this.pane(agent).add(event);
+    else this.pane(agent).feed.add(event);
   }
 
   start(prompt) {
@@ -132,10 +218,17 @@ class Race {
     this.enter("preflight");
   }
 
-  enter(phase, state = "running", words = phase) {
+  enter(phase) {
+    this.setState("running", phase);
+    this.markStep(phase === "retries" ? "verdict" : phase);
+  }
+
+  setState(state, words) {
     this.state = this.button.className = state;
     find("small", this.button).textContent = words;
-    const step = phase === "retries" ? "verdict" : phase;
+  }
+
+  markStep(step) {
     for (const item of find(".phases", this.node).children) {
       item.ariaCurrent = item.textContent === step ? "step" : null;
     }
@@ -149,49 +242,87 @@ class Race {
   }
 
   finish({ text, status = "passed" }) {
-    this.enter("verdict", status, `${status}: ${text}`);
-    Object.assign(find(".result", this.node), { hidden: false, textContent: text, className: `callout result ${status}` });
-    for (const pane of this.panes.values()) if (pane.started) pane.finish({ status: "stopped" });
-    finished.push(this);
-    for (const pane of finished.at(-FINISHED_FEEDS)?.panes.values() ?? []) pane.feed.replaceChildren();
+    if (status === "stopped") {
+      this.setState(status, status);
+      this.showResult("Stopped before it had a verdict.");
+    } else {
+      this.setState(status, `${status}: ${text}`);
+      this.markStep("verdict");
+      this.showResult(text);
+    }
+    this.base.stop();
+    for (const pane of this.panes.values()) pane.stop();
+    for (const badge of this.node.querySelectorAll(".judges .running")) setBadge(badge, "stopped");
+    over.push(this);
+    for (const pane of over.at(-FINISHED_FEEDS)?.panes.values() ?? []) pane.feed.clear();
+  }
+
+  showResult(text) {
+    const result = find(".result", this.node);
+    result.hidden = false;
+    result.textContent = text;
+    result.className = `callout result ${this.state}`;
   }
 }
 
-const buttons = new Map([...find("nav").children].map((button) => [button.dataset.race, button]));
+const list = new RaceList();
 const races = new Map();
-const finished = [];
+const over = []; // the races that ended or were stopped, oldest first
 let shown = null;
 let chosen = null; // until the user picks a race, the page follows one that is running
 let latest = null;
 let drawing = false;
 
 function race(id) {
-  return ensure(races, id, () => new Race(ensure(buttons, id, () => addButton(id))));
+  return ensure(races, id, () => new Race(list.button(id)));
 }
 
-function addButton(id) {
-  const button = make("button", { type: "button" });
-  button.dataset.race = id;
-  button.append(make("b", { textContent: id }), make("small"));
-  find("nav").hidden = buttons.size === 0;
-  return find("nav").appendChild(button);
+function inState(state) {
+  return [...races.values()].filter((each) => each.state === state);
+}
+
+function raceToShow() {
+  if (chosen) return chosen;
+  if (shown?.state === "running") return shown;
+  return inState("running")[0] ?? latest;
+}
+
+function show(next) {
+  if (shown) shown.button.ariaCurrent = null;
+  shown = next;
+  shown.button.ariaCurrent = "true";
+  find("#stage").replaceChildren(shown.node);
+  // A feed that was off the page has lost its scroll position.
+  for (const pane of shown.panes.values()) pane.feed.resume();
+}
+
+function tally() {
+  const stopped = inState("stopped").length;
+  const ended = `${over.length - stopped} of ${list.buttons.size} races ended`;
+  return stopped ? `${ended}, ${stopped} stopped` : ended;
 }
 
 function draw() {
   drawing = false;
-  const running = shown?.state === "running" ? shown : [...races.values()].find((each) => each.state === "running");
-  const next = chosen ?? running ?? latest ?? shown;
-  if (next && next !== shown) {
-    if (shown) shown.button.ariaCurrent = null;
-    shown = next;
-    shown.button.ariaCurrent = "true";
-    find("#stage").replaceChildren(shown.node);
-  }
-  for (const pane of shown?.panes.values() ?? []) pane.follow();
-  if (buttons.size > 1) find("#tally").textContent = `${finished.length} of ${buttons.size} races ended`;
+  const next = raceToShow();
+  if (!next) return;
+  if (next !== shown) show(next);
+  for (const pane of shown.panes.values()) pane.feed.draw();
+  list.follow(shown.button);
+  if (list.buttons.size > 1) find("#tally").textContent = tally();
 }
 
-find("nav").onclick = ({ target }) => {
+function end() {
+  for (const each of inState("running")) each.finish({ status: "stopped" });
+  for (const id of list.buttons.keys()) {
+    if (!races.has(id) || race(id).state === "waiting") find("small", list.button(id)).textContent = "not started";
+  }
+  draw();
+  if (inState("stopped").length || over.length < list.buttons.size) setBadge(find("#connection"), "stopped");
+  else setBadge(find("#connection"), "ended", "the run has ended");
+}
+
+list.node.onclick = ({ target }) => {
   const button = target.closest("button");
   if (button) chosen = race(button.dataset.race);
   draw();
@@ -221,9 +352,9 @@ source.onmessage = ({ data }) => {
 source.addEventListener("end", ({ data }) => {
   source.close();
   clearInterval(clock);
-  setBadge(find("#connection"), "ended", "the run has ended");
+  end();
   if (data === "report") location.replace("report");
 });
 
-if (buttons.size) latest = race(buttons.keys().next().value);
+if (list.buttons.size) latest = race(list.buttons.keys().next().value);
 draw();

@@ -1,16 +1,32 @@
 "use strict";
+const main = document.querySelector("main");
+const overview = document.querySelector("#overview");
+const form = document.querySelector(".filter");
+
 // The report reads without this script, so the controls that need it start hidden.
 for (const control of document.querySelectorAll("button[hidden], form[hidden]")) control.hidden = false;
 
+// A page cannot ask whether a file exists. Its links to the run's files are relative, so it goes by its own folder.
+function showStoredLinksIfInPlace() {
+  const folder = decodeURIComponent(location.pathname).split("/").at(-2);
+  if (folder === main.dataset.folder) document.body.classList.add("in-place");
+  else for (const link of document.querySelectorAll("a.stored")) link.remove();
+}
+
 async function savePng(button) {
-  const svg = new XMLSerializer().serializeToString(button.closest("section").querySelector("svg"));
+  const svg = button.closest("section").querySelector("svg");
   const image = new Image();
-  image.src = `data:image/svg+xml,${encodeURIComponent(svg)}`;
+  image.src = `data:image/svg+xml,${encodeURIComponent(new XMLSerializer().serializeToString(svg))}`;
   await image.decode();
-  const canvas = Object.assign(document.createElement("canvas"), { width: 1200, height: 630 });
+  const canvas = document.createElement("canvas");
+  canvas.width = svg.viewBox.baseVal.width;
+  canvas.height = svg.viewBox.baseVal.height;
   canvas.getContext("2d").drawImage(image, 0, 0);
   const name = button.dataset.save.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 60);
-  Object.assign(document.createElement("a"), { href: canvas.toDataURL(), download: `pairmark-${name}.png` }).click();
+  const download = document.createElement("a");
+  download.href = canvas.toDataURL();
+  download.download = `pairmark-${name}.png`;
+  download.click();
 }
 
 async function copy(button) {
@@ -25,21 +41,46 @@ async function copy(button) {
   setTimeout(() => (button.textContent = "Copy"), 1500);
 }
 
-function filter(form) {
-  const words = form.elements.words.value.toLowerCase().split(/\s+/);
-  const outcome = form.elements.outcome.value;
+// With repeats, one solved attempt is enough for the first agent, and one failed attempt for the second.
+function fits(row, { words, outcome, solver, misser }) {
+  if (outcome && !row.querySelector(`[data-outcome="${outcome}"]`)) return false;
+  if (solver && !row.cells[solver].querySelector(".solved")) return false;
+  if (misser && !row.cells[misser].querySelector(".not_solved")) return false;
+  const text = row.textContent.toLowerCase();
+  return words.toLowerCase().split(/\s+/).every((word) => text.includes(word));
+}
+
+function filter() {
+  const wanted = Object.fromEntries(new FormData(form));
   const rows = [...document.querySelectorAll(".grid tbody tr")];
-  for (const row of rows) {
-    const text = row.textContent.toLowerCase();
-    const fits = !outcome || row.querySelector(`[data-outcome="${outcome}"]`);
-    row.hidden = !(fits && words.every((word) => text.includes(word)));
-  }
-  form.querySelector("output").value = `${rows.filter((row) => !row.hidden).length} of ${rows.length} tasks`;
+  for (const row of rows) row.hidden = !fits(row, wanted);
+  const shown = rows.filter((row) => !row.hidden).length;
+  form.querySelector("output").value = shown < rows.length ? `${shown} of ${rows.length} tasks` : "";
+}
+
+// The overview is hidden while a race is shown, so the browser cannot return to the reader's place by itself.
+let leftOverviewAt = null; // its address and scroll position
+
+function leaveOverview() {
+  leftOverviewAt = { hash: location.hash || "#overview", y: scrollY };
+  for (const link of document.querySelectorAll("[data-back]")) link.hash = leftOverviewAt.hash;
+}
+
+function returnToOverview() {
+  if (!leftOverviewAt || overview.offsetParent === null) return;
+  scrollTo(0, leftOverviewAt.y);
+  leftOverviewAt = null;
 }
 
 addEventListener("click", ({ target }) => {
   if (target.matches("[data-save]")) savePng(target);
   if (target.matches("[data-copy]")) copy(target);
+  if (target.closest('#overview a[href^="#r"]')) leaveOverview();
 });
-addEventListener("input", ({ target }) => filter(target.form));
-addEventListener("submit", (event) => event.preventDefault());
+addEventListener("hashchange", returnToOverview);
+if (form) {
+  form.addEventListener("input", filter);
+  form.addEventListener("submit", (event) => event.preventDefault());
+  addEventListener("pageshow", filter); // a browser may fill the form in again after a reload
+}
+showStoredLinksIfInPlace();

@@ -1,0 +1,78 @@
+"""What every output says of a run as a whole: how far it got, what the gate failed, and what it spent."""
+
+from collections.abc import Mapping
+
+from ..model import Attempt, Figures, Hearing, Run
+from ..stats.gate_cost import describe_cost
+from ..text import count, plural, some
+from . import words
+
+_MOST_NAMED = 10
+
+
+def interruption(run: Run) -> str:
+    """How far a run got; empty for one that came to its end."""
+    if run.finished and len(run.races) >= len(run.planned):
+        return ""
+    planned = max(len(run.planned), len(run.races))
+    under_way = sum(map(words.stopped, run.races))
+    parts = [f"{len(run.races) - under_way:,} of {plural(planned, 'race')} ended"]
+    if under_way:
+        parts.append(f"{under_way:,} stopped under way")
+    return f"This run was interrupted: {', '.join(parts)}."
+
+
+def gate_outcome(run: Run) -> str | None:
+    """Failed if the gate failed anything. An older run stored `passed` beside a race that regressed."""
+    if any(race.regressed for race in run.races):
+        return "failed"
+    return run.gate.outcome if run.gate else None
+
+
+def gate_failures(run: Run, labels: Mapping[str, str]) -> list[str]:
+    """Each thing for which the gate failed the run, with its agent and tasks."""
+    regressed: dict[str, list[str]] = {}
+    for race in run.races:
+        for agent in race.regressed:
+            regressed.setdefault(agent, []).append(race.task)
+    found = []
+    for agent, tasks in regressed.items():
+        found.append(f"{labels[agent]} regressed on {some(dict.fromkeys(tasks), _MOST_NAMED)}")
+    if run.gate is None:
+        return found
+    for gated in run.gate.agents:
+        name = labels.get(gated.agent, gated.agent)
+        if gated.worse:
+            found.append(f"{name} solves {gated.now:.0%}, down from {gated.before:.0%}")
+        if gated.cost and gated.cost.too_high:
+            found.append(f"{name} {describe_cost(gated.cost, run.gate.cost_limit)}")
+    return found
+
+
+def spend(run: Run) -> str:
+    """All that this run paid for, and what that figure leaves out."""
+    calls: list[Attempt | Hearing] = []
+    for race in run.races:
+        calls += race.calls
+    paid = [call for call in calls if call.reused_from is None]
+    total = Figures.total(paid)
+
+    amounts = []
+    if total.cost_usd is not None:
+        estimated = any(call.cost_estimated for call in paid)
+        amounts.append(words.dollars(total.cost_usd, estimated=estimated))
+    if total.tokens is not None:
+        amounts.append(f"{count(total.tokens)} tokens")
+
+    if amounts:
+        sentences = [f"Spent {' and '.join(amounts)}, judges and further tries included."]
+    elif paid:
+        sentences = ["Spent: no agent or judge reported a cost or tokens."]
+    else:
+        sentences = ["Spent nothing."]
+    unpriced = sum(call.cost_usd is None for call in paid)
+    if amounts and unpriced:
+        sentences.append(f"No cost was reported for {unpriced:,} of {plural(len(paid), 'call')}.")
+    if reused := len(calls) - len(paid):
+        sentences.append(f"Reused at no cost: {plural(reused, 'call')}.")
+    return " ".join(sentences)
