@@ -10,6 +10,7 @@ _FIRST_WORD = re.compile(r"""(?:[^\s;&|<>()'"\\]|\\.|'[^']*'|"[^"]*")+""")
 
 
 def first_word(command: str) -> str:
+    """The program that a shell command starts with, without its quotes."""
     found = _FIRST_WORD.match(command.lstrip())
     return shlex.split(found[0])[0] if found else ""
 
@@ -25,4 +26,6 @@ def located(command: str, named_in: Path, task_dir: Path) -> str:
 
 def script_of(command: str, task_dir: Path) -> Path | None:
     """The script of a command that `located` rewrote."""
-    return task_dir / first_word(command.removeprefix(_TASK_DIR)) if command.startswith(_TASK_DIR) else None
+    if not command.startswith(_TASK_DIR):
+        return None
+    return task_dir / first_word(command.removeprefix(_TASK_DIR))

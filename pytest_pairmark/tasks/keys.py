@@ -41,7 +41,9 @@ class PriceKeys(_Keys):
 
 
 class AgentKeys(_Keys):
-    name: v.Name | None = Field(None, description="Unique in its list. Default: the CLI's name.")
+    name: v.AgentName | None = Field(
+        None, description="Unique in its list, or CLI:MODEL. Default: the CLI's name."
+    )
     cli: v.Name | None = Field(
         None, description="claude, codex, gemini, opencode, or one that a hook serves."
     )
@@ -84,20 +86,22 @@ class TimeoutKeys(_Keys):
 
 
 class ExpectKeys(_Keys):
-    solved: v.Names | None = Field(None, description="any, all, optional, or a list of agents.")
-    winner: v.Names | None = Field(None, description="Agents, or tie. Default: anything.")
+    solved: v.AgentNames | None = Field(None, description="any, all, optional, or a list of agents.")
+    winner: v.AgentNames | None = Field(None, description="Agents, or tie. Default: anything.")
     rate: v.Share | None = Field(
         None, description="The share of repeats that must meet the rest of `expect`."
     )
 
 
 def _entries(value: Any) -> Any:
+    """A list of mappings. A bare word is short for `{name: word}`."""
     if value is None:
         raise ValueError("it is empty: list entries, write [] for none, or take the key out for the default")
     return [{"name": entry} if isinstance(entry, str) else entry for entry in v.comma_listed(value)]
 
 
 def _checks(value: Any) -> Any:
+    """A mapping of mappings. One command, or a list of them, gets names."""
     if value is None:
         raise ValueError("it is empty: list checks, write {} for none, or take the key out to detect them")
     if isinstance(value, str):
@@ -161,6 +165,7 @@ class TaskKeys(_Keys):
 
 
 def json_schema() -> dict[str, Any]:
+    """The content of docs/task.schema.json."""
     schema = TaskKeys.model_json_schema()
     for keys in (schema, *schema["$defs"].values()):
         keys["patternProperties"] = {"^x-": {}}
