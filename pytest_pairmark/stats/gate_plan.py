@@ -1,7 +1,7 @@
 """What the gate can tell before anything is spent: how often to try again, and how far to trust it."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 
 from ..model import Race
@@ -48,14 +48,10 @@ class GatePlan:
         return failures
 
     def suite_level(self) -> float:
-        """The level of the test over all tasks. In mode `exact`, it is what the single tasks leave of 5%."""
+        """The p-value below which the test over all tasks fails an agent."""
         if self._mode != "exact":
             return ALPHA
-        level = ALPHA
-        for _, _, tally in self._gated:
-            if failures := self._failures(tally.attempts):
-                level -= 1 / math.comb(tally.attempts + failures, failures)
-        return level
+        return exact_suite_level([tally.attempts for _, _, tally in self._gated])
 
     def header(self) -> list[str]:
         """What the user should know of the gate before the races start."""
@@ -129,6 +125,15 @@ def exact_failures(baseline_attempts: int, chances: int) -> int | None:
         if math.comb(baseline_attempts + failures, failures) >= chances / (ALPHA / 2):
             return failures
     return None
+
+
+def exact_suite_level(baseline_attempts: Sequence[int]) -> float:
+    """What the tests of single tasks leave of the 5%, given the baseline attempts behind each."""
+    level = ALPHA
+    for attempts in baseline_attempts:
+        if failures := exact_failures(attempts, len(baseline_attempts)):
+            level -= 1 / math.comb(attempts + failures, failures)
+    return level
 
 
 def enough_attempts(chances: int) -> int:
