@@ -47,12 +47,13 @@ class MadeUp:
 
     def score(self, dice: random.Random, difficulty: float, size: float) -> Score:
         solves = chance(self.skill, difficulty)
-        attempts = [Score(dice.random() < solves, self._spend(dice, size)) for _ in range(self.repeats)]
-        return Score.mean(attempts)
-
-    def _spend(self, dice: random.Random, size: float) -> float | None:
+        solved = sum([dice.random() < solves for _ in range(self.repeats)])
         if self.cost is None:
-            return None
+            return Score(solved / self.repeats)
+        spent = sum([self._spend(dice, size) for _ in range(self.repeats)])
+        return Score(solved / self.repeats, spent / self.repeats)
+
+    def _spend(self, dice: random.Random, size: float) -> float:
         usual = self.cost * size * dice.lognormvariate(0, 0.5) / (1 + 9 * self.runaway)
         return 10 * usual if dice.random() < self.runaway else usual
 
@@ -96,7 +97,7 @@ def row(case: str, figure: str, value: str) -> None:
 
 def wrong_better(runs: int) -> None:
     for count in (2, 3, 5):
-        for kind, repeats in (("equal", (1, 1, 1, 1, 1)), ("unequal", (1, 3, 2, 1, 5))):
+        for kind, repeats in (("equal", (1, 1, 1, 1, 1)), ("unequal", (1, 3, 2, 1, 2))):
             endings = batches(runs, [MadeUp(repeats=each) for each in repeats[:count]])
             wrong = fmean(ending.state == "better" for ending in endings)
             row(f"{count} equal agents, {kind} repeats", "wrong `better`", f"{wrong:.1%}")
@@ -107,11 +108,9 @@ def wrong_cheaper(runs: int) -> None:
     worse, usual = -DEFAULT_MARGIN, MadeUp(cost=1)
     cases = {
         "40% of the cost, and exactly the margin worse": [MadeUp(worse, cost=0.4), usual],
-        "the same, with 3 repeats against 1": [MadeUp(worse, repeats=3, cost=0.4), usual],
         "the same, with 1 repeat against 3": [MadeUp(worse, cost=0.4), MadeUp(repeats=3, cost=1)],
         "the same, against two rivals": [MadeUp(worse, cost=0.4), usual, usual],
-        "equal in solving and in cost": [usual, MadeUp(cost=1)],
-        "equal in both, with 1 repeat against 3": [usual, MadeUp(repeats=3, cost=1)],
+        "equal in solving and in cost, with 1 repeat against 3": [usual, MadeUp(repeats=3, cost=1)],
         "equal in both, but 1 attempt in 10 of one costs tenfold": [MadeUp(cost=1, runaway=0.1), usual],
         "equal in both, but 1 attempt in 50 of one costs tenfold": [MadeUp(cost=1, runaway=0.02), usual],
     }
@@ -146,7 +145,7 @@ def attempts_saved(runs: int) -> None:
 
 def main(runs: int) -> None:
     print("| case | figure | result |\n|---|---|---|")
-    for part in (tasks_to_answer, attempts_saved, wrong_cheaper, wrong_better):
+    for part in (tasks_to_answer, attempts_saved, wrong_better, wrong_cheaper):
         part(runs)
 
 

@@ -13,7 +13,7 @@ from collections.abc import Callable
 # The share of wealth at stake, and the part of the starting wealth that is bet in this way.
 # Large stakes find a clear gap soon. Small ones make sure that any gap is found in the end.
 _STAKES = ((0.05, 0.01), (0.15, 0.03), (0.3, 0.10), (0.45, 0.22), (0.6, 0.26), (0.75, 0.22), (0.92, 0.16))
-_LARGEST_EXPONENT = 600.0  # keeps the wealth a finite number
+LARGEST_EXPONENT = 600.0  # keeps the wealth a finite number
 _BISECTIONS = 18
 MOST_TASKS = 100_000  # a forecast gives up beyond this
 
@@ -53,7 +53,7 @@ class Differences:
         wealth = 0.0
         for stake, weight in _STAKES:
             growth = sum([count * math.log1p(stake * gain) for gain, count in gains])
-            wealth += weight * math.exp(min(growth * times, _LARGEST_EXPONENT))
+            wealth += weight * math.exp(min(growth * times, LARGEST_EXPONENT))
         return wealth
 
     def shows(self, above: float, needed: float) -> bool:

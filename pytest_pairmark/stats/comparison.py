@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
-from itertools import permutations
+from itertools import combinations, permutations
 from typing import NamedTuple
 
 from ..model.standings import CostUnit, DecisionState
@@ -76,9 +76,10 @@ class Comparison:
             return Finding("better", unbeaten[0], [])
         dropped = [name for name in self.contestants if name in beaten and self._is_out(name, beaten[name])]
         remaining = [name for name in self.contestants if name not in dropped]
-        for name in remaining:
-            if self._is_shown_cheaper(name, remaining):
-                return Finding("cheaper", name, dropped)
+        if unit := self.cost_unit(remaining):
+            for name in remaining:
+                if self._is_shown_cheaper(name, remaining, unit):
+                    return Finding("cheaper", name, dropped)
         return Finding("undecided", None, dropped)
 
     def beaten(self) -> dict[str, list[str]]:
@@ -101,7 +102,7 @@ class Comparison:
 
     def cost_unit(self, among: Sequence[str]) -> CostUnit | None:
         """The unit in which all of these contestants can be compared, if there is one."""
-        pairs = [pair for pair in permutations(among, 2) if pair in self.matchups]
+        pairs = [pair for pair in combinations(among, 2) if pair in self.matchups]
         return cost_unit([self.matchups[pair] for pair in pairs])
 
     def _is_out(self, name: str, beaten_by: Sequence[str]) -> bool:
@@ -117,20 +118,18 @@ class Comparison:
                 return True
         return False
 
-    def _is_shown_cheaper(self, name: str, remaining: Sequence[str]) -> bool:
-        needed = self.needed
-        matchups = []
-        for rival in remaining:
-            if rival == name:
-                continue
-            matchup = self.matchups.get((name, rival))
-            if matchup is None or not matchup.solving.shows(-self.margin, needed.within_margin):
-                return False
-            matchups.append(matchup)
-        unit = self.cost_unit(remaining)
-        if not matchups or unit is None:
+    def _is_shown_cheaper(self, name: str, remaining: Sequence[str], unit: CostUnit) -> bool:
+        """Whether a contestant is shown to be within the margin of each rival, and to cost less."""
+        matchups = self.against(name, remaining).values()
+        if not matchups or len(matchups) < len(remaining) - 1:
             return False
-        return all(each.costs(unit).shown_lower(each.tasks, needed.costs_less) for each in matchups)
+        needed = self.needed
+        return all(
+            each.costs(unit).shown_lower_in_total(needed.costs_less)
+            and each.solving.shows(-self.margin, needed.within_margin)
+            and each.costs(unit).shown_lower_by_task(each.tasks, needed.costs_less)
+            for each in matchups
+        )
 
     def interval(self, name: str, rival: str) -> tuple[float, float]:
         """A 95% interval of the difference in solve rates, which holds after every task at once."""

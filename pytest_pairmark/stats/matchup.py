@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..model import Attempt
 from ..model.standings import CostUnit
-from .betting import Differences, fewest
+from .betting import LARGEST_EXPONENT, Differences, fewest
 from .statistics import known_mean
 
 # An attempt that is stopped may report no figures. If more tasks than this lack them, cost is not compared.
@@ -76,9 +76,11 @@ class Costs:
     def lower(self) -> bool:
         return self._own < self._rival
 
-    def shown_lower(self, tasks: int, needed: float) -> bool:
-        """Whether the contestant is shown to cost less, both task by task and in total."""
-        return self._evidence_in_total(1) >= needed and self._savings_of(tasks).shows(0, needed)
+    def shown_lower_in_total(self, needed: float) -> bool:
+        return self._evidence_in_total(times=1) >= needed
+
+    def shown_lower_by_task(self, tasks: int, needed: float) -> bool:
+        return self._savings_of(tasks).shows(0, needed)
 
     def evidence(self, tasks: int, times: float = 1) -> float:
         """The weaker of the two kinds of evidence that the contestant costs less."""
@@ -104,7 +106,7 @@ class Costs:
         saved = (self._rival - self._own) * times
         explained = saved * saved / ((tasks + 1) * self._squared_savings * times)
         exponent = -tasks / 2 * math.log1p(-explained) - math.log(tasks + 1) / 2
-        return math.exp(min(exponent, 600))
+        return math.exp(min(exponent, LARGEST_EXPONENT))
 
 
 class Matchup:

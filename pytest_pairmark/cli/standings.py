@@ -1,0 +1,139 @@
+"""Show the standings and the decision over all stored runs. Each paid attempt counts once."""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..errors import PairmarkError
+from ..model import AgentStanding, PairStanding, Standings, label
+from ..stats.decision import DEFAULT_MARGIN
+from ..stats.pool import PooledRace, pool
+from ..stats.standings import describe, standings_of
+from ..stats.usage import usage_of
+from ..text import count, duration, money, one_line, plural, table
+from .stored import store_here, warn
+
+_MOST_PAIRS = 15
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("names", nargs="*", metavar="NAME", help="the contestants to compare (default: all)")
+    parser.add_argument(
+        "--margin",
+        type=_margin,
+        default=DEFAULT_MARGIN,
+        metavar="SHARE",
+        help=f"how much less a cheaper contestant may solve (default: {DEFAULT_MARGIN})",
+    )
+    parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
+    parser.add_argument("--html", type=Path, metavar="PATH", help="write the standings as a page")
+    parser.add_argument("--csv", type=Path, metavar="PATH", help="write one row for each attempt")
+
+
+def _margin(text: str) -> float:
+    try:
+        if 0 <= float(text) < 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise ArgumentTypeError("give a share from 0 to below 1, such as 0.1 for 10 points")
+
+
+def main(options: Namespace) -> None:
+    runs = store_here().readable_runs(warn)
+    if not runs:
+        raise PairmarkError("there is no run yet: start one with pairmark compare A B, or pytest races/")
+    races = pool(runs, options.names)
+    standings = standings_of([each.counted for each in races], options.margin)
+    if options.csv:
+        _write_csv(races, options.csv)
+    if options.html:
+        _write_html(standings, races, options.html)
+    if options.json:
+        print(standings.model_dump_json(indent=1))
+    else:
+        print(*_lines(standings, races), sep="\n")
+
+
+def _write_csv(races: Sequence[PooledRace], path: Path) -> None:
+    from ..report.csv import Row, write_rows
+
+    write_rows(
+        (Row(run, race, attempt) for run, race, counted in races for attempt in counted.attempts), path
+    )
+
+
+def _write_html(standings: Standings, races: Sequence[PooledRace], path: Path) -> None:
+    from ..report.html import write_standings  # the templates are slow to import
+
+    write_standings(standings, usage_of([each.counted for each in races]), _run_count(races), path)
+
+
+def _run_count(races: Sequence[PooledRace]) -> int:
+    return len({each.run for each in races})
+
+
+def _lines(standings: Standings, races: Sequence[PooledRace]) -> Iterator[str]:
+    attempts = sum(len(each.counted.attempts) for each in races)
+    yield f"{plural(attempts, 'paid attempt')} in {plural(_run_count(races), 'run')}"
+    if standings.agents:
+        heads = (
+            "standings",
+            "tasks",
+            "solved",
+            "95% interval",
+            "time/solved",
+            "tokens/solved",
+            "cost/solved",
+        )
+        yield ""
+        yield from table([heads, *map(_agent_row, standings.agents)])
+    yield from _pair_lines(standings)
+    assert standings.decision
+    yield ""
+    yield one_line(standings.decision.reason, 1000)
+
+
+def _agent_row(agent: AgentStanding) -> tuple[str, ...]:
+    cost = "-" if agent.cost_per_solved is None else money(agent.cost_per_solved)
+    if agent.cost_estimated and agent.cost_per_solved is not None:
+        cost += " (estimate)"
+    return (
+        label(agent.agent, agent.kind),
+        f"{agent.tasks:,}",
+        "-" if agent.solve_rate is None else f"{agent.solve_rate:.0%}",
+        "-" if agent.interval is None else "{:.0%} to {:.0%}".format(*agent.interval),
+        "-" if agent.seconds_per_solved is None else duration(agent.seconds_per_solved),
+        "-" if agent.tokens_per_solved is None else count(agent.tokens_per_solved),
+        cost,
+    )
+
+
+def _pair_lines(standings: Standings) -> Iterator[str]:
+    """The pairs with the most tasks in common: solving and cost, and then their duels."""
+    labels = {agent.agent: label(agent.agent, agent.kind) for agent in standings.agents}
+    pairs = sorted(standings.pairs, key=lambda pair: -pair.tasks)
+    shown = [_labelled(pair, labels) for pair in pairs[:_MOST_PAIRS]]
+    if rows := [_pair_row(pair) for pair in shown if pair.tasks]:
+        yield ""
+        yield from table([("pair", "tasks", "solves more by", "95% interval", "cost ratio"), *rows])
+    if duels := [one_line(describe(pair), 400) for pair in shown if sum(pair.wins) + pair.ties]:
+        yield ""
+        yield from duels
+    if hidden := len(pairs) - len(shown):
+        yield f"({plural(hidden, 'more pair')}: name the contestants to compare, or add --json)"
+
+
+def _labelled(pair: PairStanding, labels: dict[str, str]) -> PairStanding:
+    return pair.but(agents=[labels[name] for name in pair.agents], leader=labels.get(pair.leader or ""))
+
+
+def _pair_row(pair: PairStanding) -> tuple[str, ...]:
+    assert pair.solve_difference is not None
+    assert pair.solve_interval is not None
+    low, high = (round(100 * end) for end in pair.solve_interval)
+    ratio = "-" if pair.cost_ratio is None else f"{pair.cost_ratio:,.2f}"
+    if pair.cost_ratio is not None and pair.cost_unit == "tokens":
+        ratio += " in tokens"
+    difference = f"{round(100 * pair.solve_difference):+} points"
+    return (" against ".join(pair.agents), f"{pair.tasks:,}", difference, f"{low:+} to {high:+}", ratio)
