@@ -3,10 +3,25 @@
 import os
 from collections.abc import Mapping
 
-# These would point a child at the user's repository, change its tests, or share its build output.
-_WITHHELD = frozenset(
+# These would make trees share their build output, so that one could test what its rival had built.
+_SHARED_OUTPUT = frozenset(
     {
+        "CARGO_BUILD_BUILD_DIR",
+        "CARGO_BUILD_TARGET_DIR",
         "CARGO_TARGET_DIR",
+        "COVERAGE_FILE",
+        "MIX_BUILD_PATH",
+        "MIX_BUILD_ROOT",
+        "MYPY_CACHE_DIR",
+        "NX_CACHE_DIRECTORY",
+        "PYTHONPYCACHEPREFIX",
+        "RUFF_CACHE_DIR",
+        "TOX_WORK_DIR",
+    }
+)
+# These would point a child at the user's repository or environment, or change its tests.
+_WITHHELD = _SHARED_OUTPUT | frozenset(
+    {
         "CLAUDECODE",
         "GIT_ALTERNATE_OBJECT_DIRECTORIES",
         "GIT_COMMON_DIR",

@@ -1,19 +1,19 @@
-"""Taking a patch from a tree's files, with a git directory that the agent never had."""
+"""A patch: the difference between two snapshots of a tree, stored as a file."""
 
-import shutil
 import tempfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from ..errors import PairmarkError
 from ..model import FileChange, Flag
-from .base import OBJECTS
-from .git import Git, GitError, nul
+from .git import Git, GitError
 from .paths import discard
+from .snapshot import Snapshot, snapshot, untouched
 from .template import RepoTemplate
-from .workspace import Workspace
+
+__all__ = ["Patch", "Snapshot", "snapshot", "untouched"]
 
 _Change = Literal["added", "modified", "deleted", "renamed"]
 _CHANGES: dict[str, _Change] = {
@@ -23,39 +23,6 @@ _CHANGES: dict[str, _Change] = {
     "M": "modified",
     "T": "modified",
 }
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """A tree's files at one moment."""
-
-    git: Git  # its index lists them
-    tree: str
-    touched: frozenset[str] = frozenset()  # the paths that may differ from the base
-
-
-def untouched(template: RepoTemplate, folder: Path) -> Snapshot:
-    (folder / OBJECTS).mkdir(parents=True, exist_ok=True)
-    git = template.git.using(GIT_OBJECT_DIRECTORY=folder / OBJECTS).borrowing(template.git_dir / OBJECTS)
-    return Snapshot(git, template.tree)
-
-
-def snapshot(
-    workspace: Workspace, template: RepoTemplate, folder: Path, name: str, *, skip: Collection[str] = ()
-) -> Snapshot:
-    """Hash what changed in the workspace into `folder`, by the base's ignore rules. Leave out `skip`."""
-    written, gone = workspace.changes()
-    if new := [f"./{path}" for path in written if path not in template.files]:
-        rules = template.git.within(template.rules)
-        ignored = rules.fields("check-ignore", "--no-index", "-z", "--stdin", input=nul(new), ok=1)
-        skip = {*skip, *(path[2:] for path in ignored)}
-    written, gone = ([path for path in paths if path not in skip] for paths in (written, gone))
-    base = untouched(template, folder)
-    if not (written or gone):
-        return base
-    git = base.git.using(GIT_INDEX_FILE=shutil.copyfile(template.index, folder / name))
-    git.within(workspace.path if written else folder).update(add=written, remove=gone)
-    return Snapshot(git, git.text("write-tree"), frozenset(written + gone))
 
 
 @dataclass(frozen=True)
@@ -91,6 +58,7 @@ class Patch:
 
     @property
     def text(self) -> str:
+        """The patch in git's format."""
         return self.path.read_bytes().decode(errors="replace")
 
     @property
@@ -100,10 +68,12 @@ class Patch:
 
     @property
     def added(self) -> set[str]:
+        """The paths that it creates, the new names of renamed files included."""
         return {file.path for file in self.files if file.change in ("added", "renamed")}
 
     @property
     def removed(self) -> set[str]:
+        """The paths that it deletes, the old names of renamed files included."""
         return {file.base_path for file in self.files if file.change in ("deleted", "renamed")}
 
     def before(self, path: str) -> bytes | None:
@@ -111,6 +81,7 @@ class Patch:
         return _read(self.start, path)
 
     def after(self, path: str) -> bytes | None:
+        """A file as the agent left it; None if there is none."""
         return _read(self.end, path)
 
     def lay(self, tree: Path, paths: Iterable[str]) -> None:
@@ -122,13 +93,15 @@ class Patch:
 
     def readable(self) -> Iterator[bytes]:
         """The patch in pieces, with a note in place of binary data."""
-        binary, at_line_start = False, True
+        binary = False
+        at_line_start = True
         with self.path.open("rb") as file:
             while piece := file.readline(1 << 20):
                 if at_line_start and piece == b"GIT binary patch\n":
                     binary = True
                     yield b"Binary files a and b differ\n"
-                binary = binary and not piece.startswith(b"diff --git ")
+                elif piece.startswith(b"diff --git "):
+                    binary = False
                 at_line_start = piece.endswith(b"\n")
                 if not binary:
                     yield piece
@@ -163,22 +136,32 @@ def _changes_between(start: Snapshot, end: Snapshot) -> list[FileChange]:
 
 def _read(snapshot: Snapshot, path: str) -> bytes | None:
     listed = snapshot.git.using(GIT_LITERAL_PATHSPECS="1").fields("ls-tree", "-z", snapshot.tree, "--", path)
-    _, kind, oid, *_ = listed[0].split() if listed else ("", "", "")
+    if not listed:
+        return None
+    _mode, kind, oid = listed[0].partition("\t")[0].split()
     return snapshot.git("cat-file", "blob", oid) if kind == "blob" else None
 
 
 def _file_changes(fields: list[str]) -> list[FileChange]:
-    """Read `--raw --numstat -z`: first a record a file with its kind of change, then one with its counts."""
-    stream, named, changes = iter(fields), list[tuple[str, str | None, str]](), list[FileChange]()
+    """Read `--raw --numstat -z`: a record for each file with its kind of change, then one with its counts."""
+    stream = iter(fields)
+    named: list[tuple[_Change, str | None, str]] = []
+    changes: list[FileChange] = []
     for record in stream:
         if record.startswith(":"):
-            letter = record.split()[-1][0]
-            named.append((letter, next(stream) if letter == "R" else None, next(stream)))
+            change = _CHANGES[record.split()[-1][0]]
+            old_path = next(stream) if change == "renamed" else None
+            named.append((change, old_path, next(stream)))
             continue
-        letter, old_path, path = named[len(changes)]
-        if old_path:
-            next(stream), next(stream)
-        added, removed = (int(count) if count != "-" else None for count in record.split("\t")[:2])
-        change = _CHANGES[letter]
+        change, old_path, path = named[len(changes)]
+        if old_path:  # the counts of a rename are followed by its two paths
+            next(stream)
+            next(stream)
+        added, removed = map(_line_count, record.split("\t")[:2])
         changes.append(FileChange(path=path, added=added, removed=removed, change=change, old_path=old_path))
     return changes
+
+
+def _line_count(text: str) -> int | None:
+    """A count of `--numstat`, which gives `-` for a binary file."""
+    return None if text == "-" else int(text)

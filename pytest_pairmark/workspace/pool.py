@@ -1,13 +1,16 @@
 """The trees and templates of one process, kept from race to race.
 
-Idle disk use is bounded: one tree for each name that a race has used, and the last few templates.
+Idle disk use is bounded: one tree for each name that a race has used, one copy of the dependencies, and
+the last few templates.
 """
 
 import tempfile
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+from ..model import Task
 from ..process import watcher
+from .dependencies import Dependencies, finder_for
 from .scratch import delete_later, new_folder
 from .template import RepoTemplate, TemplateSpec
 from .workspace import Workspace
@@ -19,49 +22,69 @@ _TEMPLATES_KEPT = 3
 
 
 class WorkspacePool:
+    """Hands out workspaces by name, and what they are reset with."""
+
     def __init__(self) -> None:
         self.scratch = new_folder()
+        self._finder = finder_for(self.scratch)
         self._templates: dict[str, RepoTemplate] = {}  # the most recently used last
         self._workspaces: dict[str, Workspace] = {}
 
     def folder(self) -> Path:
+        """A new empty folder that lasts as long as the pool."""
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
     def template(
         self, spec: TemplateSpec, build_template: Callable[[Path, TemplateSpec], None]
     ) -> RepoTemplate:
+        """The template for a spec. `build_template` makes it, unless it is among those kept."""
         key = spec.model_dump_json()
-        if (template := self._templates.pop(key, None)) is None:
+        template = self._templates.pop(key, None)
+        if template is None:
             template = RepoTemplate(self.folder())
             build_template(template.folder, spec)
         self._templates[key] = template
         if len(self._templates) > _TEMPLATES_KEPT:
-            self._forget(self._templates.pop(next(iter(self._templates))))
+            oldest = next(iter(self._templates))
+            self._forget(self._templates.pop(oldest))
         return template
 
+    def fix_carried(self, task: Task) -> None:
+        """Have every later tree get a task's carried files as they are now."""
+        self._finder.fix_carried(task)
+
+    def dependencies(self, task: Task, template: RepoTemplate, *, overlay: bool = False) -> Dependencies:
+        """A task's dependencies. With `overlay`, large installed folders are left for a sandbox to mount."""
+        return self._finder.find(task, template, overlay=overlay)
+
     def workspace(self, name: str) -> Workspace:
+        """The workspace of this name, as its last user left it."""
         if name not in self._workspaces:
             self._workspaces[name] = Workspace(name, self.folder() / "index")
         return self._workspaces[name]
 
     def tidy_all_but(self, names: Collection[str]) -> None:
+        """Reset the trees that are not about to be used."""
         for name in self._workspaces.keys() - names:
             self._workspaces[name].tidy()
 
     def keep(self, name: str) -> Path:
-        """Hand a tree over to the user, as it is."""
+        """Hand a tree over to the user as it is, and return its path."""
         workspace = self._workspaces.pop(name)
+        watcher.delete_at_exit(workspace.root, doomed=False)
+        delete_later(workspace.seal_state)
         workspace.root.mkdir(exist_ok=True)
         (workspace.root / KEPT_MARKER).touch()
-        watcher.delete_at_exit(workspace.root, doomed=False)
         return workspace.path
 
     def abandon(self, name: str) -> None:
         """Never use a tree again: something may still write to it, or a reset stopped half way."""
         if workspace := self._workspaces.pop(name, None):
             delete_later(workspace.root)
+            delete_later(workspace.seal_state)
 
     def _forget(self, template: RepoTemplate) -> None:
-        for name in [name for name, workspace in self._workspaces.items() if workspace.template is template]:
-            self.abandon(name)
+        for name, workspace in list(self._workspaces.items()):
+            if workspace.template is template:
+                self.abandon(name)
         delete_later(template.folder)

@@ -1,7 +1,7 @@
 """The Python environment that a project's trees get.
 
-The project's own environment is copied. Any other Python is borrowed through a thin environment laid
-over it, so that an agent's `pip install` still lands in the tree and not with the user.
+The project's own environment is copied. Any other Python is borrowed through a thin environment on
+top of it, so that an agent's `pip install` still lands in the tree and not with the user.
 """
 
 import json
@@ -9,7 +9,6 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -20,11 +19,12 @@ from ..model import Task
 from ..selection import STANDALONE
 from ..text import one_line
 from . import source
-from .paths import inside
+from .paths import parent_of
 from .template import RepoTemplate
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 _PATH_FILES = ("*.pth", "*.egg-link", "_*editable*.py")
+_LARGEST_SCRIPT = 4096
 _DESCRIBE = """
 import importlib.util, json, os, site, sys, sysconfig
 sites = [*site.getsitepackages(), *([site.getusersitepackages()] if site.ENABLE_USER_SITE else [])]
@@ -41,8 +41,11 @@ print(json.dumps({
 
 @dataclass(frozen=True)
 class Python:
-    folder: Path  # the virtual environment to copy
+    """The virtual environment that trees get a copy of."""
+
+    folder: Path
     programs: tuple[str, ...] = ()  # where a borrowed Python keeps programs such as ruff
+    sites: tuple[str, ...] = ()  # where a borrowed Python keeps its packages
 
 
 @dataclass(frozen=True)
@@ -55,56 +58,73 @@ class _Interpreter:
     has_pytest: bool
 
 
-def environments_in(task: Task, template: RepoTemplate) -> list[str]:
-    """The virtual environments in the checkout, the one for the workdir first."""
-    projects = sorted(path.rpartition("/")[0] for path in template.files if path.endswith(MANIFESTS))
+def project_folders(task: Task, template: RepoTemplate) -> list[Path]:
+    """The folders of the checkout that may hold a virtual environment, the workdir first."""
     upward = [task.workdir, *map(str, Path(task.workdir).parents)]
-    folders = dict.fromkeys(task.repo / name for name in (*upward, *projects))
-    found = [config.parent for folder in folders for config in sorted(folder.glob("*/pyvenv.cfg"))]
-    return [place for venv in found for place in inside(task.repo, [venv]) if place not in template.folders]
+    projects = sorted(parent_of(path) for path in template.files if path.endswith(MANIFESTS))
+    return list(dict.fromkeys(task.repo / name for name in (*upward, *projects)))
 
 
-def find_python(task: Task, template: RepoTemplate, scratch: Path) -> Python | None:
-    if own := next(_own_environments(task, template), None):
-        return Python(own.resolve())
-    if source.is_repo(task.repo) and not any(
-        path.endswith(".py") for path in (*template.files, *task.hidden_files())
-    ):
-        return None
-    on_path = shutil.which("python3") if STANDALONE in os.environ and source.is_repo(task.repo) else None
-    chosen = on_path if on_path and _describe(on_path).has_pytest else sys.executable
-    return _laid_over(chosen, scratch)
+def environments_in(folder: Path) -> list[Path]:
+    """The virtual environments that lie right in a folder."""
+    return [config.parent for config in sorted(folder.glob("*/pyvenv.cfg"))]
 
 
-def _own_environments(task: Task, template: RepoTemplate) -> Iterator[Path]:
-    workdir, running = task.repo / task.workdir, Path(sys.prefix)
+def own_environment(repo: Path, workdir: Path, in_checkout: tuple[Path, ...]) -> Path | None:
+    """The project's own virtual environment: one of those `in_checkout`, or else one kept elsewhere."""
+    running = Path(sys.prefix)
     active = Path(os.environ.get("VIRTUAL_ENV") or running)
-    nearby = [task.repo / place for place in environments_in(task, template)]
-    nearby = [venv for venv in nearby if workdir.is_relative_to(venv.parent)]
-    yield from sorted(nearby, key=lambda venv: (venv != active, -len(venv.parts)))
-    outside = [task.repo / os.environ.get("UV_PROJECT_ENVIRONMENT", ".")]
-    outside += [venv for venv in (active, running) if _installs(venv, task.repo)]
-    if source.is_repo(task.repo) and any(
-        (folder / name).exists() for folder in (workdir, task.repo) for name in MANIFESTS
-    ):
-        outside += _poetry_environment(workdir)
-        outside += [active] if "VIRTUAL_ENV" in os.environ else []
-    yield from (venv for venv in outside if (venv / "pyvenv.cfg").is_file())
+    if around_workdir := [venv for venv in in_checkout if workdir.is_relative_to(venv.parent)]:
+        if active in around_workdir:
+            return active
+        return max(around_workdir, key=lambda venv: len(venv.parts))
+
+    candidates = [repo / os.environ.get("UV_PROJECT_ENVIRONMENT", ".")]
+    candidates += [venv for venv in (active, running) if _installs(venv, repo)]
+    is_declared = any((folder / name).exists() for folder in (workdir, repo) for name in MANIFESTS)
+    if is_declared and source.is_repo(repo):
+        candidates += _poetry_environment(workdir)
+        if "VIRTUAL_ENV" in os.environ:
+            candidates.append(active)
+    return next((venv for venv in candidates if (venv / "pyvenv.cfg").is_file()), None)
+
+
+def borrowed_python(task: Task, template: RepoTemplate, scratch: Path) -> Python | None:
+    """A thin environment for a project that has none. None for a repo with no Python in it."""
+    is_repo = source.is_repo(task.repo)
+    has_python = any(path.endswith(".py") for path in (*template.files, *task.hidden_files()))
+    if is_repo and not has_python:
+        return None
+    # The `pairmark` command may be installed apart from the Python that the user tests with.
+    if is_repo and STANDALONE in os.environ:
+        on_path = shutil.which("python3")
+        if on_path and _describe(on_path).has_pytest:
+            return _thin_environment(on_path, scratch)
+    return _thin_environment(sys.executable, scratch)
 
 
 def _installs(venv: Path, repo: Path) -> bool:
     """Whether the environment has an editable install of the repo."""
-    files = (file for pattern in _PATH_FILES for file in venv.glob(f"lib/*/site-packages/{pattern}"))
-    return any(os.fsencode(repo) in file.read_bytes() for file in files)
+    for site in venv.glob("lib/*/site-packages"):
+        if any(os.fsencode(repo) in file.read_bytes() for file in _path_files(site)):
+            return True
+    return False
+
+
+def _path_files(site: Path) -> list[Path]:
+    """The files by which a site-packages folder adds to the import path."""
+    return [file for pattern in _PATH_FILES for file in site.glob(pattern)]
 
 
 @cache
 def _poetry_environment(project: Path) -> list[Path]:
+    """The environment that Poetry keeps for a project, if there is one."""
     if not ((project / "poetry.lock").exists() and shutil.which("poetry")):
         return []
     env = process.environment({"VIRTUAL_ENV": None})
     answer = process.ask(["poetry", "env", "info", "--path"], cwd=project, env=env)
-    return [Path(answer.stdout.strip())] if answer.returncode == 0 and answer.stdout.strip() else []
+    folder = answer.stdout.strip()
+    return [Path(folder)] if answer.returncode == 0 and folder else []
 
 
 @cache
@@ -116,30 +136,39 @@ def _describe(python: str) -> _Interpreter:
 
 
 @cache
-def _laid_over(python: str, scratch: Path) -> Python:
-    outer, venv = _describe(python), Path(tempfile.mkdtemp(dir=scratch))
-    library, programs = venv / outer.library, venv / "bin"
-    library.mkdir(parents=True)
-    programs.mkdir()
+def _thin_environment(python: str, scratch: Path) -> Python:
+    """Make an empty virtual environment that also finds the packages and scripts of `python`."""
+    outer = _describe(python)
+    venv = Path(tempfile.mkdtemp(dir=scratch))
     home = Path(outer.executable).parent
     (venv / "pyvenv.cfg").write_text(
         f"home = {home}\ninclude-system-site-packages = false\nversion = {outer.version}\n"
     )
+    _borrow_packages(outer, venv / outer.library)
+    _borrow_programs(outer, venv / "bin")
+    return Python(venv, programs=(outer.programs,), sites=tuple(outer.sites))
+
+
+def _borrow_packages(outer: _Interpreter, library: Path) -> None:
+    library.mkdir(parents=True)
+    additions = [f"import sys; sys.path.append({_literal(site)})\n" for site in outer.sites]
+    (library / "00-borrowed.pth").write_text("".join(additions))
+    # The outer path files are copied, not read in place, so that they are relocated like any others.
+    for site in outer.sites:
+        for file in _path_files(Path(site)):
+            shutil.copyfile(file, library / file.name)
+
+
+def _borrow_programs(outer: _Interpreter, programs: Path) -> None:
+    programs.mkdir()
     for name in ("python", "python3", f"python{outer.version}"):
         (programs / name).symlink_to(outer.executable)
-    # The outer path files are copied, not read in place, so that they are relocated like any others.
-    (library / "00-borrowed.pth").write_text(
-        "".join(f"import sys; sys.path.append({_literal(site)})\n" for site in outer.sites)
-    )
-    for file in (
-        file for site in outer.sites for pattern in _PATH_FILES for file in Path(site).glob(pattern)
-    ):
-        shutil.copyfile(file, library / file.name)
     for script in Path(outer.programs).glob("*"):
-        if not (programs / script.name).exists() and (body := _script_body(script)):
-            (programs / script.name).write_bytes(b"#!/usr/bin/env python\n" + body)
-            (programs / script.name).chmod(0o755)
-    return Python(venv, (outer.programs,))
+        own = programs / script.name
+        body = _script_body(script)
+        if body and not own.exists():
+            own.write_bytes(b"#!/usr/bin/env python\n" + body)
+            own.chmod(0o755)
 
 
 def _literal(path: str) -> str:
@@ -148,8 +177,9 @@ def _literal(path: str) -> str:
 
 
 def _script_body(script: Path) -> bytes | None:
-    """All but the first line of a console script."""
-    if not (script.is_file() and os.access(script, os.R_OK) and script.stat().st_size < 4096):
+    """All but the first line of a console script. None for any other file."""
+    if not (script.is_file() and os.access(script, os.R_OK) and script.stat().st_size < _LARGEST_SCRIPT):
         return None
     first, _, body = script.read_bytes().partition(b"\n")
-    return body if first.startswith(b"#!") and (b"python" in first or body.startswith(b"'''exec'")) else None
+    runs_python = b"python" in first or body.startswith(b"'''exec'")
+    return body if first.startswith(b"#!") and runs_python else None

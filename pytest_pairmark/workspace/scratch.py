@@ -1,5 +1,6 @@
 """Private folders outside the checkout."""
 
+import os
 import re
 import tempfile
 import threading
@@ -11,22 +12,59 @@ from ..process import watcher
 from .paths import remove
 
 _PREFIX = "pairmark-"
+_SYSTEM_FOLDERS = ("/tmp", "/var/tmp")
+# Tools look for these in every folder above a project, so a stray one would change a tree's checks.
+_FOUND_FROM_BELOW = (
+    ".cargo",
+    ".editorconfig",
+    ".eslintrc.json",
+    ".prettierrc",
+    ".pytest.ini",
+    ".ruff.toml",
+    ".yarnrc.yml",
+    "Cargo.toml",
+    "go.mod",
+    "go.work",
+    "node_modules",
+    "package.json",
+    "pnpm-workspace.yaml",
+    "pyproject.toml",
+    "pytest.ini",
+    "pytest.toml",
+    "ruff.toml",
+    "setup.cfg",
+    "setup.py",
+    "tox.ini",
+    "tsconfig.json",
+)
 
 
 def scratch_root() -> Path:
-    """The temporary folder, unless a tree there would inherit from a repo or lie below a dot-folder."""
-    chosen = Path(tempfile.gettempdir()).resolve()
-    unfit = any(each.name.startswith(".") or (each / ".git").exists() for each in (chosen, *chosen.parents))
-    return Path("/tmp").resolve() if unfit else chosen
+    """The temporary folder, or else a system one, where a tree inherits nothing from the folders above."""
+    usable = [folder for folder in _candidates() if _can_hold_trees(folder)]
+    for folder in usable:
+        if not stray_settings(folder):
+            return folder
+    return usable[0] if usable else Path(_SYSTEM_FOLDERS[0]).resolve()
+
+
+def stray_settings(folder: Path) -> list[Path]:
+    """The settings in and above a folder that a tool in a tree below it would read."""
+    found = []
+    for each in (folder, *folder.parents):
+        if str(each) != os.environ.get("HOME"):  # what lies there was put there on purpose
+            found += [each / name for name in _FOUND_FROM_BELOW if os.path.lexists(each / name)]
+    return found
 
 
 def scratch_pattern() -> re.Pattern[str]:
-    """Matches the path of any private folder, ours or another worker's."""
-    return re.compile(re.escape(str(scratch_root() / _PREFIX)) + r"\w{8}\b")
+    """A pattern that matches the path of any private folder, ours or another worker's."""
+    roots = "|".join(re.escape(str(folder)) for folder in _candidates())
+    return re.compile(rf"(?:{roots})/{_PREFIX}\w{{8}}\b")
 
 
 def new_folder() -> Path:
-    """A folder of mode 0700 that goes when this process does."""
+    """A new folder of mode 0700 that goes when this process does."""
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=scratch_root()))
     watcher.delete_at_exit(folder)
     return folder
@@ -34,6 +72,7 @@ def new_folder() -> Path:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
+    """A new folder that goes when the block ends."""
     folder = new_folder()
     try:
         yield folder
@@ -42,6 +81,7 @@ def scratch_folder() -> Iterator[Path]:
 
 
 def delete_later(folder: Path) -> None:
+    """Delete a folder in the background."""
     threading.Thread(target=_delete, args=(folder,), daemon=True).start()
 
 
@@ -49,3 +89,15 @@ def _delete(folder: Path) -> None:
     with suppress(OSError):  # the watcher tries again
         remove(folder)
         watcher.delete_at_exit(folder, doomed=False)
+
+
+def _candidates() -> list[Path]:
+    return [Path(folder).resolve() for folder in (tempfile.gettempdir(), *_SYSTEM_FOLDERS)]
+
+
+def _can_hold_trees(folder: Path) -> bool:
+    """Tools would take a repo above a tree for the project, and many skip all below a dot-folder."""
+    for each in (folder, *folder.parents):
+        if each.name.startswith(".") or os.path.lexists(each / ".git"):
+            return False
+    return os.access(folder, os.W_OK)

@@ -1,13 +1,16 @@
 """Questions to the user's repository. Nothing here writes to it."""
 
 import os
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..errors import PairmarkError
 from ..text import some
-from .git import users
+from .git import Git, GitError, users, version_problem
 from .paths import NEVER_CAPTURED, is_below
 
+_MAIN_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "HEAD")
+_RECENT_COMMITS = 20
 _UNFINISHED = {
     "MERGE_HEAD": "merge",
     "CHERRY_PICK_HEAD": "cherry-pick",
@@ -32,17 +35,37 @@ def commit_of(repo: Path, revision: str | None) -> str | None:
         return None
     git = users(repo)
     # Two steps, because `:/text` would swallow the suffix.
-    named = git.text("rev-parse", "--verify", "--quiet", "--end-of-options", revision or "HEAD", ok=1)
-    if commit := named and git.text("rev-parse", "--verify", "--quiet", f"{named}^{{commit}}", ok=1):
+    named = _object_named(git, revision or "HEAD")
+    commit = named and _object_named(git, f"{named}^{{commit}}")
+    if commit:
         return commit
+    if problem := version_problem():
+        raise PairmarkError(problem)
     if revision is None:
         raise PairmarkError(f"{repo} has no commit yet: make one with `git add -A && git commit`")
-    fetch = "git fetch --unshallow --tags" if git.path("shallow").exists() else "git fetch --tags"
-    raise PairmarkError(f"`base: {revision}` is not a commit in {repo}: check its spelling, or run `{fetch}`")
+    if git.path("shallow").exists():
+        raise PairmarkError(
+            f"`base: {revision}` is not a commit in {repo}, which is a shallow clone: "
+            "check its spelling, or run `git fetch --unshallow --tags`"
+        )
+    raise PairmarkError(
+        f"`base: {revision}` is not a commit in {repo}: check its spelling, or run `git fetch --tags`"
+    )
+
+
+def has_commit(repo: Path, commit: str) -> bool:
+    """Whether the repo has a commit with all its files."""
+    if not is_repo(repo):
+        return False
+    try:
+        users(repo)("rev-list", "--objects", "--quiet", "--no-walk", commit)
+    except GitError:
+        return False
+    return True
 
 
 def refuse_unfinished_work(repo: Path) -> None:
-    """A checkout in the middle of a merge would bake conflict markers into the base."""
+    """Raise an error in the middle of a merge, which would put conflict markers in the base."""
     git = users(repo)
     git_dir = Path(git.text("rev-parse", "--absolute-git-dir"))
     for name, operation in _UNFINISHED.items():
@@ -51,38 +74,56 @@ def refuse_unfinished_work(repo: Path) -> None:
                 f"a {operation} is in progress in {repo}: finish it, run `git {operation} --abort`, "
                 "or name a commit with `base:`"
             )
-    if conflicts := {row.partition("\t")[2] for row in git.fields("ls-files", "--unmerged", "-z")}:
+    conflicts = {row.partition("\t")[2] for row in git.fields("ls-files", "--unmerged", "-z")}
+    if conflicts:
         raise PairmarkError(
             f"{repo} has merge conflicts in {some(sorted(conflicts))}: resolve and `git add` them"
         )
 
 
 def pushed_ancestor(repo: Path, commit: str) -> str | None:
-    """The newest ancestor that a remote has. It outlasts an amend or a rebase."""
+    """The newest ancestor that a remote has, which outlasts an amend or a rebase. None if there is none."""
     unpushed = users(repo).text("rev-list", "--boundary", commit, "--not", "--remotes").split()
-    return next((oid[1:] for oid in unpushed if oid.startswith("-")), None) if unpushed else commit
+    if not unpushed:
+        return commit
+    boundary = [oid.removeprefix("-") for oid in unpushed if oid.startswith("-")]
+    return boundary[0] if boundary else None
+
+
+def settled_ancestor(repo: Path, commit: str) -> str | None:
+    """The newest ancestor that lies well back on the main branch, where history is seldom rewritten."""
+    git = users(repo)
+    for branch in _MAIN_BRANCHES:
+        if tip := _object_named(git, branch):
+            settled = _object_named(git, f"{tip}~{_RECENT_COMMITS}")
+            return (settled and git.text("merge-base", commit, settled, ok=1)) or None
+    return None
 
 
 def personal_excludes(repo: Path) -> bytes:
     """The ignore rules that are in no commit: the user's global file, then the repo's own."""
     git = users(repo)
     default = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git", "ignore")
-    files = [repo / (git.text("config", "--path", "core.excludesFile", ok=1) or default)]
+    configured = git.text("config", "--path", "core.excludesFile", ok=1)
+    files = [repo / (configured or default)]
     if is_repo(repo):
         files.append(git.path("info/exclude"))
     return b"".join(file.read_bytes() + b"\n" for file in files if file.is_file())
 
 
 def left_behind(repo: Path, brought: list[str]) -> list[str]:
-    """The ignored paths of the checkout that a tree does not get."""
+    """The ignored paths of the checkout that a tree does not get, apart from caches."""
     if not is_repo(repo):
         return []
-    ignored = users(repo).fields(
-        "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-    )
-    return [
-        path
-        for path in ignored
-        if not is_below(path.rstrip("/"), brought)
-        and not any(Path(part).match(name) for part in Path(path).parts for name in NEVER_CAPTURED)
-    ]
+    options = ("--others", "--ignored", "--exclude-standard", "--directory")
+    ignored = users(repo).fields("ls-files", "-z", *options)
+    return [path for path in ignored if not is_below(path.rstrip("/"), brought) and not _is_cache(path)]
+
+
+def _is_cache(path: str) -> bool:
+    return any(fnmatchcase(part, name) for part in path.split("/") for name in NEVER_CAPTURED)
+
+
+def _object_named(git: Git, name: str) -> str:
+    """The id of an object, or "" if the name means none."""
+    return git.text("rev-parse", "--verify", "--quiet", "--end-of-options", name, ok=1)

@@ -14,7 +14,7 @@ from . import source
 from .base import OBJECTS
 from .git import GITLINK, IDENTITY, Entry, GitError, create, lines, private, users
 from .history import History, Secrets, history_of
-from .paths import NEVER_CAPTURED, folders_of, is_below, remove
+from .paths import NEVER_CAPTURED, folders_of, is_below, name_of, remove
 
 # Settings of the tree's own git, so that the user's signing, hooks and clean-ups stay out of it.
 _CONFIG = f"""\
@@ -46,6 +46,8 @@ class TemplateSpec(Record):
 
 
 class RepoTemplate:
+    """A built template in its folder."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.git_dir = folder / "git"
@@ -55,73 +57,97 @@ class RepoTemplate:
 
     @cached_property
     def files(self) -> dict[str, Entry]:
+        """The base's files, by path."""
         return self.git.index()
 
     @cached_property
     def folders(self) -> set[str]:
-        return folders_of(self.files) | {path for path, entry in self.files.items() if entry.mode == GITLINK}
+        """The base's folders, with the empty ones of submodules."""
+        submodules = {path for path, entry in self.files.items() if entry.mode == GITLINK}
+        return folders_of(self.files) | submodules
 
     @cached_property
     def tree(self) -> str:
+        """The id of the base's git tree."""
         return self.git.text("rev-parse", "HEAD^{tree}")
 
     @property
     def history_withheld(self) -> str:
+        """Why trees get no history, or "" if they get what was asked for."""
         return os.fsdecode((self.folder / "withheld").read_bytes())
 
     def read(self, path: str) -> bytes | None:
+        """The content of a file of the base; None if there is none."""
         entry = self.files.get(path)
-        return self.git("cat-file", "blob", entry.oid) if entry and entry.mode != GITLINK else None
+        if entry is None or entry.mode == GITLINK:
+            return None
+        return self.git("cat-file", "blob", entry.oid)
 
     def mentions(self, pattern: str) -> bool:
-        """Whether a file of the base, or its name, matches an extended regular expression in any case."""
-        named = any(word in path.lower() for word in pattern.split("|") for path in self.files)
-        return named or bool(self.git("grep", "-I", "-i", "-l", "-w", "-E", "-e", pattern, "HEAD", ok=1))
+        """Whether a file of the base, or its name, holds one of some words (`a|b`), in any case."""
+        words = pattern.split("|")
+        if any(word in path.lower() for word in words for path in self.files):
+            return True
+        return bool(self.git("grep", "-I", "-i", "-l", "-w", "-E", "-e", pattern, "HEAD", ok=1))
 
 
 def build_template(folder: Path, spec: TemplateSpec, home: Path, run_folder: Path) -> None:
     """Build a template in `folder` from a run's stored objects and the repo."""
-    base, template = spec.base, RepoTemplate(folder)
+    base = spec.base
     repo = (home / base.repo).resolve()
+    template = RepoTemplate(folder)
     create(template.git_dir, like=base.tree)
-    borrowed = [run_folder / OBJECTS, *([users(repo).path(OBJECTS)] if source.is_repo(repo) else [])]
-    drafts = folder / "drafts"
-    drafts.mkdir()
-    writer, reader = (
-        template.git.using(GIT_OBJECT_DIRECTORY=drafts),
-        template.git.borrowing(drafts, *borrowed),
-    )
     try:
-        reader("read-tree", base.tree)
-        files = reader.index()
-        tree = base.tree
-        if omitted := [path for path in files if is_below(path, base.omitted)]:
-            writer.within(drafts).update(remove=omitted)
-            files, tree = reader.index(), writer.text("write-tree", "--missing-ok")
-        history = _history(repo, spec, {entry.oid for entry in files.values()})
-        parent = base.commit if history.objects else None
-        if parent and reader.text("rev-parse", f"{parent}^{{tree}}") == tree:
-            head, objects = parent, history.objects
-        else:
-            head = writer.text("hash-object", "-t", "commit", "-w", "--stdin", input=_commit(tree, parent))
-            own = reader.text("rev-list", "--objects", "--no-object-names", tree).split()
-            objects = [head, *history.objects, *own]
-        pack = template.git_dir / OBJECTS / "pack" / "pack"
-        reader(
-            "pack-objects", "--quiet", "--window=0", "--delta-base-offset", str(pack), input=lines(objects)
-        )
+        head, history = _pack_objects(template, spec, repo, run_folder)
     except GitError as error:
-        if base.anchor is None:
+        if base.anchor is None or source.has_commit(repo, base.anchor):
             raise
         raise PairmarkError(
             f"the base needs the files of commit {base.anchor}: fetch it in {repo} ({error})"
         ) from None
-    remove(drafts)
-    _furnish(template, head, history, source.personal_excludes(repo) if repo.is_dir() else b"")
+    _write_references(template.git_dir, head, history)
+    _write_settings(template.git_dir, source.personal_excludes(repo) if repo.is_dir() else b"")
+    (folder / "withheld").write_bytes(os.fsencode(history.withheld))
     template.rules.mkdir()
-    template.git.within(template.rules).write_out(
-        path for path in files if path.rpartition("/")[2] == ".gitignore"
-    )
+    ignore_files = [path for path in template.files if name_of(path) == ".gitignore"]
+    template.git.within(template.rules).write_out(ignore_files)
+
+
+def _pack_objects(
+    template: RepoTemplate, spec: TemplateSpec, repo: Path, run_folder: Path
+) -> tuple[str, History]:
+    """Fill the template's index and objects. Return the commit that trees start at, and its history."""
+    base = spec.base
+    new_objects = template.folder / "new-objects"
+    new_objects.mkdir()
+    readable = [new_objects, run_folder / OBJECTS]
+    if source.is_repo(repo):
+        readable.append(users(repo).path(OBJECTS))
+    # Writing goes through a git that does not know the user's objects, and so cannot touch them.
+    reader = template.git.borrowing(*readable)
+    writer = template.git.using(GIT_OBJECT_DIRECTORY=new_objects)
+
+    tree = base.tree
+    reader("read-tree", tree)
+    omitted = [path for path in template.files if is_below(path, base.omitted)]
+    if omitted:
+        writer.within(new_objects).update(remove=omitted)
+        tree = writer.text("write-tree", "--missing-ok")
+        del template.files  # it is read again
+
+    history = _history(repo, spec, {entry.oid for entry in template.files.values()})
+    parent = base.commit if history.objects else None
+    if parent and reader.text("rev-parse", f"{parent}^{{tree}}") == tree:
+        head = parent
+        objects = history.objects
+    else:
+        head = writer.text("hash-object", "-t", "commit", "-w", "--stdin", input=_commit(tree, parent))
+        own = reader.text("rev-list", "--objects", "--no-object-names", tree).split()
+        objects = [head, *history.objects, *own]
+    pack = template.git_dir / OBJECTS / "pack" / "pack"
+    reader("pack-objects", "--quiet", "--window=0", "--delta-base-offset", str(pack), input=lines(objects))
+    remove(new_objects)
+    return head, history
 
 
 def _history(repo: Path, spec: TemplateSpec, blobs: set[str]) -> History:
@@ -135,23 +161,23 @@ def _history(repo: Path, spec: TemplateSpec, blobs: set[str]) -> History:
 
 
 def _commit(tree: str, parent: str | None) -> bytes:
-    # A fixed time gives the same commit for the same base.
+    """The text of a commit of the base. A fixed time gives the same commit for the same base."""
     signature = f"{IDENTITY} 1700000000 +0000"
     parents = [f"parent {parent}"] if parent else []
-    return lines(
-        [f"tree {tree}", *parents, f"author {signature}", f"committer {signature}", "", "Starting point"]
-    )
+    header = [f"tree {tree}", *parents, f"author {signature}", f"committer {signature}"]
+    return lines([*header, "", "Starting point"])
 
 
-def _furnish(template: RepoTemplate, head: str, history: History, excludes: bytes) -> None:
-    git_dir = template.git_dir
-    (git_dir / "info").mkdir(exist_ok=True)
-    (git_dir / "info" / "exclude").write_bytes(excludes + lines(NEVER_CAPTURED))
-    (git_dir / "info" / "attributes").write_text("* -filter\n")  # LFS files hold their content already
+def _write_references(git_dir: Path, head: str, history: History) -> None:
     (git_dir / "refs" / "heads" / "main").write_text(f"{head}\n")
     (git_dir / "packed-refs").write_bytes(lines(f"{oid} {name}" for name, oid in history.tags.items()))
     if history.shallow:
         (git_dir / "shallow").write_bytes(lines(history.shallow))
+
+
+def _write_settings(git_dir: Path, excludes: bytes) -> None:
+    (git_dir / "info").mkdir(exist_ok=True)
+    (git_dir / "info" / "exclude").write_bytes(excludes + lines(NEVER_CAPTURED))
+    (git_dir / "info" / "attributes").write_text("* -filter\n")  # filtered files hold their content already
     config = git_dir / "config"
     config.write_text(config.read_text().replace("\tbare = true\n", "") + _CONFIG)
-    (template.folder / "withheld").write_bytes(os.fsencode(history.withheld))

@@ -1,50 +1,81 @@
-"""A place on disk that holds one tree after another.
+"""A private folder that holds one tree after another.
 
 A reset deletes whatever differs from the manifest, in the tree, its git directory, its dependencies and
 its parent folder, and puts back only what is then missing. The result is the same as a new tree.
+
+A key is a path from the workspace's root, such as `alpha/src/a.py` or `venv/bin`.
 """
 
 import os
 import shutil
-import stat
 from pathlib import Path
 
+from ..errors import PairmarkError
+from ..process import watcher
+from .changes import Changes, changes_in
 from .dependencies import Dependencies
-from .git import GITLINK
-from .manifest import Manifest, Stamp, is_folder
-from .paths import CACHE_MARKERS, copy, folders_of, is_below
-from .relocate import Relocation
+from .manifest import MODE, Manifest, is_folder
+from .originals import Original
+from .overlay import make_upper_layer, upper_parts
+from .paths import folders_of, is_below, parent_of, remove
+from .relocate import Relocation, may_hold_paths
 from .scratch import new_folder
 from .template import RepoTemplate
 from .tree import Step, Tree
 
-# Not worth a scan. The ignore rules of the template drop the rest of what is never captured.
-_UNSCANNED = frozenset({".git", "node_modules", "__pycache__"})
-
 
 class Workspace:
+    """One tree with its dependencies, which can be reset to a base again and again."""
+
     def __init__(self, name: str, index: Path) -> None:
         self.name = name
         self.root = new_folder()  # a parent of its own: `ls ..` shows no rival
-        self.path = self.root / name
+        self.path = self.root / name  # a reset may change its last part
+        self.seal_state = Path(f"{self.root}.seal")  # a sandbox makes it, for its home and temporary folders
+        watcher.delete_at_exit(self.seal_state)
         self.pristine = True
+        self.template: RepoTemplate | None = None
         self._index = index  # with file times, so that the tree's first `git status` is quick and right
         self._manifest = Manifest(self.root)
-        self.template: RepoTemplate | None = None
         self._dependencies = Dependencies()
-        self._copies: dict[str, Path] = {}
+        self._copies: dict[str, Original] = {}  # by place
+        self._relocated: set[str] = set()  # the keys of copied files that hold the tree's path
+        self._upper_parts: dict[str, list[str]] = {}  # by place
+
+    @property
+    def borrowed(self) -> list[Path]:
+        """The folders outside the workspace that its dependencies need."""
+        return list(self._dependencies.borrowed)
+
+    @property
+    def copies(self) -> dict[Path, Path]:
+        """For each dependency here, copied or overlaid, where the user has it."""
+        return {self.root / self._key(place): origin for place, origin in self._dependencies.copies.items()}
+
+    @property
+    def overlays(self) -> dict[Path, Path]:
+        """For each folder here that is only the upper layer of an overlay, the lower layer."""
+        overlays = self._dependencies.overlays
+        return {self.root / self._key(place): original.source for place, original in overlays.items()}
 
     def tree(self, workdir: str, step: Step) -> Tree:
+        """The tree, for one step of a race."""
         env = self._dependencies.environment(self.path)
         return Tree(self.name, self.path, self.path / workdir, env, step)
 
-    def reset(self, template: RepoTemplate, dependencies: Dependencies) -> None:
-        """Make the tree the base with its dependencies, and nothing else."""
+    def reset(self, template: RepoTemplate, dependencies: Dependencies, *, for_checks: bool = False) -> None:
+        """Make the tree the base with its dependencies, and nothing else.
+
+        `for_checks` names its folder like the checkout's, which a test suite may count on.
+        """
         self.root.mkdir(exist_ok=True)
         self.root.chmod(0o700)
-        wanted = self._switch(template, dependencies)
-        missing = self._manifest.sweep() | wanted
+        remove(self.seal_state)
+        self._rename(self._folder_name(dependencies, for_checks))
+        added = self._switch(template, dependencies)
+        missing = self._manifest.sweep() | added
         self._restore(template, missing)
+        self._make_upper_layers()
         self._manifest.let_the_clock_tick()
         self.pristine = False  # it is about to be used
 
@@ -54,102 +85,136 @@ class Workspace:
             self.reset(self.template, self._dependencies)
         self.pristine = True
 
-    def changes(self) -> tuple[list[str], list[str]]:
-        """The files that were written since the reset, ignored or not, and the base's files that are gone."""
+    def changes(self) -> Changes:
+        """What was written and deleted in the tree since the reset."""
         assert self.template
-        stamps, template, start = self._manifest.stamps, self.template, len(self.name) + 1
-        written, present = [], set[str]()
+        copies = {self._key(place) for place in (*self._dependencies.copies, ".git")}
+        return changes_in(self.path, self.template, self._manifest.stamps, copies)
 
-        def visit(key: str, stamp: Stamp) -> bool:
-            path = key[start:]
-            if key in self._copies:
-                return False
-            if stamps.get(key) == stamp:
-                present.add(path)
-                return True
-            if is_folder(stamp):
-                return self._open_up(key, stamp, stat.S_IRWXU) and (
-                    path in template.folders or self._is_source(key)
-                )
-            if (stat.S_ISREG(stamp[0]) or stat.S_ISLNK(stamp[0])) and path.rpartition("/")[2] != ".git":
-                self._open_up(key, stamp, stat.S_IRUSR)
-                written.append(path)
-                present.add(path)
-            return False
+    def _key(self, place: str) -> str:
+        """The key of a path from the top of the tree."""
+        if place.startswith("../"):
+            return place.removeprefix("../")
+        return f"{self.path.name}/{place}"
 
-        if self.path.is_dir() and not self.path.is_symlink():
-            self.path.chmod(self.path.stat().st_mode | stat.S_IRWXU)
-            self._manifest.scan(self.name, visit)
-        gone = [path for path in template.files.keys() - present if template.files[path].mode != GITLINK]
-        return written, gone
+    def _folder_name(self, dependencies: Dependencies, for_checks: bool) -> str:
+        beside = {place.split("/")[1] for place in dependencies.copies if place.startswith("../")}
+        if self.name in beside:
+            raise PairmarkError(f"the dependency ../{self.name} has the name of a tree: rename its folder")
+        wanted = dependencies.checkout_name
+        # A folder with a colon in its name cannot be on PATH.
+        if for_checks and wanted and wanted not in beside and os.pathsep not in wanted:
+            return wanted
+        return self.name
 
-    def _is_source(self, key: str) -> bool:
-        folder = self.root / key
-        return folder.name not in _UNSCANNED and not any((folder / name).exists() for name in CACHE_MARKERS)
-
-    def _open_up(self, key: str, stamp: Stamp, needed: int) -> bool:
-        if stamp[0] & needed != needed and not stat.S_ISLNK(stamp[0]):
-            (self.root / key).chmod(stamp[0] | needed)
-        return True
+    def _rename(self, new: str) -> None:
+        """Give the tree's folder another name. The files that hold its path are marked to be copied again."""
+        old = self.path.name
+        if new == old:
+            return
+        remove(self.root / new)
+        if os.path.lexists(self.path):
+            self.path.rename(self.root / new)
+        self.path = self.root / new
+        stamps = self._manifest.stamps
+        for key in self._relocated & stamps.keys():
+            stamps[key] = ()  # no file has this stamp
+        self._relocated.clear()
+        self._manifest.stamps = {}
+        for key, stamp in stamps.items():
+            top, slash, rest = key.partition("/")
+            if top == old:
+                self._manifest.stamps[f"{new}{slash}{rest}"] = stamp
+            elif top != new:
+                self._manifest.stamps[key] = stamp
 
     def _switch(self, template: RepoTemplate, dependencies: Dependencies) -> set[str]:
-        """Forget what another base or other dependencies left here. Return what the new ones add."""
+        """Forget what another base or other dependencies left here. Return the keys that the new ones add."""
         if template is self.template and dependencies == self._dependencies:
             return set()
-        old = self.template.files if self.template else {}
-        differing = {
-            path for path in old.keys() | template.files.keys() if old.get(path) != template.files.get(path)
-        }
-        if any(path.endswith(".gitattributes") for path in differing):
-            differing = old.keys() | template.files.keys()  # line endings may differ anywhere
-        copies = {
-            os.path.normpath(f"{self.name}/{path}"): origin for path, origin in dependencies.copies.items()
-        }
-        copies[f"{self.name}/.git"] = template.git_dir
-        same_rewriting = dependencies.origins == self._dependencies.origins
-        kept = {key for key, origin in copies.items() if same_rewriting and self._copies.get(key) == origin}
-        files = {f"{self.name}/{path}" for path in template.files}
-        folders = folders_of([*files, *copies])
-        changed = {f"{self.name}/{path}" for path in differing}
-        below_kept = tuple(f"{key}/" for key in kept)
+        copied_places = dependencies.copies.keys() - dependencies.overlays.keys()
+        copies = {place: dependencies.original(place) for place in copied_places}
+        copies[".git"] = Original(template.git_dir)
+        files = {self._key(path) for path in template.files}
+        folders = folders_of([*files, *map(self._key, [*copies, *dependencies.overlays])])
+
+        same_files = {self._key(path) for path in self._unchanged_files(template)}
+        same_copies = tuple(f"{self._key(place)}/" for place in self._unchanged_copies(copies, dependencies))
         self._manifest.stamps = {
             key: stamp
             for key, stamp in self._manifest.stamps.items()
-            if (key in files and key not in changed)
-            or (key in folders and is_folder(stamp))
-            or f"{key}/".startswith(below_kept)
+            if key in same_files or (key in folders and is_folder(stamp)) or f"{key}/".startswith(same_copies)
         }
         index = template.git.using(GIT_INDEX_FILE=self._index).within(self.root)
         index("read-tree", "--reset", "-i", template.tree)
-        self.template, self._dependencies, self._copies = template, dependencies, copies
-        return (files | folders | copies.keys()) - self._manifest.stamps.keys()
+        self.template = template
+        self._dependencies = dependencies
+        self._copies = copies
+        self._upper_parts.clear()
+        return files.union(folders, map(self._key, copies)) - self._manifest.stamps.keys()
+
+    def _unchanged_files(self, template: RepoTemplate) -> set[str]:
+        """The files of the present base that another one has too."""
+        old = self.template.files if self.template else {}
+        same = {path for path, entry in template.files.items() if old.get(path) == entry}
+        differing = (old.keys() | template.files.keys()) - same
+        if any(path.endswith(".gitattributes") for path in differing):
+            return set()  # line endings may differ anywhere
+        return same
+
+    def _unchanged_copies(self, copies: dict[str, Original], dependencies: Dependencies) -> list[str]:
+        """The places whose present copies would come out the same."""
+        if dependencies.origins != self._dependencies.origins:
+            return []
+        return [place for place, original in copies.items() if self._copies.get(place) == original]
 
     def _restore(self, template: RepoTemplate, missing: set[str]) -> None:
-        start, index = len(self.name) + 1, f"{self.name}/.git/index"
-        below_copies = tuple(f"{key}/" for key in self._copies)
-        copied = {key for key in missing if f"{key}/".startswith(below_copies)}
-        files = [key[start:] for key in missing - copied if key[start:] in template.files]
-        for key in sorted(missing - copied):
-            if key[start:] not in template.files:
-                (self.root / key).mkdir(exist_ok=True)
-        template.git.using(GIT_INDEX_FILE=self._index).within(self.path).write_out(sorted(files), "--index")
-        self._manifest.record(missing - copied)
+        """Put back the missing keys: the base's files from git, and the rest from their originals."""
+        copies = {self._key(place): original for place, original in self._copies.items()}
+        inside_copies = tuple(f"{key}/" for key in copies)
+        copied = {key for key in missing if f"{key}/".startswith(inside_copies)}
+        files_written = self._check_out(template, missing - copied)
+
+        index = self._key(".git/index")
         relocation = self._dependencies.relocation(self.path)
         for key in copied - {index}:
-            if key.rpartition("/")[0] not in copied:
-                self._copy(key, relocation)
-        if files or index not in self._manifest.stamps:
+            if parent_of(key) not in copied:  # else it comes with its folder
+                top = next(top for top in copies if is_below(key, [top]))
+                self._copy(copies[top], key.removeprefix(top), key, relocation)
+        if files_written or index not in self._manifest.stamps:
             shutil.copy2(self._index, self.root / index)
             self._manifest.record([index])
 
-    def _copy(self, key: str, relocation: Relocation) -> None:
-        top = next(top for top in self._copies if is_below(key, [top]))
-        origin = Path(f"{self._copies[top]}{key[len(top) :]}")
-        if not os.path.lexists(origin):  # the user's own copy has lost it since
-            return
-        copy(origin, self.root / key)
-        stamps = self._manifest.stamps
-        for each in self._manifest.record_all(key):
-            if relocation.concerns(each, stamps[each][0]):
-                touched = relocation.fix(self.root / each, Path(f"{self._copies[top]}{each[len(top) :]}"))
-                self._manifest.record([each] if touched else [])
+    def _check_out(self, template: RepoTemplate, keys: set[str]) -> bool:
+        """Make these folders and files of the base. Return whether there was a file among them."""
+        prefix = f"{self.path.name}/"
+        files = []
+        for key in sorted(keys):
+            path = key.removeprefix(prefix)
+            if key.startswith(prefix) and path in template.files:
+                files.append(path)
+            else:
+                (self.root / key).mkdir(exist_ok=True)
+        template.git.using(GIT_INDEX_FILE=self._index).within(self.path).write_out(files, "--index")
+        self._manifest.record(keys)
+        return bool(files)
+
+    def _copy(self, original: Original, part: str, key: str, relocation: Relocation) -> None:
+        """Copy a part of an original to `key`, and point what it holds at this tree."""
+        for below, stamp in original.copy_to(self.root / key, part).items():
+            each = key + below
+            self._manifest.stamps[each] = stamp
+            if not may_hold_paths(each, stamp[MODE]):
+                continue
+            if relocation.fix(self.root / each, Path(f"{original.origin}{part}{below}")):
+                self._manifest.record([each])
+                self._relocated.add(each)
+
+    def _make_upper_layers(self) -> None:
+        """They stay out of the manifest, so each sweep deletes them with all that a mount left in them."""
+        relocation = self._dependencies.relocation(self.path)
+        for place, original in self._dependencies.overlays.items():
+            folder = self.root / self._key(place)
+            if place not in self._upper_parts:
+                self._upper_parts[place] = upper_parts(original, folder, relocation)
+            make_upper_layer(original, self._upper_parts[place], folder, relocation)

@@ -1,0 +1,90 @@
+"""Finding what an agent changed in its tree, by one scan. Odd files stay out, and never stop the race."""
+
+import os
+import stat
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .git import GITLINK
+from .manifest import MODE, SIZE, Stamp, is_folder, scan
+from .paths import CACHE_MARKERS, name_of
+from .template import RepoTemplate
+
+DEEPEST_PATH = 256
+# Another tree or a checkout may lie at a longer path than this one, and the files must fit there too.
+_PATH_MARGIN = 300
+# Not worth a scan. The ignore rules of the template drop the rest of what is never captured.
+_UNSCANNED = frozenset({".git", "node_modules", "__pycache__"})
+
+
+@dataclass
+class Changes:
+    """How a tree differs from the base. Paths go from the top of the tree."""
+
+    written: dict[str, int] = field(default_factory=dict)  # ignored files too; with their sizes
+    gone: list[str] = field(default_factory=list)
+    too_deep: list[str] = field(default_factory=list)  # not looked at
+
+
+def changes_in(
+    tree: Path, template: RepoTemplate, stamps: Mapping[str, Stamp], copies: Collection[str]
+) -> Changes:
+    """What differs from `stamps`, apart from the `copies` of dependencies. Both go from the tree's parent."""
+    changes = Changes()
+    present: set[str] = set()
+    prefix_length = len(tree.name) + 1
+    longest = os.pathconf("/", "PC_PATH_MAX") - len(os.fsencode(tree)) - _PATH_MARGIN
+
+    def visit(key: str, stamp: Stamp) -> bool:
+        path = key[prefix_length:]
+        if key in copies:
+            return False
+        if stamps.get(key) == stamp:
+            present.add(path)
+            return True
+        is_in_base = path in template.files or path in template.folders
+        if not is_in_base and (path.count("/") >= DEEPEST_PATH or len(os.fsencode(path)) > longest):
+            changes.too_deep.append(path)
+            return False
+        if is_folder(stamp):
+            _allow(tree / path, stamp[MODE], stat.S_IRWXU)
+            return path in template.folders or _may_hold_source(tree / path)
+        if _is_file_or_link(stamp[MODE]) and name_of(path) != ".git":
+            _allow(tree / path, stamp[MODE], stat.S_IRUSR)
+            changes.written[path] = stamp[SIZE]
+            present.add(path)
+        return False
+
+    if tree.parent.is_dir():
+        _allow(tree.parent, tree.parent.stat().st_mode, stat.S_IRWXU)
+    if tree.is_dir() and not tree.is_symlink():
+        _allow(tree, tree.stat().st_mode, stat.S_IRWXU)
+        scan(tree.parent, tree.name, visit)
+    changes.gone = [path for path in template.files.keys() - present if template.files[path].mode != GITLINK]
+    return changes
+
+
+def _is_file_or_link(mode: int) -> bool:
+    return stat.S_ISREG(mode) or stat.S_ISLNK(mode)
+
+
+def _allow(path: Path, mode: int, needed: int) -> None:
+    """Give back a permission that the agent took away."""
+    if mode & needed != needed and not stat.S_ISLNK(mode):
+        path.chmod(mode | needed)
+
+
+def _may_hold_source(folder: Path) -> bool:
+    """Whether a new folder is no cache, no virtual environment and no second work tree of the repo."""
+    if folder.name in _UNSCANNED or any(os.path.lexists(folder / name) for name in CACHE_MARKERS):
+        return False
+    return not _is_linked_worktree(folder)
+
+
+def _is_linked_worktree(folder: Path) -> bool:
+    pointer = folder / ".git"
+    if pointer.is_symlink() or not pointer.is_file() or not os.access(pointer, os.R_OK):
+        return False
+    with pointer.open("rb") as file:
+        return b"/worktrees/" in file.readline(8192)
