@@ -13,7 +13,7 @@ import stat
 import subprocess
 import sys
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from ...errors import PairmarkError
@@ -141,9 +141,10 @@ def _settle(places: Places) -> None:
     """Settle the apply, while signals wait."""
     earlier = signal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())
     try:
-        with suppress(OSError):  # the second call takes up what a passing failure has left
-            settle(places)
-        stranded = settle(places)
+        try:
+            stranded = settle(places)
+        except OSError:
+            stranded = settle(places)  # it goes on from where it failed
     except (OSError, ValueError, TypeError) as error:
         raise UndoError(
             f"an apply could not be cleaned up ({error}). Any file of yours that it replaced is in "
