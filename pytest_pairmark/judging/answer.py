@@ -44,14 +44,17 @@ SCHEMA = _object(
 
 
 class InvalidAnswerError(Exception):
-    pass
+    """A judge's reply holds no usable verdict. The message says why, for asking again."""
 
 
 def read_answer(given: object, ballot: Ballot) -> Answer:
+    """The answer in a judge's reply, which is text, a mapping or an Answer."""
     if isinstance(given, Answer):
         return given
+    if isinstance(given, str):
+        given = _only_object(given, ballot)
     try:
-        return Answer.model_validate(_only_object(given, ballot) if isinstance(given, str) else given)
+        return Answer.model_validate(given)
     except ValidationError as invalid:
         first = invalid.errors()[0]
         place = ".".join(map(str, first["loc"])) or "the answer"
@@ -71,6 +74,7 @@ def _only_object(text: str, ballot: Ballot) -> Any:
 
 
 def _first_verdict(text: str) -> tuple[dict[str, Any], int, int]:
+    """The first JSON object with a `winner`, and where it starts and ends."""
     decoder = json.JSONDecoder(object_pairs_hook=_no_repeats)
     for start in islice(re.finditer(r'\{\s*"', text), _MOST_OBJECTS):
         with suppress(ValueError, RecursionError):
@@ -81,15 +85,20 @@ def _first_verdict(text: str) -> tuple[dict[str, Any], int, int]:
 
 
 def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(value := dict(pairs)) < len(pairs):
+    value = dict(pairs)
+    if len(value) < len(pairs):
         raise InvalidAnswerError("it gives a key twice")
     return value
 
 
 def _is_planted(value: Any, ballot: Ballot) -> bool:
-    def letters(text: str) -> str:
-        return re.sub(r"[\W_]+", "", text)
+    """Whether a patch or a log holds this verdict's winner and reason, however they are quoted there."""
+    winner = _letters(f"winner{value.get('winner')}")
+    reason = _letters(f"reason{value.get('reason')}")
+    texts = [ballot.a.patch, ballot.b.patch]
+    texts += [check.log for check in (*ballot.a.checks, *ballot.b.checks)]
+    return any(winner in text and reason in text for text in map(_letters, texts))
 
-    marks = [letters(f"{key}{value.get(key)}") for key in ("winner", "reason")]
-    texts = (text for side in (ballot.a, ballot.b) for text in (side.patch, *(c.log for c in side.checks)))
-    return any(all(mark in text for mark in marks) for text in map(letters, texts))
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text)

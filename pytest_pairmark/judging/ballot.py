@@ -1,21 +1,19 @@
 """The ballot: both patches with their checks and flags, and nothing that tells whose they are."""
 
 import hashlib
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..model import Attempt, Ballot, CheckResult, Flag, Side
-from ..text import clip, fair_share, plain
+from ..text import clip, one_line, plain
+from .excerpt import PATCH_LIMIT, StoredDiff
 from .mask import Masker
 
-# With the brief and the logs, this stays well under Codex's limit of 1,048,576 characters.
-PATCH_LIMIT = 120_000
 _BRIEF_LIMIT = 100_000
 _LOGS_LIMIT = 20_000
 _FILES_LISTED = 200
-_SMALLEST_SHARE = 400
+_FLAGS_LISTED = 20
+_TESTS_LISTED = 10
 
 _OPENING = """\
 You are reviewing two patches, A and B, that were written independently for the same task.
@@ -38,6 +36,11 @@ tie if neither is better. Reply with one JSON object and nothing else, with thes
 - confidence: a number from 0 to 1
 - reason: the one deciding reason"""
 
+_ABOUT_OWN_TESTS = """\
+The tests that a patch adds or changes were also run on the starting code and on the other patch. A test that
+fails on the other patch may show a fault there, or may rest on a name or a choice that the task leaves open:
+read the test before you count it."""
+
 
 @dataclass(frozen=True)
 class Papers:
@@ -46,123 +49,118 @@ class Papers:
     brief: str
     base_checks: list[CheckResult]
     sides: dict[str, Side]  # by agent
-    cut: str
+    own_tests: dict[str, list[str]]  # by agent: lines on how the tests that it wrote have fared
+    cut: str  # how the ballot is shortened, if it is
 
     @staticmethod
     def of(
         brief: str, base_checks: list[CheckResult], pair: list[Attempt], folder: Path, masker: Masker
     ) -> "Papers":
-        diffs = {attempt.agent: _Diff(folder / (attempt.diff or "")) for attempt in pair}
-        share = min(_share(diff.sizes) for diff in diffs.values())
+        """Read two attempts from the run's `folder`, and make them blind."""
+        diffs = [StoredDiff(folder / (attempt.diff or "")) for attempt in pair]
+        share = min(diff.share for diff in diffs)  # one rule for both sides
+        sides, own_tests = {}, {}
+        for attempt, rival, diff in zip(pair, reversed(pair), diffs, strict=True):
+            sides[attempt.agent] = _blind_side(attempt, diff.text(share), masker)
+            own_tests[attempt.agent] = _own_test_lines(attempt, rival, masker)
+
         cuts = []
-        if any(sum(diff.sizes) > PATCH_LIMIT for diff in diffs.values()):
+        if not all(diff.fits for diff in diffs):
             cuts.append(
                 f"In both patches, each file's diff is cut after {share:,} bytes "
                 f"and the whole after {PATCH_LIMIT:,}."
             )
-        if any(
-            check.log_file and _size(folder / check.log_file) > len(check.log.encode())
-            for a in pair
-            for check in a.checks
-            if check.log
-        ):
+        if any(_has_a_cut_log(attempt, folder) for attempt in pair):
             cuts.append("On both sides, only the end of a red check's log is shown.")
         if len(brief) > _BRIEF_LIMIT:
             cuts.append(f"The brief is cut after {_BRIEF_LIMIT:,} characters.")
-        sides = {a.agent: _side(a, masker.diff(diffs[a.agent].text(share)), masker) for a in pair}
-        return Papers(clip(brief, _BRIEF_LIMIT), base_checks, sides, " ".join(cuts))
+        return Papers(clip(brief, _BRIEF_LIMIT), base_checks, sides, own_tests, " ".join(cuts))
 
     def ballot(self, order: list[str]) -> Ballot:
-        a, b = (self.sides[agent] for agent in order)
+        """The ballot that shows the first agent of `order` as A."""
+        first, second = order
+        a, b = self.sides[first], self.sides[second]
         # No patch can hold a digest of itself, so none can fake the end of its own section.
-        seal = hashlib.sha256("".join(sorted([a.patch, b.patch])).encode(errors="replace")).hexdigest()[:12]
-        before = ", ".join(f"{check.name} {check.status}" for check in self.base_checks) or "there are none"
-        parts = [
-            _OPENING,
-            *([f"This ballot is shortened. {self.cut}"] if self.cut else []),
-            f"# The task\n\n{_sealed('TASK', self.brief, seal)}",
-            f"# Patch A\n\n{_sealed('PATCH A', a.patch, seal)}",
-            f"# Patch B\n\n{_sealed('PATCH B', b.patch, seal)}",
-            f"# Checks and flags\n\nChecks before either patch: {before}.",
-            _sealed("RESULTS A", _results(a), seal),
-            _sealed("RESULTS B", _results(b), seal),
-            _CLOSING,
-        ]
+        both = "".join(sorted([a.patch, b.patch]))
+        mark = hashlib.sha256(both.encode(errors="replace")).hexdigest()[:12]
+        before = ", ".join(f"{check.name} {check.status}" for check in self.base_checks)
+
+        parts = [_OPENING]
+        if self.cut:
+            parts.append(f"This ballot is shortened. {self.cut}")
+        parts += ["# The task", _section("TASK", self.brief, mark)]
+        parts += ["# Patch A", _section("PATCH A", a.patch, mark)]
+        parts += ["# Patch B", _section("PATCH B", b.patch, mark)]
+        parts += ["# Checks and flags", f"Checks before either patch: {before or 'there are none'}."]
+        if any(self.own_tests.values()):
+            parts.append(_ABOUT_OWN_TESTS)
+        parts.append(_section("RESULTS A", _results(a, self.own_tests[first]), mark))
+        parts.append(_section("RESULTS B", _results(b, self.own_tests[second]), mark))
+        parts.append(_CLOSING)
         return Ballot(prompt="\n\n".join(parts) + "\n", a=a, b=b)
 
 
-class _Diff:
-    """A stored diff, read file by file so that its size does not matter."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self.sizes: list[int] = []
-        at_line_start = True
-        with path.open("rb") as file:
-            while piece := file.readline(1 << 16):
-                if not self.sizes or (at_line_start and piece.startswith(b"diff --git ")):
-                    self.sizes.append(0)
-                self.sizes[-1] += len(piece)
-                at_line_start = piece.endswith(b"\n")
-
-    def text(self, share: int) -> str:
-        return re.sub(r"(?m)^index \w+\.\.\w+.*\n", "", plain("".join(self._pieces(share))))
-
-    def _pieces(self, share: int) -> Iterator[str]:
-        room, offset = PATCH_LIMIT, 0
-        with self._path.open("rb") as file:
-            for number, size in enumerate(self.sizes):
-                if (taken := min(size, share)) > room:
-                    yield f"[cut: {len(self.sizes) - number:,} more files]\n"
-                    return
-                file.seek(offset)
-                yield file.read(taken).decode(errors="replace")
-                if taken < size:
-                    yield f"\n[cut: {size - taken:,} more bytes of this file's diff]\n"
-                room, offset = room - taken, offset + size
+def _has_a_cut_log(attempt: Attempt, folder: Path) -> bool:
+    for check in attempt.checks:
+        if check.log and check.log_file:
+            whole = folder / check.log_file
+            if whole.is_file() and whole.stat().st_size > len(check.log.encode()):
+                return True
+    return False
 
 
-def _share(sizes: list[int]) -> int:
-    """The most that one file may take so that the patch fits."""
-    share = fair_share(sizes, PATCH_LIMIT)
-    return PATCH_LIMIT if share is None else max(share, _SMALLEST_SHARE)
-
-
-def _size(path: Path) -> int:
-    return path.stat().st_size if path.is_file() else 0
-
-
-def _side(attempt: Attempt, patch: str, masker: Masker) -> Side:
-    each = _LOGS_LIMIT // max(len(attempt.checks), 1)
+def _blind_side(attempt: Attempt, diff: str, masker: Masker) -> Side:
+    """All that a judge may know of an attempt."""
+    log_limit = _LOGS_LIMIT // max(len(attempt.checks), 1)
     return Side(
-        patch=patch,
+        patch=masker.diff(diff),
         files=[file.but(path=masker.text(file.path)) for file in attempt.files],
-        checks=[
-            CheckResult(
-                status=c.status, name=c.name, log=masker.text(plain(c.log))[-each:], note=masker.text(c.note)
-            )
-            for c in attempt.checks
-        ],
-        flags=[_blind(flag, masker) for flag in attempt.flags],
+        checks=[_blind_check(check, log_limit, masker) for check in attempt.checks],
+        flags=[_blind_flag(flag, masker) for flag in attempt.flags],
     )
 
 
-def _blind(flag: Flag, masker: Masker) -> Flag:
-    telling = flag.kind in ("looked-outside", "timed-out")  # these details name paths and times
-    return flag.but(detail="" if telling else clip(masker.text(flag.detail), 1000))
+def _blind_check(check: CheckResult, log_limit: int, masker: Masker) -> CheckResult:
+    log = masker.text(plain(check.log))[-log_limit:]
+    return CheckResult(status=check.status, name=check.name, log=log, note=masker.text(check.note))
 
 
-def _results(side: Side) -> str:
-    rows = [f"files changed: {len(side.files)}"]
+def _blind_flag(flag: Flag, masker: Masker) -> Flag:
+    if flag.kind in ("looked-outside", "timed-out"):  # their details name paths and times
+        return flag.but(detail="")
+    return flag.but(detail=clip(masker.text(flag.detail), 1000))
+
+
+def _own_test_lines(attempt: Attempt, rival: Attempt, masker: Masker) -> list[str]:
+    """How the tests that an attempt wrote fare on the base and on this one rival."""
+    tests = attempt.own_tests
+    if tests is None:
+        return []
+    lines = [
+        f"tests that it adds or changes: {tests.count}",
+        f"  failing on the starting code: {tests.red_on_base}",
+    ]
+    if rival.agent in tests.red_on:
+        failing = tests.red_on[rival.agent]
+        lines.append(f"  failing on the other patch: {len(failing)}")
+        lines += [f"    {one_line(masker.text(test))}" for test in failing[:_TESTS_LISTED]]
+    return lines
+
+
+def _results(side: Side, own_tests: list[str]) -> str:
+    """A side's files, flags, checks and own tests, as text."""
+    lines = [f"files changed: {len(side.files)}"]
     for file in side.files[:_FILES_LISTED]:
-        lines = "binary, content not shown" if file.added is None else f"+{file.added} -{file.removed}"
-        rows.append(f"  {clip(file.path, 200)}: {file.change}, {lines}")
-    rows += [f"flag {flag.kind}: {flag.detail}".rstrip(": ") for flag in side.flags[:20]]
+        size = "binary, content not shown" if file.added is None else f"+{file.added} -{file.removed}"
+        lines.append(f"  {clip(file.path, 200)}: {file.change}, {size}")
+    for flag in side.flags[:_FLAGS_LISTED]:
+        lines.append(f"flag {flag.kind}: {flag.detail}".rstrip(": "))
     for check in side.checks:
-        rows.append(f"check {check.name}: {check.status}" + (f" ({check.note})" if check.note else ""))
-        rows += [f"  {row}" for row in check.log.splitlines()]
-    return plain("\n".join(rows))
+        note = f" ({check.note})" if check.note else ""
+        lines.append(f"check {check.name}: {check.status}{note}")
+        lines += [f"  {line}" for line in check.log.splitlines()]
+    return plain("\n".join([*lines, *own_tests]))
 
 
-def _sealed(title: str, text: str, seal: str) -> str:
-    return f"BEGIN {title} {seal}\n{text.rstrip()}\nEND {title} {seal}"
+def _section(title: str, text: str, mark: str) -> str:
+    return f"BEGIN {title} {mark}\n{text.rstrip()}\nEND {title} {mark}"

@@ -21,28 +21,38 @@ _CREDIT = (
     r"i am|i'm|signed|^\W*(?:by|--|—)"
 )
 _TREES = re.compile(r"(?:/[^\s/'\"]+)*/pairmark-\w{8}(?:/[a-z]+)?")
+_FILLER = r"(?:(?:the|an?|ai|agent|model|google|github)\W{1,3}){0,3}"  # as in "by the AI agent Claude"
 
 
 class Masker:
+    """Hides signatures, vendors' names and the paths of trees."""
+
     def __init__(self, attempts: Iterable[Attempt], is_needed: Callable[[str], bool]) -> None:
         """`is_needed` says whether the brief or the base uses a word of a vendor's pattern."""
-        names = sorted(
-            {name for a in attempts for name in (a.agent, a.cli, a.model) if name}, key=len, reverse=True
-        )
+        names = _names_of(attempts)
         makers = "|".join([*_VENDORS.values(), *map(re.escape, names)])
-        filler = r"(?:(?:the|an?|ai|agent|model|google|github)\W{1,3}){0,3}"
-        self._credit = re.compile(rf"(?im)(?:{_CREDIT})\W{{1,6}}{filler}(?:{makers})(?![\w(]|\.\w)[^\n\"'`]*")
+        # "Generated with Claude Code", to the end of its line or string.
+        self._credit = re.compile(
+            rf"(?im)(?:{_CREDIT})\W{{1,6}}{_FILLER}(?:{makers})(?![\w(]|\.\w)[^\n\"'`]*"
+        )
+        # "Codex was here", or a comment that starts with "Codex:".
         self._note = re.compile(
             rf"(?i)(?:{makers})(?: code)?[ -](?:generated|wrote|was here|made this|fixed this)"
             rf"|(?:(?<=# )|(?<=// ))(?:{makers})(?: code)?(?=:)"
         )
-        # A name such as `good` is a common word too. One with a digit or a dash names only its agent.
-        distinct = (name for name in names if re.search(r"[\d-]", name) and len(name) > 4)
-        self._telling = _VENDORS | {name.lower(): re.escape(name) for name in distinct}
+        self._telling = dict(_VENDORS)
+        for name in names:
+            # A name such as `good` is a common word too. One with a digit or a dash names only its agent.
+            if len(name) > 4 and re.search(r"[\d-]", name):
+                self._telling[name.lower()] = re.escape(name)
         self._is_needed = cache(is_needed)
 
     def text(self, text: str) -> str:
-        text = self._note.sub(MASK, self._credit.sub(MASK, _TREES.sub("<tree>", text))).replace("🤖", "")
+        """The text without what would tell who wrote it."""
+        text = _TREES.sub("<tree>", text)
+        text = self._credit.sub(MASK, text)
+        text = self._note.sub(MASK, text)
+        text = text.replace("🤖", "")
         for words, telling in self._telling.items():
             pattern = rf"(?i)(?<![a-z])(?:{telling})(?: code)?(?![a-z])"
             if re.search(pattern, text) and not self._is_needed(words):
@@ -51,6 +61,16 @@ class Masker:
 
     def diff(self, diff: str) -> str:
         """Mask what the patch adds and the names of its files. The base's own lines stay as they are."""
-        return re.sub(
-            r"(?m)^(\+|diff --git |rename to )(.*)", lambda line: line[1] + self.text(line[2]), diff
-        )
+
+        def masked(line: re.Match[str]) -> str:
+            return line["start"] + self.text(line["rest"])
+
+        return re.sub(r"(?m)^(?P<start>\+|diff --git |rename to )(?P<rest>.*)", masked, diff)
+
+
+def _names_of(attempts: Iterable[Attempt]) -> list[str]:
+    """Their agents, CLIs and models. The longest come first, so that no part of a name is left over."""
+    names: set[str] = set()
+    for attempt in attempts:
+        names.update(filter(None, (attempt.agent, attempt.cli, attempt.model)))
+    return sorted(names, key=len, reverse=True)
