@@ -3,8 +3,5 @@ prompt: |
   initials("ada king byron") gives "akb". Initials should always be capitals.
 hidden: _hidden/initials
 solution: _patches/initials-whole.diff
-agents:
-  - {name: ours, patch: _patches/initials-each.diff}
-  - {name: theirs, patch: _patches/initials-whole.diff}
 expect:
   solved: [ours, theirs]

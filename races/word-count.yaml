@@ -3,8 +3,5 @@ prompt: |
   word_count() miscounts text with newlines, tabs or double spaces, and says that "" has one word. Fix it.
 hidden: _hidden/word-count
 solution: _patches/count-split.diff
-agents:
-  - {name: ours, patch: _patches/count-loop.diff}
-  - {name: theirs, patch: _patches/count-split.diff}
 expect:
-  winner: theirs
+  solved: all

@@ -38,7 +38,10 @@ def reason(
         sentence = _undecided(comparison, pair, remaining, labels)
     if finding.dropped:
         sentence += f"; dropped for solving less: {_listed(finding.dropped, labels)}"
-    return f"{sentence}. {plural(comparison.tasks, 'task')}."
+    tasks = plural(comparison.tasks, "task")
+    if finding.state == "undecided":
+        return f"Undecided after {tasks}: {sentence}."
+    return f"{sentence}. {tasks}."
 
 
 def _remaining(comparison: Comparison, finding: Finding) -> list[str]:
@@ -96,7 +99,7 @@ def _undecided(
         side = "ahead of" if lead > 0 else "behind"
         score = f"{labels[name]} is {_points(abs(lead))} {side} {labels[rival]}"
     interval = f"95% interval {round(low * 100):+} to {round(high * 100):+} points"
-    return f"Undecided: {score} ({interval}), and {_outlook(comparison, pair, remaining, labels)}"
+    return f"{score} ({interval}), and {_outlook(comparison, pair, remaining, labels)}"
 
 
 def _outlook(
