@@ -12,28 +12,35 @@ from .gemini import Gemini
 from .opencode import OpenCode
 
 CLIS: dict[str, type[Cli]] = {cli.name: cli for cli in (Claude, Codex, Gemini, OpenCode)}
+# Their values are kept out of all that is shown.
 KEY_VARIABLES = frozenset(
-    [
-        *(cli.key_variable for cli in CLIS.values() if cli.key_variable),
+    {
+        "ANTHROPIC_API_KEY",
         "ANTHROPIC_AUTH_TOKEN",
         "CLAUDE_CODE_OAUTH_TOKEN",
+        "CODEX_API_KEY",
+        "GEMINI_API_KEY",
         "GOOGLE_API_KEY",
         "OPENAI_API_KEY",
-    ]
+    }
 )
 
 
 def work(agent: Agent, brief: str, tree: Tree) -> AgentResult | None:
-    """None for an entry that only a hook can serve."""
+    """Have a contestant work in its tree. None for an entry that only a hook can serve."""
     if agent.cli in CLIS:
         return CLIS[agent.cli](agent, tree.emit).work(brief, tree)
     if agent.command:
         return scripted.work(agent.command, agent, brief, tree)
-    return scripted.apply(agent.patch, tree) if agent.patch else None
+    if agent.patch:
+        return scripted.apply(agent.patch, tree)
+    return None
 
 
 def consult(agent: Agent, prompt: str, schema: dict[str, Any], tree: Tree) -> AgentResult | None:
     """Ask a question that changes nothing. The answer, unchecked, is the result's `summary`."""
     if agent.cli in CLIS:
         return CLIS[agent.cli](agent, tree.emit).consult(prompt, schema, tree)
-    return scripted.consult(agent.command, agent, prompt, tree) if agent.command else None
+    if agent.command:
+        return scripted.consult(agent.command, agent, prompt, tree)
+    return None

@@ -1,4 +1,4 @@
-"""A folder for the files of one call, such as a schema or a policy."""
+"""The files of one call: those that we give it, and those that it leaves for us."""
 
 import tempfile
 from collections.abc import Iterator
@@ -18,3 +18,9 @@ def call_folder(tree: Tree) -> Iterator[Path]:
     finally:
         with suppress(OSError):  # the tree's next reset tries again
             remove(folder)
+
+
+def is_plain_file(path: Path, below: Path) -> bool:
+    """Whether it is safe to read what an agent left: no pipe, and no link on the way from `below` to it."""
+    expected = below.parent.resolve() / path.relative_to(below.parent)
+    return path.is_file() and path.resolve() == expected

@@ -3,141 +3,68 @@
 import json
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..model import Agent, Cause
-from .cli import Ask, Cli, Launch, Login, described, option
+from . import claude_login
+from .cli import Cli, Launch, option
+from .progress import Usage
 
 _HEADLESS = ["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]
+_EDITS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+# By the `error` of a failed request. For any other, its status and words give the cause.
 _CAUSES: dict[str, Cause] = {
     "authentication_failed": "login",
+    "cloud_credential_error": "login",
+    "oauth_org_not_allowed": "login",
+    "verification_required": "login",
+    "account_on_hold": "usage_limit",
     "billing_error": "usage_limit",
+    "overloaded": "outage",
     "rate_limit": "outage",
     "server_error": "outage",
 }
-_EDITS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
-_CONTEXT = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
-_TOTAL_CONTEXT = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+# The values of `terminal_reason`, `subtype` and `error` with which it stops by its own doing.
+_OWN_STOPS = {
+    "blocking_limit",
+    "budget_exhausted",
+    "error_max_budget_usd",
+    "error_max_turns",
+    "hook_stopped",
+    "image_error",
+    "malformed_tool_use_exhausted",
+    "max_output_tokens",
+    "max_turns",
+    "prompt_too_long",
+    "rapid_refill_breaker",
+    "stop_hook_prevented",
+}
 
 
 class Claude(Cli):
     name = "claude"
     package = "@anthropic-ai/claude-code"
-    key_variable = "ANTHROPIC_API_KEY"
     reports_cost = True
+    litter = (
+        "**/.claude/agent-memory/",
+        "**/.claude/agent-memory-local/",
+        "**/.claude/agent-registry.json",
+        "**/.claude/checkpoints/",
+        "**/.claude/mailbox/",
+        "**/.claude/scheduled_tasks.*",
+        "**/.claude/settings.local.json",
+        "**/.claude/worktrees/",
+    )
+    settings_files = claude_login.SETTINGS_FILES
+    login = staticmethod(claude_login.login)
 
     def __init__(self, agent: Agent, emit: Callable[..., None]) -> None:
         super().__init__(agent, emit)
-        self._context: dict[str, int] = {}  # by message: each of its blocks repeats the usage
-        self._output: int | None = None
-        self._refused: Cause | None = None
+        self._messages_seen: set[str] = set()  # each block of a message repeats its usage
+        self._request_error: str | None = None  # of the last request, if it failed
         self._plan_is_spent = False
-
-    def contestant(self, allowed: Sequence[str] | None, web: bool, folder: Path) -> Launch:
-        mode = ["--dangerously-skip-permissions"]
-        if allowed is not None:
-            rules = [f"Bash({command}{rest})" for command in allowed for rest in ("", " *")]
-            mode = ["--permission-mode", "acceptEdits", "--allowedTools", *rules]
-        # EnterWorktree would move its work out of the tree, and a background task would keep it alive.
-        withheld = ["EnterWorktree"] if web else ["EnterWorktree", "WebSearch", "WebFetch"]
-        launch = self._launch(["--disallowedTools", *withheld, *mode], "BACKGROUND_TASKS", "AUTO_MEMORY")
-        return launch if web else Launch(launch.args, {**launch.env, "ENABLE_CLAUDEAI_MCP_SERVERS": "false"})
-
-    def judge(self, schema: dict[str, Any], folder: Path) -> Launch:
-        alone = ["--safe-mode", "--strict-mcp-config", "--tools", "Read,Grep,Glob"]
-        answer = ["--permission-mode", "dontAsk", "--json-schema", json.dumps(schema)]
-        return self._launch([*alone, *answer], "ATTACHMENTS")  # an @path in a patch would pull that file in
-
-    def _launch(self, args: list[str], *disabled: str) -> Launch:
-        agent = self.agent
-        env: dict[str, str | None] = {f"CLAUDE_CODE_DISABLE_{feature}": "1" for feature in disabled}
-        if agent.effort:
-            env["CLAUDE_CODE_EFFORT_LEVEL"] = None  # it would override the flag
-        chosen = [*option("--model", agent.model), *option("--effort", agent.effort), *agent.args]
-        return Launch([*_HEADLESS, *args, *chosen], env)
-
-    def read(self, record: dict[str, Any]) -> None:
-        match record:
-            case {"type": "system", "subtype": "init"}:
-                self.started, self.model = True, self.model or record.get("model")
-            case {"type": "system", "subtype": "api_retry"}:
-                self.retries(f"retrying after {record.get('error_status') or ''} {record.get('error')}")
-            case {"type": "rate_limit_event", "rate_limit_info": {"status": status}}:
-                self._plan_is_spent = status == "rejected"
-            case {"type": "assistant", "error": str(kind)}:
-                self._refused = _CAUSES.get(kind)
-            case {"type": "assistant", "message": message} if message.get("model") != "<synthetic>":
-                self._message(message, is_main=not record.get("parent_tool_use_id"))
-            case {"type": "user", "message": {"content": list(blocks)}}:
-                for block in (block for block in blocks if block["type"] == "tool_result"):
-                    self.emit("output", _text(block), status="failed" if block.get("is_error") else None)
-            case {"type": "stream_event", "event": {"type": "message_delta", "usage": usage}}:
-                self._output = (self._output or 0) + usage["output_tokens"]
-                self.used(context_tokens=sum(self._context.values()), output_tokens=self._output)
-            case {"type": "result"}:
-                self._result(record)
-
-    def _message(self, message: dict[str, Any], is_main: bool) -> None:
-        self.heard_from_model()
-        self._refused = None
-        self.model = message.get("model", self.model) if is_main else self.model
-        for block in message["content"]:
-            match block:
-                case {"type": "text", "text": str(text)}:
-                    self.summary = text if is_main else self.summary
-                    self.emit("message", text)
-                case {"type": "thinking", "thinking": str(text)} if text:
-                    self.emit("thinking", text)
-                case {"type": "tool_use", "name": "Bash", "input": arguments}:
-                    self.ran(block["id"], str(arguments.get("command")))
-                case {"type": "tool_use", "name": name, "input": arguments} if name in _EDITS:
-                    self.emit("edit", str(arguments.get("file_path") or arguments.get("notebook_path")))
-                case {"type": "tool_use", "name": name, "input": arguments}:
-                    self.emit("tool", described(name, arguments))
-        # A message's output_tokens is a placeholder, so they stay unknown until the result.
-        self._context[message["id"]] = sum(message["usage"].get(key) or 0 for key in _CONTEXT)
-        self.used(context_tokens=sum(self._context.values()), output_tokens=self._output)
-
-    def _result(self, record: dict[str, Any]) -> None:
-        text = str(record.get("result") or "")
-        if record.get("subtype") == "error_max_structured_output_retries":
-            self.summary = ""  # a judge's bad answer, which is asked for once more
-            self.end()
-        elif record.get("is_error"):
-            error = text or "; ".join(map(str, record.get("errors") or [record.get("subtype")]))
-            self.end(error, "usage_limit" if self._plan_is_spent else self._refused)
-            if not text:
-                self.cause = None  # its own stop, such as a turn limit, and not the provider's
-        elif record.get("num_turns") == 0 and not self.answered:
-            self.end(f"the prompt never reached the model: {text}", "start")
-        else:
-            answer = record.get("structured_output")
-            self.summary = text if answer is None else json.dumps(answer)
-            self.end()
-        self.denials = len(record.get("permission_denials") or ())
-        cost = record.get("total_cost_usd")
-        self.used(**{**self.usage, "cost_usd": cost})
-        models = record["modelUsage"].values()  # unlike `usage`, it counts sub-agents
-        self.used(
-            context_tokens=sum(model.get(key, 0) for model in models for key in _TOTAL_CONTEXT),
-            output_tokens=sum(model.get("outputTokens", 0) for model in models),
-            cost_usd=cost,
-        )
-
-    @classmethod
-    def login(cls, ask: Ask, env: Mapping[str, str]) -> Login:
-        try:
-            status = dict(json.loads(ask("auth", "status").stdout))
-        except (TypeError, ValueError):
-            return Login(
-                "unknown", "unknown", warning="`claude auth status` gave no answer: is it up to date?"
-            )
-        if not status.get("loggedIn"):
-            return Login("not logged in", "unknown", "claude is not logged in: run `claude auth login`")
-        method, provider = str(status.get("authMethod")), status.get("apiProvider") or "firstParty"
-        account = "an API key" if "key" in method.lower() else "your subscription"
-        return Login(f"logged in ({method})", account if provider == "firstParty" else provider)
 
     @classmethod
     def refusal(cls, env: Mapping[str, str]) -> str | None:
@@ -149,7 +76,144 @@ class Claude(Cli):
             )
         return None
 
+    def contestant(self, allowed: Sequence[str] | None, web: bool, folder: Path) -> Launch:
+        withheld = ["EnterWorktree"]  # it would move its work out of the tree
+        env: dict[str, str | None] = {
+            "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",  # one would keep it alive
+            "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+        }
+        if not web:
+            withheld += ["WebSearch", "WebFetch"]
+            env["ENABLE_CLAUDEAI_MCP_SERVERS"] = "false"
+        if allowed is None:
+            mode = ["--dangerously-skip-permissions"]
+        else:
+            mode = ["--permission-mode", "acceptEdits", "--allowedTools"]
+            for command in allowed:
+                mode += [f"Bash({command})", f"Bash({command} *)"]
+        return self._launch(["--disallowedTools", *withheld, *mode], env)
 
-def _text(block: dict[str, Any]) -> str:
-    content = block.get("content") or ""
-    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+    def judge(self, schema: dict[str, Any], folder: Path) -> Launch:
+        alone = ["--safe-mode", "--strict-mcp-config", "--tools", "Read,Grep,Glob"]
+        answer = ["--permission-mode", "dontAsk", "--json-schema", json.dumps(schema)]
+        # An @path in a patch would pull that file in.
+        return self._launch([*alone, *answer], {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"})
+
+    def _launch(self, mode: list[str], env: dict[str, str | None]) -> Launch:
+        agent = self.agent
+        if agent.effort:
+            env["CLAUDE_CODE_EFFORT_LEVEL"] = None  # it would override the flag
+        chosen = [*option("--model", agent.model), *option("--effort", agent.effort), *agent.args]
+        return Launch([*_HEADLESS, *mode, *chosen], env)
+
+    def read(self, record: dict[str, Any]) -> None:
+        progress = self.progress
+        match record:
+            case {"type": "system", "subtype": "init"}:
+                progress.model = progress.model or record.get("model")
+            case {"type": "system", "subtype": "api_retry"}:
+                status = record.get("error_status") or "none"
+                progress.retries(f"retrying after {record.get('error')} (status {status})")
+            case {"type": "rate_limit_event", "rate_limit_info": {"status": status}}:
+                self._plan_is_spent = status == "rejected"
+            case {"type": "assistant", "error": str(kind)}:
+                self._request_error = kind
+            case {"type": "assistant", "message": message} if message.get("model") != "<synthetic>":
+                self._read_message(message, is_main=not record.get("parent_tool_use_id"))
+            case {"type": "user", "message": {"content": list(blocks)}}:
+                for block in blocks:
+                    if block["type"] == "tool_result":
+                        progress.gets_output(_text_of(block), failed=bool(block.get("is_error")))
+            case {"type": "stream_event", "event": {"type": "message_delta", "usage": usage}}:
+                progress.has_used(progress.usage + Usage(output_tokens=usage["output_tokens"]))
+            case {"type": "result"}:
+                self._read_ending(record)
+                self._read_totals(record)
+
+    def _read_message(self, message: dict[str, Any], is_main: bool) -> None:
+        progress = self.progress
+        progress.model_answers()
+        self._request_error = None
+        if is_main:
+            progress.model = message.get("model", progress.model)
+        for block in message["content"]:
+            match block:
+                case {"type": "text", "text": str(text)} if is_main:
+                    progress.says(text)
+                case {"type": "text", "text": str(text)}:
+                    progress.emit("message", text)  # a sub-agent's words are no summary
+                case {"type": "thinking", "thinking": str(text)} if text:
+                    progress.thinks(text)
+                case {"type": "tool_use", "name": "Bash", "input": arguments}:
+                    progress.runs(block["id"], str(arguments.get("command")))
+                case {"type": "tool_use", "name": name, "input": arguments} if name in _EDITS:
+                    progress.edits(str(arguments.get("file_path") or arguments.get("notebook_path")))
+                case {"type": "tool_use", "name": name, "input": arguments}:
+                    progress.calls(name, arguments)
+        if message["id"] not in self._messages_seen:
+            self._messages_seen.add(message["id"])
+            progress.has_used(progress.usage + _context_of(message["usage"]))
+
+    def _read_ending(self, result: dict[str, Any]) -> None:
+        progress = self.progress
+        text = str(result.get("result") or "")
+        progress.denials = len(result.get("permission_denials") or ())
+        if result.get("subtype") == "error_max_structured_output_retries":
+            progress.summary = ""  # a judge's bad answer, which is asked for once more
+            progress.finishes()
+        elif result.get("is_error"):
+            self._read_failure(result, text)
+        elif result.get("num_turns") == 0 and not progress.answered:
+            progress.gives_up(f"the prompt never reached the model: {text}")
+        elif result.get("structured_output") is not None:
+            progress.summary = json.dumps(result["structured_output"])
+            progress.finishes()
+        else:
+            progress.summary = text or progress.summary
+            progress.finishes()
+
+    def _read_failure(self, result: dict[str, Any], text: str) -> None:
+        progress = self.progress
+        reason, subtype = result.get("terminal_reason"), result.get("subtype")
+        error = text or "; ".join(map(str, result.get("errors") or [subtype]))
+        # Where a request failed for good, the subtype is "success" all the same.
+        request_failed = subtype == "success" or reason == "api_error" or self._request_error
+        if _OWN_STOPS & {reason, subtype, self._request_error}:
+            progress.gives_up(error)
+        elif self._plan_is_spent or reason == "five_hour_line_reached":
+            progress.provider_fails(error, cause="usage_limit")
+        elif request_failed or text or progress.retrying or reason == "model_error":
+            cause = _CAUSES.get(self._request_error or "")
+            progress.provider_fails(error, cause=cause, status=result.get("api_error_status"))
+        else:
+            progress.gives_up(error)
+
+    def _read_totals(self, result: dict[str, Any]) -> None:
+        progress = self.progress
+        progress.has_used(replace(progress.usage, cost_usd=result.get("total_cost_usd")))
+        total = Usage(0, 0, 0, progress.usage.cost_usd)
+        for name, model in result["modelUsage"].items():  # unlike `usage`, it counts sub-agents
+            cached = model.get("cacheReadInputTokens", 0)
+            fresh = model.get("inputTokens", 0) + model.get("cacheCreationInputTokens", 0)
+            total += Usage(fresh + cached, cached, model.get("outputTokens", 0))
+            if model.get("costBasis") != "unknown":
+                continue
+            if self.agent.price:
+                total = replace(total, cost_usd=None)
+            else:
+                progress.note(f"Claude Code has no price for {name}, so its cost is a guess: give a `price`.")
+        progress.has_used(total)
+
+
+def _context_of(usage: dict[str, Any]) -> Usage:
+    """What one message read. Its `output_tokens` is a placeholder, so they are unknown until the result."""
+    cached = usage.get("cache_read_input_tokens") or 0
+    fresh = (usage.get("input_tokens") or 0) + (usage.get("cache_creation_input_tokens") or 0)
+    return Usage(fresh + cached, cached)
+
+
+def _text_of(tool_result: dict[str, Any]) -> str:
+    content = tool_result.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return "\n".join(part.get("text", "") for part in content)

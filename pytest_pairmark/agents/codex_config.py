@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import PairmarkError
+from .login import option_values
 
 _KEPT = (
     "chatgpt_base_url",
@@ -28,46 +29,64 @@ _KEPT = (
 _PROFILE_FLAGS = ("-p", "--profile")
 
 
+def codex_home(env: Mapping[str, str]) -> Path:
+    """The folder of its settings, login and transcripts."""
+    return Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"))
+
+
 def user_settings(env: Mapping[str, str], args: Sequence[str]) -> dict[str, Any]:
-    home = Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home(), ".codex"))
+    """The settings that choose the model and provider, with those of the profile in use."""
+    home = codex_home(env)
     settings = _read(home / "config.toml")
-    if profile := _profile(args)[0] or settings.get("profile"):
+    named = option_values(args, *_PROFILE_FLAGS)
+    profile = named[0] if named else settings.get("profile")
+    if profile:
         layer = settings.get("profiles", {}).get(profile, {}) | _read(home / f"{profile}.config.toml")
         providers = settings.get("model_providers", {}) | layer.get("model_providers", {})
-        settings |= layer | ({"model_providers": providers} if providers else {})
+        settings |= layer
+        if providers:
+            settings["model_providers"] = providers
     return {key: settings[key] for key in _KEPT if key in settings}
 
 
 def without_profile(args: Sequence[str]) -> list[str]:
-    """A profile would bring its MCP servers and hooks along with its model."""
-    return _profile(args)[1]
+    """The arguments less a profile, which would bring its MCP servers and hooks along with its model."""
+    for index, arg in enumerate(args):
+        flag, _, joined = arg.partition("=")
+        if flag in _PROFILE_FLAGS:
+            length = 1 if joined else 2
+            return [*args[:index], *args[index + length :]]
+    return list(args)
 
 
 def as_arguments(settings: Mapping[str, Any]) -> tuple[list[str], dict[str, str]]:
     """The `-c` options, and variables for the secrets among them, which `ps` would show to everyone."""
+    args: list[str] = []
     env: dict[str, str] = {}
+    for key, value in settings.items():
+        if key != "model_providers":
+            args += ["-c", f"{key}={_toml(value)}"]
+    for name, provider in settings.get("model_providers", {}).items():
+        args += ["-c", f"model_providers.{name}={_toml(_without_secrets(provider, env))}"]
+    return args, env
 
-    def variable(secret: str) -> str:
-        env[name := f"PAIRMARK_CODEX_SECRET_{len(env)}"] = secret
+
+def _without_secrets(given: Mapping[str, Any], env: dict[str, str]) -> dict[str, Any]:
+    """A provider that names a variable in place of each secret. The variables are added to `env`."""
+
+    def variable_for(secret: str) -> str:
+        name = f"PAIRMARK_CODEX_SECRET_{len(env)}"
+        env[name] = secret
         return name
 
-    values = {key: value for key, value in settings.items() if key != "model_providers"}
-    for name, given in settings.get("model_providers", {}).items():
-        values[f"model_providers.{name}"] = provider = dict(given)
-        if token := provider.pop("experimental_bearer_token", None):
-            provider.setdefault("env_key", variable(token))
-        if headers := {key: variable(text) for key, text in provider.pop("http_headers", {}).items()}:
-            provider["env_http_headers"] = headers | provider.get("env_http_headers", {})
-    return [part for key, value in values.items() for part in ("-c", f"{key}={_toml(value)}")], env
-
-
-def _profile(args: Sequence[str]) -> tuple[str | None, list[str]]:
-    """The profile that the arguments name, and the other arguments."""
-    for index, arg in enumerate(args):
-        flag, _, joined = arg.partition("=")
-        if flag in _PROFILE_FLAGS and (joined or args[index + 1 :]):
-            return joined or args[index + 1], [*args[:index], *args[index + (1 if joined else 2) :]]
-    return None, list(args)
+    provider = dict(given)
+    token = provider.pop("experimental_bearer_token", None)
+    if token:
+        provider.setdefault("env_key", variable_for(token))
+    headers = {key: variable_for(text) for key, text in provider.pop("http_headers", {}).items()}
+    if headers:
+        provider["env_http_headers"] = headers | provider.get("env_http_headers", {})
+    return provider
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -79,5 +98,6 @@ def _read(path: Path) -> dict[str, Any]:
 
 def _toml(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
+        pairs = [f"{_toml(key)} = {_toml(item)}" for key, item in value.items()]
+        return "{" + ", ".join(pairs) + "}"
     return json.dumps(value, ensure_ascii=False)

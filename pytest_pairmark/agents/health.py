@@ -2,55 +2,79 @@
 
 import re
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from .. import process
 from ..errors import PairmarkError
 from ..model import Agent
 from ..text import one_line
+from ..workspace.paths import clear
+from ..workspace.scratch import scratch_folder
 from . import CLIS
+from .cli import Cli
+from .login import Setup
 
 
 @dataclass(frozen=True)
 class Health:
     version: str | None = None  # None if it does not start
     login: str = "unknown"
-    billing: str = "unknown"
+    billing: str = "unknown"  # who pays
     problems: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     installed: bool = True
+    doubt: str | None = None  # why `billing` is unknown
+
+    @property
+    def summary(self) -> str:
+        """Its version, its login and who pays, in one line."""
+        facts = f"{self.version}, {self.login}"
+        if self.billing != "unknown":
+            return f"{facts}, billed to {self.billing}"
+        if self.problems:
+            return facts
+        return f"{facts}, cannot tell who is billed: {self.doubt or 'it names no login'}"
 
 
-def examine(agent: Agent) -> Health:
-    cli, env = CLIS[agent.cli or ""], process.environment(agent.env)
-
-    def ask(*args: str) -> process.Completed:
-        return process.ask([cli.name, *args], cwd=Path("/"), env=env, timeout=30)
-
-    install = f"npm install -g {cli.package}"
+def examine(agent: Agent, settings: Mapping[str, bytes] | None = None, workdir: str = ".") -> Health:
+    """The state of an entry's CLI in the `workdir` of a tree that has the files in `settings`."""
+    cli = CLIS[agent.cli or ""]
+    env = process.environment(agent.env)
     if not shutil.which(cli.name, path=env.get("PATH")):
-        others = "choose others with --pairmark-agents and --pairmark-judges"
-        return Health(
-            problems=[f"{cli.name} is not installed: run `{install}`, or {others}"], installed=False
+        problem = (
+            f"{cli.name} is not installed: run `npm install -g {cli.package}`, "
+            "or choose others with --pairmark-agents and --pairmark-judges"
         )
-    answer = ask("--version")
+        return Health(problems=[problem], installed=False)
+    # Not the checkout itself: that has settings which no tree gets, and a CLI may write where it starts.
+    with scratch_folder() as top:
+        for path, content in (settings or {}).items():
+            clear(top, path).write_bytes(content)
+        folder = top / workdir
+        folder.mkdir(parents=True, exist_ok=True)
+        return _examine(cli, Setup(cli.name, agent.args, agent.model, env, folder))
+
+
+def _examine(cli: type[Cli], setup: Setup) -> Health:
+    answer = setup.ask("--version")
     if answer.returncode or answer.timed_out:
         said = one_line(answer.stderr[-300:], 300) or "no answer"
-        return Health(problems=[f"{cli.name} does not start ({said}): run `{install}`"])
-    version = found[0] if (found := re.search(r"\d+\.\d+\S*", answer.stdout)) else "unknown"
+        return Health(problems=[f"{cli.name} does not start ({said}): run `npm install -g {cli.package}`"])
+    number = re.search(r"\d+\.\d+\S*", answer.stdout)
+    version = number[0] if number else "unknown"
     try:
-        login = cli.login(ask, env)
+        login = cli.login(setup)
     except PairmarkError as error:
         return Health(version, problems=[str(error)])
-    billing, notices = login.billing, [login.warning] if login.warning else []
-    if (key := cli.key_variable) and env.get(key):
-        billing = f"the API key in {key}"
-        notices.append(
-            f"{key} is set, so that key will be billed for {cli.name}, and not a subscription. "
-            f"To withhold it, unset it or give the entry `env: {{{key}: null}}`"
-        )
-    return Health(version, login.state, billing, [login.problem] if login.problem else [], notices)
+    return Health(
+        version,
+        login.state,
+        login.payer or "unknown",
+        problems=[login.problem] if login.problem else [],
+        notices=[login.warning] if login.warning else [],
+        doubt=login.doubt,
+    )
 
 
 def refusal(agent: Agent) -> str | None:

@@ -384,7 +384,7 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(raw)
         with self.server.lock:
             reply, fault = self.server.plan(dialect, body)
-            self.record(body=body, reply=reply, fault=fault)
+            self.record(cli=dialect, body=body, reply=reply, fault=fault)
         fault = fault or {}
         if "status" in fault:
             default = {"type": "error", "error": {"type": "api_error", "message": "mock failure"}}

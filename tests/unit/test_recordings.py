@@ -25,7 +25,7 @@ ENDINGS = {
     "max_turns": ("crashed", None),
     "max_budget": ("crashed", None),
     "killed": ("timed_out", None),
-    "hang": ("timed_out", None),
+    "hang": ("unavailable", "outage"),  # no model ever answered
 }
 
 
