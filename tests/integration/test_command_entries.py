@@ -64,10 +64,11 @@ def test_lines_are_events_as_they_come(repo):
     repo.write(
         {
             "../outside/talk.py": f"""
-import glob, sys, time
+import pathlib, sys, time
 
 def wait_for(text):
-    while not any(text in open(f).read() for f in glob.glob("{repo.path}/.pairmark/**/events.jsonl", recursive=True)):
+    runs = pathlib.Path("{repo.path}/.pairmark")
+    while not any(text in feed.read_text() for feed in runs.rglob("events.jsonl")):
         time.sleep(0.01)
 
 print("not flushed")
