@@ -19,10 +19,19 @@ agents: [claude, codex]
 #   - {{name: today, cli: claude}}
 #   - {{name: terse, cli: claude, files: {{CLAUDE.md: _variants/terse.md}}}}
 
+# Keeps agents and judges from your checkout, the hidden tests and the network, where a sandbox works.
+# `true` refuses to race without one. `pairmark doctor` says whether it works here.
+seal: auto
+# network: [example.org]    # more hosts that a sealed agent may reach
+
 # judges: [claude, codex]   # the default: one for each CLI among the agents
-# sandboxed: true           # the CLIs' restricted modes. Full-auto agents can run any command as you.
+# sandboxed: true           # the CLIs' restricted modes. Unsealed, a full-auto agent can do all that you can.
 # carry: [.env]             # ignored files that the checks need
 # timeouts: {{agent: 20m, check: 10m, judge: 10m}}
+
+# To guard against regressions in CI, save a baseline once, and compare each later run with it:
+#   pairmark run --pairmark-repeat 5 --pairmark-save-baseline {folder}/_baseline.json
+#   pairmark run --pairmark-baseline {folder}/_baseline.json --pairmark-gate exact
 
 {checks}"""
 
@@ -47,18 +56,26 @@ def main(options: Namespace) -> None:
     project = Project.here()
     folder = project.rootdir / project.folder_names[0]
     shown = os.path.relpath(folder)
-    checks = {check.name: check.run for check in detect(project.top, project.top)}
-    remark = "These checks were detected. Uncomment to change them." if checks else "No check was detected."
-    listing = indent(as_yaml({"checks": checks or {"test": "./run-tests.sh"}}), "# ")
-    existing = [*folder.glob("_defaults.*"), *(path for path in folder.rglob("*") if is_task(path, folder))]
-    files = {
-        "_defaults": _DEFAULTS.format(checks=f"# {remark}\n{listing}"),
-        "example": _EXAMPLE.format(folder=folder.name),
-    }
-    for stem, text in files.items():
-        if any((path.stem == "_defaults") == (stem == "_defaults") for path in existing):
-            print(plain(f"{shown}/ has {'defaults' if stem == '_defaults' else 'tasks'} already."))
-        else:
-            write_whole(folder / f"{stem}.yaml", text)
-            print(plain(f"Wrote {shown}/{stem}.yaml"))
+    if any(folder.glob("_defaults.*")):
+        print(plain(f"{shown}/ has defaults already."))
+    else:
+        defaults = _DEFAULTS.format(folder=folder.name, checks=_commented_checks(project))
+        write_whole(folder / "_defaults.yaml", defaults)
+        print(plain(f"Wrote {shown}/_defaults.yaml"))
+    if any(is_task(path, folder) for path in folder.rglob("*")):
+        print(plain(f"{shown}/ has tasks already."))
+    else:
+        write_whole(folder / "example.yaml", _EXAMPLE.format(folder=folder.name))
+        print(plain(f"Wrote {shown}/example.yaml"))
     print("Next: write a prompt, check with `pairmark doctor`, and race with `pairmark run`.")
+    print("Or take tasks from the repo's history with `pairmark mine`, and `pairmark compare claude codex`.")
+
+
+def _commented_checks(project: Project) -> str:
+    """The `checks` key as a comment: with the detected checks, or with an example."""
+    checks = {check.name: check.run for check in detect(project.top, project.top)}
+    remark = "These checks were detected. Uncomment to change them."
+    if not checks:
+        checks = {"test": "./run-tests.sh"}
+        remark = "No check was detected."
+    return indent(f"{remark}\n{as_yaml({'checks': checks})}", "# ")
