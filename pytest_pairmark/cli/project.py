@@ -129,7 +129,7 @@ def _refuse_unknown(options: Iterable[str], where: str) -> None:
 
 
 def _options_in(addopts: str) -> dict[str, str]:
-    """What `addopts` sets with `-o`, and its limits: a cap, a seal or the restricted mode must always hold."""
+    """What `addopts` sets with `-o`, and its limits: a cap, a seal or the restricted mode must hold."""
     try:
         words = shlex.split(addopts)
     except ValueError:
