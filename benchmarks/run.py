@@ -64,6 +64,19 @@ def trees(folder: Path, rounds: int) -> None:
     print(f"each later race {later:.2f} s ({plain / later:.2f}x faster)")
 
 
+def sealed(folder: Path, rounds: int) -> None:
+    seal = "--pairmark-seal true"
+    small = project(folder / "small", 10)
+    without, within = medians(rounds * 3, lambda: batch(small, 1), lambda: batch(small, 1, seal))
+    print(
+        f"one race on 10 files: unsealed {without:.2f} s, sealed {within:.2f} s ({within - without:+.2f} s)"
+    )
+    large = project(folder / "large", 10_000, 30_000)
+    without, within = medians(rounds, lambda: batch(large, 1), lambda: batch(large, 1, seal))
+    print(f"the first race on the large repo: unsealed {without:.2f} s, sealed {within:.2f} s", end=" ")
+    print(f"({without / within:.2f}x faster)")
+
+
 def peer(folder: Path, rounds: int) -> None:
     shell(f"{shlex.quote(sys.executable)} -m venv peer && peer/bin/pip install -q codejoust==0.3.0", folder)
     (folder / "fakes").mkdir()
@@ -125,7 +138,7 @@ def opening_time(report: Path) -> float:
         return time.perf_counter() - started
 
 
-BENCHMARKS = {function.__name__: function for function in (trees, peer, unrelated, workers, scale)}
+BENCHMARKS = {function.__name__: function for function in (trees, sealed, peer, unrelated, workers, scale)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -4,7 +4,6 @@ from . import toolchains
 from .bubblewrap import PYTHON, Bubblewrap
 from .hosts import Host
 from .interface import NoSandbox, Sandbox
-from .mounts import STATE
 from .policy import Policy, Profile, holds, is_within
 from .probe import Support, support
 from .project import Project
@@ -12,7 +11,6 @@ from .tools import Tools
 
 __all__ = [
     "PYTHON",
-    "STATE",
     "Bubblewrap",
     "Host",
     "NoSandbox",

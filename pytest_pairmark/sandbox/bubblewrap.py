@@ -20,7 +20,7 @@ from . import files
 from .gateway import Gateway
 from .hosts import Host
 from .logins import Login, kept_in_step
-from .mounts import STATE, Mounts
+from .mounts import Mounts
 from .policy import Policy, Profile
 from .probe import ISOLATION, Support
 from .withheld import Complaints, Withheld
@@ -75,10 +75,11 @@ class Bubblewrap:
         gateway = None
         if self._allowed is not None:
             gateway = Gateway(self._allowed, job.env, self._refused)
+        copied = {*self._policy.profile.files, *self._policy.profile.logins}
         complaints = Complaints(
             self._withheld,
             env=job.env,
-            shows=mounts.shows,
+            withholds=lambda path: path not in copied and mounts.withholds(path),
             answers=self._policy.answers,
             allowed=self._allowed,
         )
@@ -132,8 +133,8 @@ class Bubblewrap:
     @contextmanager
     def _state(self) -> Iterator[Path]:
         """The folder for HOME and /tmp. It lasts as long as the tree, so what `setup` puts there is kept."""
-        state = self._policy.root / STATE
-        state.mkdir(exist_ok=True)
+        state = self._policy.state
+        state.mkdir(mode=0o700, exist_ok=True)
         if not self._policy.shared:
             yield state
             return

@@ -17,10 +17,10 @@ SYSTEM = [
     Path("/", name)
     for name in ("usr", "etc", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "sys", "nix/store", "snap")
 ]
-STATE = ".seal"  # in the policy's root. It keeps what seals write outside the tree
 _MOST_LINKS = 40
 
 Kind = Literal["shown", "writable", "private", "covered", "link"]
+_VISIBLE = ("shown", "writable")  # the kinds that show the machine's own files
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Mounts:
         self._support = support
         self._mounts: dict[Path, Mount] = {}
         self._links: dict[Path, Path] = {}
+        self._resolved: dict[Path, Path] = {}
 
         for folder in _private_folders(policy, env):
             real = self._real(folder)
@@ -45,28 +46,27 @@ class Mounts:
                 kept = self._kept("private", real)
                 self._mounts[real] = Mount("private", ("--bind", kept), kept)
         self._mounts[policy.root] = Mount("writable", ("--bind", policy.root), policy.root)
-        self._mounts[policy.root / STATE] = Mount("covered", ("--tmpfs",))
         for place, origin in policy.overlays.items():
             self._overlay(place, origin, policy.shared)
 
         # resolv.conf is often a link into /run.
-        for path in _outermost_first([*SYSTEM, Path("/etc/resolv.conf"), *policy.tools]):
+        tools = self._outermost_first([*SYSTEM, Path("/etc/resolv.conf"), *policy.tools])
+        for path in tools:
             self._show(path)
         for folder in policy.caches:
             self._layer(folder, lasting=not policy.shared)
         for folder in policy.profile.folders:
             self._layer(folder, lasting=False)
-        for path in _outermost_first(policy.hidden):
-            self._cover(path.resolve())
-        # What was skipped as visible already may lie in a folder that has been covered since.
-        hidden = [path.resolve() for path in policy.hidden]
-        for path in _outermost_first(policy.tools):
-            if path.resolve() not in hidden:
+        for path in self._outermost_first(policy.hidden):
+            self._cover(self._real(path))
+        # A tool that was visible already may lie deeper in a folder that has been covered since.
+        for path in tools:
+            if self._real(path) not in self._mounts:
                 self._show(path)
-        for path in _outermost_first(policy.exposed):
+        for path in self._outermost_first(policy.exposed):
             self._show(path)
         for link, target in self._links.items():
-            if self._kind_at(link) not in ("shown", "writable") and link not in self._mounts:
+            if self._kind_at(link) not in _VISIBLE and link not in self._mounts:
                 self._mounts[link] = Mount("link", ("--symlink", target))
 
     def arguments(self) -> list[str]:
@@ -76,9 +76,12 @@ class Mounts:
             arguments += [*self._mounts[target].options, target]
         return [str(argument) for argument in arguments]
 
-    def shows(self, path: Path) -> bool:
-        """Whether the seal has the machine's own file at `path`."""
-        return self._kind_at(path.resolve()) in ("shown", "writable")
+    def withholds(self, path: Path) -> bool:
+        """Whether the seal has neither the machine's `path`, nor a folder of its own there."""
+        real = path.resolve()
+        leads_to_a_mount = any(real in target.parents for target in self._mounts)
+        is_private = real in self._mounts and self._mounts[real].kind == "private"
+        return not (self._kind_at(real) in _VISIBLE or is_private or leads_to_a_mount)
 
     def private_place(self, path: Path) -> tuple[Path, Path] | None:
         """Where a folder of the seal lies on the machine: a private folder, and the path below that."""
@@ -104,7 +107,7 @@ class Mounts:
 
     def _show(self, path: Path) -> None:
         real = self._real(path)
-        if os.path.exists(real) and not self.shows(real):  # noqa: PTH110 (never raises)
+        if self._kind_at(real) not in _VISIBLE and os.path.exists(real):  # noqa: PTH110 (never raises)
             self._mounts[real] = Mount("shown", ("--ro-bind", real))
 
     def _cover(self, real: Path) -> None:
@@ -146,11 +149,22 @@ class Mounts:
 
     def _real(self, path: Path) -> Path:
         """The path without links. The links are noted, so that the path works in the seal as it is."""
-        self._links.update(_links_on_the_way(path))
-        return Path(os.path.realpath(path))
+        if path not in self._resolved:
+            real = self._resolved[path] = Path(os.path.realpath(path))
+            if real != path:
+                self._links.update(_links_on_the_way(path))
+        return self._resolved[path]
+
+    def _outermost_first(self, paths: Iterable[Path]) -> list[Path]:
+        return sorted(paths, key=lambda path: len(self._real(path).parts))
 
     def _nearest(self, path: Path) -> Path | None:
-        return next((each for each in (path, *path.parents) if each in self._mounts), None)
+        """The target of the mount that `path` lies on."""
+        while path not in self._mounts:
+            if not path.name:
+                return None
+            path = path.parent
+        return path
 
     def _kind_at(self, path: Path) -> Kind | None:
         target = self._nearest(path)
@@ -161,10 +175,6 @@ def _private_folders(policy: Policy, env: Mapping[str, str]) -> list[Path]:
     """The folders that start empty. The root's parent holds every rival's tree."""
     named = [Path(env[name]) for name in ("HOME", "TMPDIR") if env.get(name, "").startswith("/")]
     return [Path("/tmp"), Path("/var/tmp"), policy.root.parent, *named, *policy.profile.homes]
-
-
-def _outermost_first(paths: Iterable[Path]) -> list[Path]:
-    return sorted(paths, key=lambda path: len(Path(os.path.realpath(path)).parts))
 
 
 def _links_on_the_way(path: Path) -> Iterator[tuple[Path, Path]]:

@@ -20,7 +20,10 @@ class Profile:
 @dataclass(frozen=True, kw_only=True)
 class Policy:
     root: Path  # the one folder of the machine that can be changed. It holds the tree
-    shared: bool = False  # other seals use `root` at the same time, so this one keeps nothing there
+    # Keeps HOME and /tmp from one process to the next. It is on the file system of `root`, and not inside
+    # it: Codex's own sandbox does not start where /tmp can be reached by a second path.
+    state: Path
+    shared: bool = False  # other seals use `root` at the same time, so this one keeps nothing in `state`
     hosts: Sequence[str] | None = None  # None: the machine's network
     profile: Profile = field(default_factory=Profile)
 
@@ -35,9 +38,15 @@ class Policy:
 
 def is_within(path: Path, folders: Sequence[Path]) -> bool:
     """Whether a path is one of `folders`, or inside one."""
-    return any(path.is_relative_to(folder) for folder in folders)
+    return _with_slash(path).startswith(tuple(map(_with_slash, folders)))
 
 
 def holds(folder: Path, paths: Sequence[Path]) -> bool:
     """Whether a folder is one of `paths`, or has one inside."""
-    return any(path.is_relative_to(folder) for path in paths)
+    start = _with_slash(folder)
+    return any(_with_slash(path).startswith(start) for path in paths)
+
+
+def _with_slash(path: Path) -> str:
+    """Paths are compared as text, which is many times quicker than `Path.is_relative_to`."""
+    return str(path).rstrip("/") + "/"

@@ -36,6 +36,4 @@ def caches(home: Path, env: Mapping[str, str], manifests: Collection[str]) -> li
     if "go.mod" in manifests:
         workspace = Path(env.get("GOPATH", "").partition(os.pathsep)[0] or home / "go")
         folders.append(Path(env.get("GOMODCACHE") or workspace / "pkg/mod"))
-    if "package.json" in manifests:
-        folders.append(home / ".yarn/berry/cache")
     return [folder for folder in folders if folder.is_absolute() and os.access(folder, os.R_OK)]

@@ -43,20 +43,30 @@ class Tools:
     """Collects the paths to show."""
 
     def __init__(self, *, home: Path, closed: Sequence[Path], scratch: Path) -> None:
-        """Nothing in a `closed` folder is taken for a tool. `scratch` is the folder of all trees."""
+        """Nothing in a `closed` folder is taken for a tool, nor anything in a private folder of `scratch`."""
+        self._private = f"{scratch}/pairmark-"
         self._home = home.resolve()
         self._closed = closed
         self._too_wide = [self._home, self._home / ".local", self._home / ".cache", scratch]
-        self._found: dict[Path, None] = {}
+        self._found: dict[Path, Path] = {}  # each path as it was named, and without links
         self._searched: set[Path] = set()
 
     @property
     def paths(self) -> list[Path]:
-        return list(self._found)
+        """What was found, without what another of the paths holds."""
+        folders = [*SYSTEM, *self._found.values()]
+        return [
+            path for path, real in self._found.items() if path != real or not is_within(real.parent, folders)
+        ]
+
+    @property
+    def folders(self) -> list[Path]:
+        """Every folder that was found, without links. Each may have packages installed."""
+        return [real for real in dict.fromkeys(self._found.values()) if real.is_dir()]
 
     def leftovers(self) -> list[Path]:
         """What lies in the folders that were found, and must be covered."""
-        inside = (path / name for path in self._found for name in _NOT_TOOLS)
+        inside = (path / name for path in self.folders for name in _NOT_TOOLS)
         return [path for path in inside if os.path.lexists(path)]
 
     def add_environment(self, env: Mapping[str, str]) -> None:
@@ -69,8 +79,8 @@ class Tools:
 
     def add(self, *paths: Path) -> None:
         for path in paths:
-            if self._is_fit(path):
-                self._found[path] = None
+            if path not in self._found and self._is_fit(path):
+                self._found[path] = path.resolve()
 
     def add_programs(self, folder: Path) -> None:
         """A folder of programs, the installation that it is part of, and those that its links lead to."""
@@ -131,7 +141,8 @@ class Tools:
         if not os.access(path, os.R_OK):
             return False
         real = path.resolve()
-        return not is_within(real, self._closed) and not holds(real, self._too_wide)
+        is_closed = is_within(real, self._closed) or str(real).startswith(self._private)
+        return not is_closed and not holds(real, self._too_wide)
 
 
 def interpreter_folder(venv: Path) -> Path | None:

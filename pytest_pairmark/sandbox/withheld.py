@@ -55,13 +55,13 @@ class Complaints:
         withheld: Withheld,
         *,
         env: Mapping[str, str],
-        shows: Callable[[Path], bool],
+        withholds: Callable[[Path], bool],
         answers: Sequence[Path],
         allowed: Sequence[Host] | None,
     ) -> None:
         self._withheld = withheld
         self._env = env
-        self._shows = shows
+        self._withholds = withholds
         self._answers = answers
         self._allowed = allowed
         self._seen: set[str] = set()
@@ -104,13 +104,14 @@ class Complaints:
     def _path(self, text: str) -> None:
         if text.startswith(("/proc/", "/dev/")) or not os.path.exists(text):  # noqa: PTH110 (never raises)
             return
-        path = Path(text).resolve()
-        if self._shows(path):
+        path = Path(os.path.normpath(text))
+        if not self._withholds(path):
             return
-        if holds(path, self._answers) or is_within(path, self._answers):
-            self._withheld.add(f"it looked for {text}, which no seal shows")
+        real = path.resolve()
+        if holds(real, self._answers) or is_within(real, self._answers):
+            self._withheld.add(f"it looked for {path}, which no seal shows")
         else:
-            self._withheld.add(f"{text} is outside the seal: allow it with `expose: {text}`")
+            self._withheld.add(f"{path} is outside the seal: allow it with `expose: {path}`")
 
     def _port(self, text: str) -> None:
         host = Host("127.0.0.1", int(text))

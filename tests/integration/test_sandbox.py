@@ -34,7 +34,7 @@ def seal(tmp_path, home):
         root.mkdir(parents=True, exist_ok=True)
         python = Tools(home=home, closed=[], scratch=root.parent)
         python.add_programs(PYTHON.parent)
-        policy = Policy(root=root, tools=[*python.paths, *tools], **fields)
+        policy = Policy(root=root, state=root.with_suffix(".seal"), tools=[*python.paths, *tools], **fields)
         sandbox, output = Bubblewrap(support(), policy, must_start=must_start), process.Tail()
         job = process.Job(
             argv=["/bin/sh", "-c", command],
@@ -89,7 +89,7 @@ def test_a_tool_is_readable_apart_from_what_is_hidden_in_it(seal, tmp_path):
 
 def test_home_and_tmp_last_as_long_as_the_tree_and_are_nobody_elses(seal, home):
     seal("echo one > ~/note; echo two > /tmp/pairmark-test-note")
-    assert seal("cat ~/note /tmp/pairmark-test-note; ls -A .seal").output == "one\ntwo\n"
+    assert seal("cat ~/note /tmp/pairmark-test-note").output == "one\ntwo\n"
     assert seal("cat ~/note", tree="rival").ended.code == 1
     assert not (home / "note").exists()
     assert not Path("/tmp/pairmark-test-note").exists()
@@ -174,7 +174,7 @@ def test_a_token_refreshed_in_one_seal_reaches_the_user_and_a_running_rival(seal
     assert json.loads(login.read_text()) == {"refresh_token": "new", "helper": "mine"}
     assert login.stat().st_mode & 0o777 == 0o600
     assert (settings.read_text(), sorted(login.parent.iterdir())) == ("mine", [login, settings])
-    assert not list(done.root.rglob("auth.json"))
+    assert not list(done.root.parent.rglob("auth.json"))
 
 
 @pytest.mark.parametrize("swap", ["ln -s {other} auth.json", "mkfifo auth.json", "mkdir auth.json", "true"])

@@ -1,0 +1,201 @@
+"""What one sealed step may see and reach."""
+
+import os
+import stat
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal
+
+from .. import process
+from ..agents.sealing import profile
+from ..model import Agent, Task
+from ..sandbox import PYTHON, Policy, Profile, Project, Tools, holds, is_within, toolchains
+from ..tasks.commands import script_of
+from ..workspace.git import GitError, users
+from ..workspace.paths import remove
+from ..workspace.source import is_repo
+from ..workspace.template import RepoTemplate
+from ..workspace.workspace import Workspace
+
+Role = Literal["agent", "judge", "check"]
+
+
+@dataclass(frozen=True)
+class Secrets:
+    """The places where a task's answer may lie. All paths are free of links."""
+
+    checkouts: list[Path]  # the user's, and its other worktrees
+    answers: dict[Path, str]  # with what each is, in words
+
+
+def secrets_of(task: Task) -> Secrets:
+    checkouts, git_dirs = _checkouts(task.repo)
+    answers = dict.fromkeys(git_dirs, "the repo's history")
+    for start in (task.repo, task.path.parent):
+        for folder in (start, *start.parents):
+            if (folder / ".pairmark").exists():
+                answers[folder / ".pairmark"] = "the stored runs"
+    if task.hidden:
+        answers[task.hidden] = "the hidden tests"
+    if task.solution:
+        answers[task.solution] = "the solution"
+    for agent in task.agents:
+        if agent.patch:
+            answers[agent.patch] = f"the patch of {agent.name}"
+    return Secrets(checkouts, {path.resolve(): what for path, what in answers.items()})
+
+
+@lru_cache(maxsize=16)
+def _checkouts(repo: Path) -> tuple[list[Path], list[Path]]:
+    """The working trees of a repo, and its git directory."""
+    checkouts, git_dirs = [repo], []
+    if is_repo(repo):
+        git = users(repo)
+        git_dirs.append(git.path("objects").parent)
+        with suppress(GitError):
+            for line in git.text("worktree", "list", "--porcelain").splitlines():
+                if line.startswith("worktree "):
+                    checkouts.append(Path(line.removeprefix("worktree ")))
+    return [path.resolve() for path in checkouts], git_dirs
+
+
+def policy_for(task: Task, workspace: Workspace, role: Role, entry: Agent | None) -> Policy:
+    """The policy of a step. The first for a tree also clears its dependencies of the project's copies."""
+    if role == "check":
+        entry = None  # every patch is checked alike
+    env = process.environment(entry.env if entry else {})
+    home = Path(env.get("HOME") or Path.home())
+    assert workspace.template
+    project = _project(workspace.template)
+    _remove_own_copies(workspace, project, keep=task.expose)
+
+    secrets = secrets_of(task)
+    closed = (*secrets.checkouts, *secrets.answers)
+    named = toolchains.registry_files(env) if role == "check" else _files_in_arguments(entry)
+    tools, not_tools = _tools(
+        project,
+        env=tuple(sorted(env.items())),
+        home=home,
+        closed=closed,
+        scratch=workspace.root.parent,
+        dependencies=tuple(workspace.copies.values()),
+        borrowed=(*workspace.borrowed, *named),
+    )
+    caches = toolchains.caches(home, env, project.manifests)
+    cached_copies = [copy for cache in caches for copy in project.copies_in_cache(cache)]
+
+    own = profile(entry, task.repo) if entry and entry.cli else Profile()
+    settings = toolchains.settings(home, installs=role == "check")
+    folders = [folder for folder in own.folders if not _touches(folder, secrets)]
+    return Policy(
+        root=workspace.root,
+        state=workspace.seal_state,
+        shared=role == "judge",
+        hosts=None if role == "check" or "any" in task.network else task.network,
+        profile=replace(own, files={**settings, **own.files}, folders=folders),
+        tools=[*tools, *_tools_in_checkout(secrets, workspace)],
+        hidden=[*closed, task.path.parent, *task.races_folders, *not_tools, *cached_copies],
+        exposed=[*task.expose, *_scripts(task, role, entry)],
+        answers=list(secrets.answers),
+        caches=caches,
+        overlays=workspace.overlays,
+    )
+
+
+@lru_cache(maxsize=16)
+def _tools(
+    project: Project,
+    *,
+    env: tuple[tuple[str, str], ...],
+    home: Path,
+    closed: tuple[Path, ...],
+    scratch: Path,
+    dependencies: tuple[Path, ...],
+    borrowed: tuple[Path, ...],
+) -> tuple[list[Path], list[Path]]:
+    """The paths that the user's tools need, and what must be covered in them."""
+    tools = Tools(home=home, closed=closed, scratch=scratch)
+    tools.add_environment(dict(env))
+    tools.add_programs(PYTHON.parent)
+    for path in borrowed:
+        if path.name == "bin":
+            tools.add_programs(path)
+        else:
+            tools.add(path)
+    for origin in dependencies:
+        tools.add_python(origin)
+        if origin.name == "node_modules":
+            tools.add_node_modules(origin)
+    covered = tools.leftovers()
+    for folder in (Path("/usr"), *tools.folders):
+        covered += _copies_in(project, folder)
+    return tools.paths, covered
+
+
+def _files_in_arguments(entry: Agent | None) -> list[Path]:
+    """The files that a CLI's `args` name, such as that of `--mcp-config`."""
+    values = [argument.rpartition("=")[2].strip("\"'") for argument in (entry.args if entry else ())]
+    return [Path(value) for value in values if value.startswith("/") and os.path.isfile(value)]  # noqa: PTH113
+
+
+def _tools_in_checkout(secrets: Secrets, workspace: Workspace) -> list[Path]:
+    """The Pythons and borrowed packages that lie in the checkout, where no other tool is looked for."""
+    pythons = [PYTHON, *(origin / "bin/python" for origin in workspace.copies.values())]
+    folders = [python.resolve().parents[1] for python in pythons if os.access(python, os.X_OK)]
+    folders += [folder.resolve() for folder in workspace.borrowed]
+    return [
+        folder for folder in folders if is_within(folder, secrets.checkouts) and not _touches(folder, secrets)
+    ]
+
+
+def _touches(folder: Path, secrets: Secrets) -> bool:
+    """Whether showing a folder would show a whole checkout, or any part of an answer."""
+    real, answers = folder.resolve(), list(secrets.answers)
+    return holds(real, [*secrets.checkouts, *answers]) or is_within(real, answers)
+
+
+def _scripts(task: Task, role: Role, entry: Agent | None) -> list[Path]:
+    """The files beside the task that the step's commands start with."""
+    if role == "check":
+        commands = [*task.setup, *(check.run for check in task.checks or ())]
+    else:
+        commands = [entry.command] if entry and entry.command else []
+    scripts = [script_of(command, task.path.parent) for command in commands]
+    return [script for script in scripts if script]
+
+
+@lru_cache(maxsize=4)
+def _project(template: RepoTemplate) -> Project:
+    return Project.of(template.files, template.read)
+
+
+@lru_cache(maxsize=256)
+def _copies_in(project: Project, folder: Path) -> list[Path]:
+    try:
+        return project.copies_in(folder)
+    except PermissionError:
+        return []  # a sealed process cannot read it either
+
+
+def _remove_own_copies(workspace: Workspace, project: Project, keep: list[Path]) -> None:
+    """Take the project's own copies out of a tree's dependencies, before its first sealed process.
+
+    They are removed and not covered, so that `setup` can install the tree's code in their place.
+    """
+    try:
+        workspace.seal_state.mkdir(mode=0o700)
+    except FileExistsError:
+        return
+    for place, origin in workspace.copies.items():
+        if origin.name != "node_modules" and not (origin / "pyvenv.cfg").exists():
+            continue
+        for original in _copies_in(project, origin):
+            copy = place / original.relative_to(origin)
+            if is_within(original, keep) or copy.parent.resolve() != copy.parent:
+                continue
+            remove(copy)
+            if place in workspace.overlays:
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                os.mknod(copy, stat.S_IFCHR, 0)  # how an overlay marks a deleted file
