@@ -8,7 +8,8 @@ from ..errors import PairmarkError
 from ..model import Attempt
 from ..text import plain, plural, some
 from ..workspace.apply import Applied, ConflictError, UndoError, apply_patch
-from .stored import StoredAttempt, run_arguments
+from .stored import run_arguments
+from .stored_attempt import StoredAttempt
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 

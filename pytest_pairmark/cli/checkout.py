@@ -9,7 +9,8 @@ from ..workspace.git import Git, private
 from ..workspace.paths import clear, copy, discard
 from ..workspace.scratch import scratch_folder
 from ..workspace.template import RepoTemplate, TemplateSpec, build_template
-from .stored import StoredAttempt, run_arguments
+from .stored import run_arguments
+from .stored_attempt import StoredAttempt
 
 _HISTORY = 200
 

@@ -1,16 +1,14 @@
-"""Choosing a stored run, race and attempt."""
+"""Choosing a stored run and race."""
 
 import sys
-from argparse import ArgumentParser, Namespace
-from dataclasses import dataclass
+from argparse import ArgumentParser
 from pathlib import Path
 
 from ..errors import PairmarkError, did_you_mean
-from ..model import Attempt, Base, Race, Run
+from ..model import Race, Run
 from ..selection import git_top
 from ..store import STORE, Store
 from ..text import plain, some
-from ..workspace.apply import StoredPatch
 
 
 def store_here() -> Store:
@@ -58,32 +56,3 @@ def race_named(run: Run, name: str | None) -> Race:
         listed = some([race.name for race in matches], 12)
         raise PairmarkError(f"`{name}` is a part of several races' names: give --race one of {listed}")
     return matches[0]
-
-
-@dataclass(frozen=True)
-class StoredAttempt:
-    store: Store
-    run: Run
-    base: Base
-    attempt: Attempt
-
-    @staticmethod
-    def chosen(options: Namespace) -> "StoredAttempt":
-        """The attempt that the options `agent`, `run` and `race` name."""
-        store = store_here()
-        run = store.load(options.run)
-        race = race_named(run, options.race)
-        agents = [attempt.agent for attempt in race.attempts]
-        if not (agents and race.base):
-            raise PairmarkError(f"no agent ran in {race.name}: name another race or run")
-        if options.agent not in agents:
-            raise PairmarkError(f"`{options.agent}` did not race: {did_you_mean(options.agent, agents)}")
-        return StoredAttempt(store, run, race.base, race.attempt(options.agent))
-
-    @property
-    def repo(self) -> Path:
-        return (self.store.home / self.base.repo).resolve()
-
-    @property
-    def patch(self) -> StoredPatch:
-        return StoredPatch(self.run.folder, self.base, self.attempt)
