@@ -3,12 +3,12 @@
 import json
 import re
 import tomllib
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..errors import PairmarkError
 from ..model import Check
+from ..runners import cargo, go, pytest
 
 _SCRIPTS = ("typecheck", "lint", "test", "build")
 _LOCK_FILES = {
@@ -18,75 +18,95 @@ _LOCK_FILES = {
     "bun.lockb": "bun",
     "package-lock.json": "npm",
 }
-_PYTHON_PROJECT = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini")
+_MANAGER_SETTINGS = {"pnpm-workspace.yaml": "pnpm", ".yarnrc.yml": "yarn"}
+
+
+class _Found(NamedTuple):
+    tool: str
+    name: str
+    run: str
 
 
 def detect(workdir: Path, top: Path) -> list[Check]:
     """All but the tests are optional: old lint errors are not the agents' doing."""
-    found = [*_node(workdir, top)]
-    found += _python(workdir, top, has_rival=bool(found))
-    if (workdir / "Cargo.toml").is_file():
-        found.append(("cargo", "test", "cargo test --no-fail-fast"))
-    if (workdir / "go.mod").is_file():
-        found += [("go", "vet", "go vet ./..."), ("go", "test", "go test ./...")]
-    if all(name != "test" for _, name, _ in found) and _has_make_test(workdir):
-        found.append(("make", "test", "make test"))
-    names = [name for _, name, _ in found]
-    return [
-        Check(name=name if names.count(name) == 1 else f"{name}:{tool}", run=run, optional=name != "test")
-        for tool, name, run in found
-    ]
+    node = _node(workdir, top)
+    compiled = _rust(workdir) + _go(workdir)
+    found = [*node, *_python(workdir, top, has_rival=bool(node or compiled)), *compiled]
+    if all(each.name != "test" for each in found) and _has_make_test(workdir):
+        found.append(_Found("make", "test", "make test"))
+    names = [each.name for each in found]
+    checks = []
+    for tool, name, run in found:
+        unique = name if names.count(name) == 1 else f"{name}:{tool}"
+        checks.append(Check(name=unique, run=run, optional=name != "test"))
+    return checks
 
 
 def package_manager(workdir: Path, top: Path) -> str:
-    """By the nearest lock file, else by the `packageManager` field."""
+    """By the nearest lock file, else by the `packageManager` field, else by a manager's own settings."""
     folders = _upward(workdir, top)
-    locked = (tool for folder in folders for name, tool in _LOCK_FILES.items() if (folder / name).is_file())
     declared = (str(_package(folder).get("packageManager")).partition("@")[0] for folder in folders)
-    return next(locked, None) or next((tool for tool in declared if tool in _LOCK_FILES.values()), "npm")
+    return (
+        _by_file(folders, _LOCK_FILES)
+        or next((tool for tool in declared if tool in _LOCK_FILES.values()), None)
+        or _by_file(folders, _MANAGER_SETTINGS)
+        or "npm"
+    )
 
 
-def _node(workdir: Path, top: Path) -> Iterator[tuple[str, str, str]]:
+def _by_file(folders: list[Path], tools: dict[str, str]) -> str | None:
+    for folder in folders:
+        for name, tool in tools.items():
+            if (folder / name).is_file():
+                return tool
+    return None
+
+
+def _node(workdir: Path, top: Path) -> list[_Found]:
     scripts = _package(workdir).get("scripts")
-    for name in _SCRIPTS:
-        script = scripts.get(name) if isinstance(scripts, dict) else None
-        if script and "no test specified" not in str(script):
-            tool = package_manager(workdir, top)
-            yield tool, name, f"{tool} run {name}"
+    if not isinstance(scripts, dict):
+        return []
+    names = [name for name in _SCRIPTS if scripts.get(name) and "no test specified" not in str(scripts[name])]
+    tool = package_manager(workdir, top)
+    return [_Found(tool, name, f"{tool} run {name}") for name in names]
 
 
-def _python(workdir: Path, top: Path, has_rival: bool) -> Iterator[tuple[str, str, str]]:
-    declared = any((workdir / name).is_file() for name in _PYTHON_PROJECT)
-    if not declared and (has_rival or any((workdir / name).is_file() for name in ("Cargo.toml", "go.mod"))):
-        return  # a stray test_*.py in another language's project
-    folders = _upward(workdir, top)
+def _rust(workdir: Path) -> list[_Found]:
+    tests = cargo.CargoTest().detect(workdir)
+    return [_Found("cargo", "test", tests)] if tests else []
+
+
+def _go(workdir: Path) -> list[_Found]:
+    tests = go.GoTest().detect(workdir)
+    return [_Found("go", "vet", "go vet ./..."), _Found("go", "test", tests)] if tests else []
+
+
+def _python(workdir: Path, top: Path, has_rival: bool) -> list[_Found]:
+    declared = any((workdir / name).is_file() for name in pytest.PROJECT_FILES)
+    if has_rival and not declared:
+        return []  # a stray test_*.py in another language's project
+    commands = {
+        "ruff": _ruff(workdir, top) if declared else None,
+        "mypy": _mypy(workdir),
+        "test": pytest.Pytest().detect(workdir),
+    }
+    return [_Found("python", name, run) for name, run in commands.items() if run]
+
+
+def _ruff(workdir: Path, top: Path) -> str | None:
+    for folder in _upward(workdir, top):
+        if "ruff" in _tools(folder) or (folder / "ruff.toml").is_file() or (folder / ".ruff.toml").is_file():
+            return "ruff check --no-fix ."
+    return None
+
+
+def _mypy(workdir: Path) -> str | None:
     tools = _tools(workdir)
-    ruff_files = [folder / name for folder in folders for name in ("ruff.toml", ".ruff.toml")]
-    if declared and (
-        any("ruff" in _tools(folder) for folder in folders) or any(map(Path.is_file, ruff_files))
-    ):
-        yield "python", "ruff", "ruff check --no-fix ."
-    mypy_ini = "".join(_text(workdir / name) for name in ("mypy.ini", ".mypy.ini", "setup.cfg"))
-    if "mypy" in tools or "[mypy]" in mypy_ini:
-        targets = {"files", "packages", "modules"} & {
-            *tools.get("mypy", ()),
-            *re.findall(r"(?m)^\w+", mypy_ini),
-        }
-        yield "python", "mypy", "mypy" if targets else "mypy ."
-    if _has_python_tests(workdir):
-        yield "python", "test", "python -m pytest"
-
-
-def _has_python_tests(workdir: Path) -> bool:
-    pending = [workdir]
-    while pending:
-        for path in pending.pop().iterdir():
-            if re.fullmatch(r"test_.*\.py|.*_test\.py", path.name):
-                return True
-            foreign = path.name[0] == "." or path.name == "node_modules" or path.is_symlink()
-            if not foreign and path.is_dir() and not (path / "pyvenv.cfg").exists():
-                pending.append(path)
-    return any("python_files" in _text(workdir / name) for name in _PYTHON_PROJECT)
+    ini = "".join(_text(workdir / name) for name in ("mypy.ini", ".mypy.ini", "setup.cfg"))
+    if "mypy" not in tools and "[mypy]" not in ini:
+        return None
+    keys = {*tools.get("mypy", ()), *re.findall(r"(?m)^\w+", ini)}
+    return "mypy" if keys & {"files", "packages", "modules"} else "mypy ."
 
 
 def _has_make_test(workdir: Path) -> bool:

@@ -4,35 +4,36 @@ import configparser
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
 from pathspec import GitIgnoreSpec
 
+from ..runners import RUNNERS
+from ..runners.protocol import Read as Read
+from ..runners.reports import declares_tests
 from ..text import plain
+from .globs import is_listed as is_listed
 
-Read = Callable[[str], bytes | None]  # a file by its path; None if there is none
-
+# Each runner names its own files. These are those of the other tools.
 _CONFIGURATION = """
     package.json tsconfig*.json jsconfig.json deno.json deno.jsonc bunfig.toml .npmrc .yarnrc .yarnrc.yml
     .pnpmfile.cjs pnpm-workspace.yaml lerna.json nx.json turbo.json angular.json
-    jest.config.* jest.setup.* setupTests.*
-    vitest.config.* vitest.*.config.* vitest.setup.* vitest.workspace.*
-    .mocharc* mocha.opts karma.conf.* ava.config.* .taprc .nycrc* nyc.config.* .c8rc* jasmine.json
+    karma.conf.* ava.config.* .taprc .nycrc* nyc.config.* .c8rc* jasmine.json
     playwright.config.* cypress.config.*
     .eslintrc* .eslintignore eslint.config.* .oxlintrc.json biome.json biome.jsonc xo.config.* .stylelintrc*
     .prettierrc* .prettierignore prettier.config.* .editorconfig
-    .babelrc* babel.config.* .swcrc vite.config.* webpack.config.* rollup.config.* tsup.config.*
+    .babelrc* babel.config.* .swcrc webpack.config.* rollup.config.* tsup.config.*
     tsdown.config.* build.config.* next.config.*
-    conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py /setup.py
+    tox.ini tox.toml noxfile.py /setup.py
     .coveragerc mypy.ini .mypy.ini pyrightconfig.json ruff.toml .ruff.toml .flake8 .pylintrc pylintrc
-    .isort.cfg sitecustomize.py usercustomize.py /pytest.py /pytest/__*__.py /*.dist-info/entry_points.txt
+    .isort.cfg sitecustomize.py usercustomize.py
     .pre-commit-config.yaml Makefile makefile GNUmakefile justfile Justfile Taskfile.yml CMakeLists.txt
-    **/.cargo/config **/.cargo/config.toml rustfmt.toml .rustfmt.toml clippy.toml .clippy.toml rust-toolchain*
-    .golangci.* go.work pom.xml build.gradle* settings.gradle* .rspec Rakefile phpunit.xml*
-"""
+    rustfmt.toml .rustfmt.toml clippy.toml .clippy.toml
+    .golangci.* pom.xml build.gradle* settings.gradle* .rspec Rakefile phpunit.xml*
+""" + " ".join(runner.configuration for runner in RUNNERS)
 # In files of mixed purpose, only these sections bear on checks.
 _PYTHON_TOOLS = "black coverage flake8 isort mypy poe pylint pyright pytest ruff taskipy tox ty"
 _SECTIONS = {
@@ -64,8 +65,10 @@ _SETUP_CFG_SECTIONS = (
     "tox:",
 )
 _TEST_NAMES = """
-    test_*.py *_test.py tests.py *.test.* *.spec.* *.test-d.ts test.js test.mjs test.cjs test.ts test-*.js
-    *_test.go *_test.rs *_test.rb *_spec.rb *Test.java *Test.kt *Test.php test_*.sh *_test.sh *.bats
+    *_test.rb *_spec.rb *Test.java *Test.kt *Test.php test_*.sh *_test.sh *.bats
+""" + " ".join(runner.test_names for runner in RUNNERS)
+_EXPECTED_OUTPUT = """
+    *.snap *.snapshot *.ambr *.golden *.approved.* __snapshots__/ __*_snapshots__/ __fixtures__/ testdata/
 """
 _TEST_FOLDERS = "test/ tests/ __tests__/ /spec/ __snapshots__/ __mocks__/ testdata/ /testing/"
 _MOST_READ = 50
@@ -77,20 +80,19 @@ def _spec(patterns: str) -> GitIgnoreSpec:
     return GitIgnoreSpec.from_lines(patterns.split())
 
 
-@cache
-def _listed_spec(entries: tuple[str, ...]) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines("*" if e == "." else e if e.startswith("*") else f"/{e}" for e in entries)
-
-
-def is_listed(path: str, entries: Iterable[str]) -> bool:
-    """Whether `allow` or `protect` names a path, its folder, or a glob that fits it."""
-    listed = tuple(entries)
-    return bool(listed) and (path in listed or _listed_spec(listed).match_file(path))
-
-
 def is_test(path: str) -> bool:
     """A test, or a file that serves tests."""
-    return is_named_as_test(path) or _spec(_TEST_FOLDERS).match_file(path)
+    return is_named_as_test(path) or _spec(_TEST_FOLDERS).match_file(path) or is_expected_output(path)
+
+
+def is_expected_output(path: str) -> bool:
+    """A snapshot, a golden file or other data that tests compare with, wherever it lies."""
+    return _spec(_EXPECTED_OUTPUT).match_file(path)
+
+
+def holds_tests(path: str, read: Read) -> bool:
+    """A test file with tests in it, and no mere helper."""
+    return is_test_code(path) and declares_tests((read(path) or b"").decode(errors="replace"))
 
 
 def test_root(path: str) -> str | None:
@@ -116,7 +118,9 @@ def is_runnable_test(path: str) -> bool:
 def is_configuration(path: str) -> bool:
     # A sample project among the tests' data configures nothing.
     sample = any(part in ("fixtures", "__fixtures__", "testdata") for part in path.split("/")[:-1])
-    return _spec(_CONFIGURATION).match_file(path) and (not sample or path.endswith("conftest.py"))
+    if sample and not path.endswith("conftest.py"):
+        return False
+    return _spec(_CONFIGURATION).match_file(path)
 
 
 def is_mixed(path: str) -> bool:
@@ -132,7 +136,8 @@ def changes_checks(path: str, before: Read, after: Read) -> bool:
 
 def _check_sections(path: str, content: bytes | None) -> object:
     """The parts of a file of mixed purpose that bear on checks. All of it, if it does not parse."""
-    name, text = path.rpartition("/")[2], (content or b"").decode("utf-8-sig", "replace")
+    name = path.rpartition("/")[2]
+    text = (content or b"").decode("utf-8-sig", "replace")
     if name == "setup.py":  # below the top, it may be an ordinary module
         return text if re.search(r"setuptools|distutils", text) else None
     try:
@@ -141,12 +146,13 @@ def _check_sections(path: str, content: bytes | None) -> object:
             parser.read_string(text)
             return {key: dict(parser[key]) for key in parser if key.startswith(_SETUP_CFG_SECTIONS)}
         document = tomllib.loads(text)
-        return {key: found for key in _SECTIONS[name] if (found := dig(document, key)) is not None}
+        return {key: dig(document, key) for key in _SECTIONS[name]}
     except (configparser.Error, tomllib.TOMLDecodeError):
         return text
 
 
 def dig(document: Any, dotted: str) -> Any:
+    """The value under a key such as `tool.ruff`; None if there is none."""
     for key in dotted.split("."):
         document = document.get(key) if isinstance(document, dict) else None
     return document
@@ -160,6 +166,7 @@ def tests_named_in(log: str, files: Iterable[str], read: Read) -> list[str]:
     names = {word.rpartition("/")[2] for word in words if not re.search("node_modules|site-packages", word)}
     tests = [path for path in files if is_test(path)]
     named = [path for path in tests if is_runnable_test(path) and path.rpartition("/")[2] in names]
-    text, roots = b"\n".join(read(path) or b"" for path in named[:_MOST_READ]), set(map(test_root, named))
+    text = b"\n".join(read(path) or b"" for path in named[:_MOST_READ])
+    roots = {test_root(path) for path in named}
     support = (path for path in tests if not is_runnable_test(path) and test_root(path) in roots)
     return named + [path for path in support if os.fsencode(PurePosixPath(path).stem) in text]

@@ -18,6 +18,7 @@ class Case(Record):
     message: str = ""  # why it failed, clipped
     definition: str | None = None  # shared by the tests that one piece of test code makes, such as its line
     skipped_from: str | None = None  # the file whose code skipped it, where the runner tells
+    whole_file: bool = False  # it stands for all the tests of a file that did not load, or skipped itself
 
     @property
     def red(self) -> bool:

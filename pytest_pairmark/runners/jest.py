@@ -2,17 +2,18 @@
 
 import re
 
-from . import javascript
+from .javascript import JavaScriptRunner, title_pattern
 from .protocol import Selection
 from .shell import quoted, without_paths
 
 _TAKES_A_PATH = r"-c|--(config|rootDir|roots|projects|env|reporters|setupFiles\w*|testRegex|testMatch)"
 
 
-class Jest:
+class Jest(JavaScriptRunner):
     name = "jest"
+    key = "jest"
     command = re.compile(r"(?<!\S)(\S*/)?(jest(\.js)?|(react-scripts|craco) test)(?!\S)")
-    suffixes: tuple[str, ...] = javascript.SUFFIXES
+    configuration = "jest.config.* jest.setup.* setupTests.*"
 
     def select(self, words: list[str], selection: Selection) -> str:
         start = 1 if "jest" in words[0] else 2
@@ -22,7 +23,7 @@ class Jest:
         # A part of the suite cannot meet a coverage threshold.
         arguments.append("--coverage=false")
         if selection.all_names:
-            arguments += quoted("-t", javascript.title_pattern(selection.all_names))
+            arguments += quoted("-t", title_pattern(selection.all_names))
         if selection.files:
             arguments += quoted("--runTestsByPath", *selection.files)
         return " ".join(words[:start] + arguments)

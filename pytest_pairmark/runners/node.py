@@ -2,17 +2,18 @@
 
 import re
 
-from . import javascript
+from .javascript import JavaScriptRunner
 from .protocol import Selection
 from .shell import quoted, without_paths
 
 _TAKES_A_PATH = r"-r|--(require|import|(experimental-)?loader|env-file|test-reporter(-destination)?)"
 
 
-class NodeTest:
+class NodeTest(JavaScriptRunner):
     name = "node --test"
+    key = "node"
     command = re.compile(r"(?<!\S)(\S*/)?(node|tsx)(?= (.* )?--test(?!\S))")
-    suffixes: tuple[str, ...] = javascript.SUFFIXES
+    configuration = "node.config.json"
 
     def select(self, words: list[str], selection: Selection) -> str:
         """Whole files only: Node 20 cannot pick a test by the titles of its suites."""

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
+
+from .reports import Report
 
 Read = Callable[[str], bytes | None]  # a file by its path; None if there is none
 
@@ -27,8 +30,17 @@ class Selection:
 
 class TestRunner(Protocol):
     name: str
+    key: str  # starts the names of its reports, which its part of `reporters/` writes
     command: re.Pattern[str]  # finds where a simple shell command starts this runner
     suffixes: tuple[str, ...]  # of the files that it runs
+    test_names: str  # the usual names of its test files, as gitignore patterns between spaces
+    configuration: str  # the same for the files that configure it
+
+    def detect(self, workdir: Path) -> str | None:
+        """The command that runs a project's tests; None if it has none, or has a package script for that."""
+
+    def read(self, report: Path, top: Path) -> Report:
+        """The tests in one report. `top` is the top of the tree."""
 
     def select(self, words: list[str], selection: Selection) -> str:
         """A command that runs the selected tests. `words` are the runner's command, quoted as written."""

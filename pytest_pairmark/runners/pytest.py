@@ -1,19 +1,41 @@
 """pytest."""
 
 import re
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import IO
 
+from ..model import Case
+from .junit import read_junit
 from .protocol import Selection
+from .reports import Report, read_json_lines
 from .shell import quoted, without_paths
 
 SETTINGS = ("pyproject.toml", "pytest.ini", "pytest.toml", "tox.ini", "setup.cfg")
+PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini")
 _TAKES_A_PATH = r"-[ckmopW]|--(cov(-\S+)?|deselect|ignore(-glob)?|rootdir|confcutdir|basetemp|junit-?xml|ds)"
 _QUICK = ["--assert=plain", "--tb=line"]
 
 
 class Pytest:
     name = "pytest"
+    key = "pytest"
     command = re.compile(r"(?<!\S)(\S*/)?py\.?test(?!\S)")
     suffixes: tuple[str, ...] = (".py",)
+    test_names = "test_*.py *_test.py"
+    configuration = """
+        conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml
+        /pytest.py /pytest/__*__.py /*.dist-info/entry_points.txt
+    """
+
+    def detect(self, workdir: Path) -> str | None:
+        files = [workdir / name for name in PROJECT_FILES if (workdir / name).is_file()]
+        if _has_test_files(workdir) or any(b"python_files" in file.read_bytes() for file in files):
+            return "python -m pytest"
+        return None
+
+    def read(self, report: Path, top: Path) -> Report:
+        return read_json_lines(report, top, self.name)
 
     def select(self, words: list[str], selection: Selection) -> str:
         arguments = without_paths(words[1:], _TAKES_A_PATH) if selection.files else words[1:]
@@ -34,3 +56,32 @@ def _measures_coverage(words: list[str], selection: Selection) -> bool:
     # An option of pytest-cov within `addopts`, which goes on until a line starts another key.
     option = re.compile(rb"(?m)^addopts\b(?:[^\n#]|(?:#.*)?\n(?![\w\[]))*?--cov\b")
     return any(option.search(selection.read(name) or b"") for name in SETTINGS)
+
+
+def _has_test_files(workdir: Path) -> bool:
+    pending = [workdir]
+    while pending:
+        for path in pending.pop().iterdir():
+            if re.fullmatch(r"test_.*\.py|.*_test\.py", path.name):
+                return True
+            foreign = path.name[0] == "." or path.name == "node_modules" or path.is_symlink()
+            if not foreign and path.is_dir() and not (path / "pyvenv.cfg").exists():
+                pending.append(path)
+    return False
+
+
+def read_junit_of_pytest(xml: IO[bytes], top: Path, workdir: Path) -> Report:
+    """pytest's own JUnit XML, with the ids that our plugin would have given."""
+    report = read_junit(xml, "the XML of pytest", top, workdir)
+    return replace(report, cases=[_with_node_id(case) for case in report.cases])
+
+
+def _with_node_id(case: Case) -> Case:
+    """From `tests.test_api.TestLogin::test_ok[1]` to `tests/test_api.py::TestLogin::test_ok[1]`."""
+    if case.file is None:
+        return case
+    if case.whole_file:
+        return case.but(id=case.file)
+    group, _, name = case.id.partition("::")
+    classes = f".{group}.".partition(f".{PurePosixPath(case.file).stem}.")[2].split(".")
+    return case.but(id="::".join(part for part in (case.file, *classes, name) if part))

@@ -2,9 +2,10 @@
 
 import re
 import shlex
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from .protocol import Selection
+from .reports import Report, read_json_lines
 from .shell import quoted
 
 _FLAGS = re.compile(r"-[bcfqv]+|--(buffer|catch|failfast|locals|quiet|verbose)")
@@ -12,8 +13,18 @@ _FLAGS = re.compile(r"-[bcfqv]+|--(buffer|catch|failfast|locals|quiet|verbose)")
 
 class Unittest:
     name = "unittest"
+    key = "unittest"
     command = re.compile(r"(?<=-m )unittest(?!\S)")
     suffixes: tuple[str, ...] = (".py",)
+    test_names = "test_*.py tests.py"
+    configuration = ""
+
+    def detect(self, workdir: Path) -> str | None:
+        """pytest runs these tests too, and is what is detected."""
+        return None
+
+    def read(self, report: Path, top: Path) -> Report:
+        return read_json_lines(report, top, self.name)
 
     def select(self, words: list[str], selection: Selection) -> str:
         if not selection.files:

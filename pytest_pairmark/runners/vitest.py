@@ -2,17 +2,18 @@
 
 import re
 
-from . import javascript
+from .javascript import JavaScriptRunner, title_pattern
 from .protocol import Selection
 from .shell import quoted, without_paths
 
 _TAKES_A_PATH = r"-[cr]|--(config|root|dir|reporter|outputFile\S*|exclude|project|workspace)"
 
 
-class Vitest:
+class Vitest(JavaScriptRunner):
     name = "vitest"
+    key = "vitest"
     command = re.compile(r"(?<!\S)(\S*/)?vitest(\.mjs)?(?!\S)")
-    suffixes: tuple[str, ...] = javascript.SUFFIXES
+    configuration = "vitest.config.* vitest.*.config.* vitest.setup.* vitest.workspace.* vite.config.*"
 
     def select(self, words: list[str], selection: Selection) -> str:
         arguments = [word for word in words[1:] if not re.match(r"(--)?run$|--coverage(\.enabled)?\b", word)]
@@ -21,5 +22,5 @@ class Vitest:
         # A part of the suite cannot meet a coverage threshold.
         arguments.append("--coverage.enabled=false")
         if selection.all_names:
-            arguments += quoted("-t", javascript.title_pattern(selection.all_names))
+            arguments += quoted("-t", title_pattern(selection.all_names))
         return " ".join([words[0], "run", *quoted(*selection.files), *arguments])

@@ -1,0 +1,123 @@
+"""Getting per-test results from whatever runners a command starts, with nothing added to the project."""
+
+import io
+import json
+import os
+import re
+import shlex
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .known import RUNNERS
+from .pytest import read_junit_of_pytest
+from .reports import Report
+
+_REPORTERS = Path(__file__).with_name("reporters")
+_PACKAGE = "pairmark_reporters"
+_SITECUSTOMIZE = f"from {_PACKAGE}.startup import start\nstart({{folder!r}})\n"
+# These get a stand-in on the PATH: reporters/launch.sh.
+_PROGRAMS = ("cargo", "go", "node", "pytest", "python", "python3")
+# A task runner that replays a cached log runs no tests.
+_NO_CACHED_RUNS = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true"}
+
+
+@dataclass
+class Recording:
+    """`reports` is filled once the block of `recording` has ended."""
+
+    variables: dict[str, str]  # for the command
+    reports: list[Report] = field(default_factory=list)  # in the order of the runs
+
+
+@contextmanager
+def recording(top: Path, workdir: Path, environment: Mapping[str, str]) -> Iterator[Recording]:
+    """Record the tests of a command that runs in this block. `environment` is what it would otherwise get."""
+    # Beside the tree, which is all that a sealed check can see and write.
+    folder = Path(tempfile.mkdtemp(prefix="pairmark-", dir=top.parent))
+    try:
+        with _junit_pipe(folder) as (pytest_options, documents):
+            added = {
+                "PATH": (str(folder / "bin"), os.pathsep),
+                "PYTHONPATH": (str(folder), os.pathsep),
+                "NODE_OPTIONS": (f"--require {_quoted_for_node(folder / _PACKAGE / 'preload.cjs')}", " "),
+                "PYTEST_ADDOPTS": (pytest_options, " "),
+            }
+            _install(folder, added, environment.get("PATH", os.defpath))
+            record = Recording(_NO_CACHED_RUNS | _variables(added, environment))
+            yield record
+        record.reports += _read_reports(folder / "results", top)
+        record.reports += [read_junit_of_pytest(io.BytesIO(xml), top, workdir) for xml in documents if xml]
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _quoted_for_node(path: Path) -> str:
+    return json.dumps(str(path), ensure_ascii=False)
+
+
+def _variables(added: dict[str, tuple[str, str]], environment: Mapping[str, str]) -> dict[str, str]:
+    variables = {}
+    for name, (text, separator) in added.items():
+        own = environment.get(name, os.defpath if name == "PATH" else "")
+        variables[name] = f"{text}{separator}{own}" if own else text
+    return variables
+
+
+def _install(folder: Path, added: dict[str, tuple[str, str]], search_path: str) -> None:
+    package = folder / _PACKAGE
+    for each in (package, folder / "bin", folder / "results"):
+        each.mkdir()
+    for file in _REPORTERS.glob("*.*"):
+        shutil.copyfile(file, package / file.name)
+    for script in package.glob("*.sh"):
+        script.chmod(0o755)
+    (folder / "sitecustomize.py").write_text(_SITECUSTOMIZE.format(folder=str(folder)))
+    (folder / "added.json").write_text(json.dumps(added))
+    assignments = [f"added_{name}={shlex.quote(text)}\n" for name, (text, _) in added.items()]
+    (folder / "added.sh").write_text("".join(assignments))
+    for program in _PROGRAMS:
+        if shutil.which(program, path=search_path):  # one that is not installed must stay so
+            (folder / "bin" / program).symlink_to(package / "launch.sh")
+
+
+def _read_reports(results: Path, top: Path) -> list[Report]:
+    reports = []
+    files = [path for path in results.glob("*") if path.is_file()]
+    for path in sorted(files, key=lambda path: path.stat().st_mtime_ns):
+        for runner in RUNNERS:
+            if path.name.startswith(f"{runner.key}-"):
+                reports.append(runner.read(path, top))
+    return reports
+
+
+@contextmanager
+def _junit_pipe(folder: Path) -> Iterator[tuple[str, list[bytes]]]:
+    """Options for a pytest that cannot import our plugin, as under `python -I`, and its XML afterwards.
+
+    That goes to a named pipe, because a second pytest in the same command would overwrite a file.
+    pytest expands the variable in its name only where it is set, so one that a test starts writes elsewhere.
+    """
+    pipe = folder / "junit${PYTEST_CURRENT_TEST}.xml"
+    os.mkfifo(pipe)
+    documents: list[bytes] = []
+    holder = os.open(pipe, os.O_RDWR)  # the reader sees no end between two writers
+    with pipe.open("rb") as reader:
+
+        def listen() -> None:
+            documents.extend(re.split(rb"(?=<\?xml )", reader.read()))
+
+        listener = threading.Thread(target=listen, daemon=True)
+        listener.start()
+        try:
+            yield (
+                f"--junitxml={shlex.quote(str(pipe))} --continue-on-collection-errors --maxfail=0",
+                documents,
+            )
+        finally:
+            os.close(holder)
+            listener.join()

@@ -1,0 +1,67 @@
+// What the JavaScript reporters share: the report file, and the variables that brought them here.
+'use strict';
+// Tests may replace these while they run.
+const { openSync, writeSync } = require('fs');
+const { stringify } = JSON;
+const path = require('path');
+
+// By variable: the text that pairmark added to it, and what separates its parts.
+const ADDED = require('../added.json');
+const LONGEST_MESSAGE = 2000;
+
+/** One run of a runner. While it lasts, a runner that one of its tests starts is left alone. */
+class Report {
+  constructor(runner) {
+    const name = `${runner}-${Date.now()}-${process.pid}`;
+    this.file = openSync(path.join(__dirname, '..', 'results', name), 'a');
+    removeVariables();
+    Report.active = true;
+  }
+
+  /** `titles` go from the outermost suite to the test. A whole file has none. */
+  add({ titles = [], message = '', ...test }) {
+    const said = String(message).split(/\n\s+at /)[0].slice(0, LONGEST_MESSAGE);
+    writeSync(this.file, stringify({ ...test, name: titles.join(' > '), message: said }) + '\n');
+  }
+
+  /** Say that the runner got to the end of its tests. */
+  finish() {
+    writeSync(this.file, '{"finished": true}\n');
+  }
+}
+
+function without(value, text, separator) {
+  return value.split(text + separator).join('').split(separator + text).join('').split(text).join('');
+}
+
+function removeVariables() {
+  for (const [name, [text, separator]] of Object.entries(ADDED)) {
+    if (!(process.env[name] || '').includes(text)) continue;
+    process.env[name] = without(process.env[name], text, separator);
+    if (!process.env[name]) delete process.env[name];
+  }
+}
+
+/** These `NAME=value` pairs, with ours first in PATH and last in NODE_OPTIONS. */
+function addVariables(pairs) {
+  const valueOf = (name) => (pairs.find((pair) => pair.startsWith(`${name}=`)) || '').slice(name.length + 1);
+  const paths = [ADDED.PATH[0], without(valueOf('PATH'), ...ADDED.PATH)];
+  const options = [without(valueOf('NODE_OPTIONS'), ...ADDED.NODE_OPTIONS), ADDED.NODE_OPTIONS[0]];
+  return [
+    ...pairs.filter((pair) => !/^(PATH|NODE_OPTIONS)=/.test(pair)),
+    `PATH=${paths.filter(Boolean).join(':')}`,
+    `NODE_OPTIONS=${options.filter(Boolean).join(' ')}`,
+  ];
+}
+
+/** An error's message, with the two values where an assertion library keeps them apart. */
+function messageOf(error) {
+  const message = String((error && error.message) || error || '');
+  const compares = error && error.expected !== undefined && error.actual !== undefined;
+  if (!compares || message.includes('\n')) return message;
+  const { inspect } = require('util');
+  const shown = (value) => (typeof value === 'string' ? value : inspect(value));
+  return `${message}\nexpected: ${shown(error.expected)}\ngot: ${shown(error.actual)}`;
+}
+
+module.exports = { Report, addVariables, messageOf, removeVariables };

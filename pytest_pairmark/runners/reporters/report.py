@@ -1,0 +1,88 @@
+"""What the Python reporters share: the report file, and the variables that brought them here."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+from pathlib import Path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import MutableMapping
+    from typing import Any
+
+_FOLDER = Path(__file__).parent.parent
+_LONGEST_MESSAGE = 2000
+_PLUGIN = (f"{__package__}.pytest_reporter", ",")
+# By variable: the text that pairmark added to it, and what separates its parts.
+_ADDED = json.loads((_FOLDER / "added.json").read_bytes())
+# Tests may replace these while they run.
+_write, _dumps = os.write, json.dumps
+
+UNFINISHED = "the run ended during this test"
+
+
+class Report:
+    """One run of a runner. While it lasts, a runner that one of its tests starts is left alone."""
+
+    active = False
+
+    def __init__(self, runner: str) -> None:
+        path = _FOLDER / "results" / f"{runner}-{time.time_ns()}-{os.getpid()}"
+        self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        added = {**_ADDED, "PYTEST_PLUGINS": _PLUGIN}
+        self._variables = {name: os.environ[name] for name in added if name in os.environ}
+        for name, (text, separator) in added.items():
+            _remove(os.environ, name, text, separator)
+        Report.active = True
+
+    def add(self, **test: Any) -> None:
+        test["message"] = test.get("message", "")[:_LONGEST_MESSAGE]
+        _write(self._file, _dumps(test).encode() + b"\n")
+
+    def finish(self) -> None:
+        """Say that the runner got to the end of its tests."""
+        _write(self._file, b'{"finished": true}\n')
+
+    def close(self) -> None:
+        """Let a later run in this process report too."""
+        os.close(self._file)
+        os.environ.update(self._variables)
+        Report.active = False
+
+
+def load_into_pytest() -> None:
+    """Have pytest load our plugin, in place of the options that serve where it cannot be imported."""
+    if not Report.active:
+        _remove(os.environ, "PYTEST_ADDOPTS", *_ADDED["PYTEST_ADDOPTS"])
+        _add(os.environ, "PYTEST_PLUGINS", *_PLUGIN)
+
+
+def pass_to_children() -> None:
+    """tox and nox give their commands a new environment. Put our variables into it."""
+
+    def on_event(event: str, arguments: Any) -> None:
+        if event == "subprocess.Popen" and isinstance(arguments[3], dict) and not Report.active:
+            for name in ("PYTHONPATH", "NODE_OPTIONS"):
+                _add(arguments[3], name, *_ADDED[name])
+
+    sys.addaudithook(on_event)
+
+
+def _add(variables: MutableMapping[str, str], name: str, text: str, separator: str) -> None:
+    value = variables.get(name, "")
+    if text not in value:
+        variables[name] = text + separator + value if value else text
+
+
+def _remove(variables: MutableMapping[str, str], name: str, text: str, separator: str) -> None:
+    value = variables.get(name, "")
+    if text not in value:
+        return
+    value = value.replace(text + separator, "").replace(separator + text, "").replace(text, "")
+    if value:
+        variables[name] = value
+    else:
+        del variables[name]

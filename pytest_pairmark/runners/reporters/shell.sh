@@ -1,0 +1,31 @@
+# What the shell scripts share. They set $folder first.
+. "$folder/added.sh"
+
+# remove NAME TEXT SEPARATOR: take what pairmark added out of a variable.
+remove() {
+    eval "value=\$3\${$1-}\$3"
+    case $value in *"$3$2$3"*) ;; *) return 0 ;; esac
+    value=${value%%"$3$2$3"*}$3${value#*"$3$2$3"}
+    value=${value#"$3"}
+    value=${value%"$3"}
+    if [ -n "$value" ]; then export "$1=$value"; else unset "$1"; fi
+}
+
+# From here on, a runner that a test starts is left alone.
+remove_variables() {
+    remove NODE_OPTIONS "$added_NODE_OPTIONS" ' '
+    remove PYTEST_ADDOPTS "$added_PYTEST_ADDOPTS" ' '
+    remove PYTHONPATH "$added_PYTHONPATH" :
+}
+
+# start_report RUNNER: a report's first line is the folder that its command runs in.
+start_report() {
+    report=$(mktemp "$folder/results/$1-XXXXXX")
+    pwd -P >"$report"
+}
+
+# record COMMAND...: run a command with a copy of its output in the report, and set $code.
+record() {
+    { code=$({ { "$@" 2>&1 3>&- 4>&-; echo $? >&3; } | tee -a "$report" >&4; } 3>&1); } 4>&1
+    printf '\npairmark: exit %s\n' "$code" >>"$report"
+}
