@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from ..model import Agent, Task
-from ..sandbox import Bubblewrap, Host, NoSandbox, Sandbox, holds, is_within, support
+from ..sandbox import TRANSCRIPTS, Bubblewrap, Host, NoSandbox, Sandbox, holds, is_within, support
 from ..text import some
 from ..workspace.scratch import scratch_pattern, scratch_root
 from ..workspace.workspace import Workspace
@@ -77,8 +77,8 @@ def _seals(task: Task) -> bool:
 
 
 def _is_model(agent: Agent) -> bool:
-    """A command or a hook may be a script. It counts as a model where its entry names one."""
-    return agent.kind == "cli" or (agent.kind != "patch" and agent.model is not None)
+    """A command or a hook may be a script. It counts as a model where its entry has a model or a price."""
+    return agent.kind == "cli" or (agent.kind != "patch" and bool(agent.model or agent.price))
 
 
 def _nests(task: Task) -> bool:
@@ -107,4 +107,6 @@ def _exposure_problem(task: Task, path: Path) -> str | None:
             return f"`expose: {path}` would show {what}: {fix}"
     if holds(real, [scratch_root()]) or scratch_pattern().match(str(real)):
         return f"`expose: {path}` would show the rivals' trees: {fix}"
+    if holds(real, [Path.home().resolve() / name for name in TRANSCRIPTS if (Path.home() / name).exists()]):
+        return f"`expose: {path}` would show the transcripts of earlier sessions: {fix}"
     return None

@@ -88,7 +88,8 @@ def policy_for(task: Task, workspace: Workspace, role: Role, entry: Agent | None
 
     own = profile(entry, task.repo) if entry and entry.cli else Profile()
     settings = toolchains.settings(home, installs=role == "check")
-    folders = [folder for folder in own.folders if not _touches(folder, secrets)]
+    folders = [*own.folders, *toolchains.downloaded_tools(home)]
+    folders = [folder for folder in folders if not _touches(folder, secrets)]
     return Policy(
         root=workspace.root,
         state=workspace.seal_state,

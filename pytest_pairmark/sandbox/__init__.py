@@ -7,10 +7,11 @@ from .interface import NoSandbox, Sandbox
 from .policy import Policy, Profile, holds, is_within
 from .probe import Support, support
 from .project import Project
-from .tools import Tools
+from .tools import TRANSCRIPTS, Tools
 
 __all__ = [
     "PYTHON",
+    "TRANSCRIPTS",
     "Bubblewrap",
     "Host",
     "NoSandbox",

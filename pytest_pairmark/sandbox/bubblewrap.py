@@ -6,6 +6,7 @@ import socket
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -19,7 +20,7 @@ from ..text import one_line
 from . import files
 from .gateway import Gateway
 from .hosts import Host
-from .logins import Login, kept_in_step
+from .logins import Login, kept_in_step, turn_to_refresh
 from .mounts import Mounts
 from .policy import Policy, Profile
 from .probe import ISOLATION, Support
@@ -61,11 +62,13 @@ class Bubblewrap:
     def run(self, job: process.Job) -> process.Exit:
         if self._only and job.argv[0] != self._only:
             return job.run()
+        asked = time.monotonic()
         with self._state() as state:
             self._mounts = mounts = Mounts(self._policy, job.env, state, self._support)
             mounts.clear_the_way()
             with _furnished(mounts, self._policy.profile):
-                return self._run(job, mounts)
+                waited = time.monotonic() - asked  # for a rival's refresh, which is not its own time
+                return self._run(replace(job, deadline=job.deadline + waited), mounts)
 
     def locate(self, path: Path) -> Path:
         place = self._mounts.private_place(path) if self._mounts else None
@@ -189,6 +192,7 @@ def _furnished(mounts: Mounts, profile: Profile) -> Iterator[None]:
             if path in profile.files:
                 files.write(folder, path.name, profile.files[path])
             elif os.access(path, os.R_OK):
+                stack.enter_context(turn_to_refresh(path))
                 logins.append(Login(path, folder))
         stack.enter_context(kept_in_step(logins))
         yield

@@ -4,14 +4,16 @@ A refresh token often works only once, so a token that is refreshed in a seal mu
 and from there every other seal. The file cannot simply be mounted: the CLIs replace it by renaming.
 """
 
+import base64
+import errno
 import fcntl
 import json
 import logging
-import os
 import re
 import threading
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,10 @@ from . import files
 _log = logging.getLogger("pytest_pairmark.sandbox")
 
 _TICK = 0.05
-_TOKEN = re.compile(r"(\w*_?token|access|refresh|last_refresh|expir\w*)", re.IGNORECASE)
+_TOKEN = re.compile(r"\w*token|access|refresh|last_refresh|\w*expir\w*", re.IGNORECASE)
+_EXPIRY = ("expiresAt", "expiry_date", "expires")  # in milliseconds
+_REFRESH_MARGIN = 300  # a CLI refreshes a token this many seconds before it expires
+_LONGEST_WAIT = 5
 _ACCOUNT = re.compile(r"\w*(account|email|organization)\w*", re.IGNORECASE)
 _LONGEST_TOKEN = 16 << 10
 
@@ -52,6 +57,43 @@ def _is_token(value: object) -> bool:
     return type(value) in (int, float) and bool(value)
 
 
+def expiries(login: Document) -> Iterator[float]:
+    """When each access token of a login expires, in seconds since the epoch."""
+    for key, value in login.items():
+        if isinstance(value, dict):
+            yield from expiries(value)
+        elif key in _EXPIRY and isinstance(value, int | float):
+            yield value / 1000
+        elif key == "access_token" and isinstance(value, str):
+            with suppress(ValueError, LookupError, TypeError):  # it is no JSON Web Token
+                yield float(json.loads(base64.urlsafe_b64decode(value.split(".")[1] + "=="))["exp"])
+
+
+@contextmanager
+def turn_to_refresh(path: Path) -> Iterator[None]:
+    """If a login has expired and another seal has started with it, wait briefly for that one's refresh.
+
+    A refresh replaces the locked file, so the lock need not be given up before the block ends.
+    """
+    limit = time.monotonic() + _LONGEST_WAIT
+    while True:
+        with path.open("rb") as file:
+            expired = 0 < max(expiries(_parsed(file.read()) or {}), default=0) < time.time() + _REFRESH_MARGIN
+            if not expired or _lock(file.fileno(), fcntl.LOCK_NB) or time.monotonic() > limit:
+                yield
+                return
+        time.sleep(_TICK)
+
+
+def _lock(descriptor: int, options: int = 0) -> bool:
+    """False if another holds the lock. A file system without locks is no reason to lose a token."""
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | options)
+    except OSError as error:
+        return not isinstance(error, BlockingIOError)
+    return True
+
+
 class Login:
     """One of the user's login files, and its copy in the open folder `folder` of a seal."""
 
@@ -81,14 +123,20 @@ class Login:
 
     def _pass_out(self, before: Document, after: Document) -> None:
         with files.opened(self._users.parent, Path()) as folder:
-            fcntl.flock(folder, fcntl.LOCK_EX)  # against other seals, also those of other workers
+            _lock(folder)  # against other seals, also those of other workers
             users = _parsed(self._users.read_bytes())
             if users is None:
                 raise OSError(f"{self._users} is being written")
             new = refreshed(users, before, after)
-            if new != users:
-                mode = os.stat(self._users.name, dir_fd=folder).st_mode & 0o777
-                files.write(folder, self._users.name, json.dumps(new, indent=2).encode(), mode)
+            if new == users:
+                return
+            content = json.dumps(new, indent=2).encode()
+            try:
+                files.write(folder, self._users.name, content, self._users.stat().st_mode & 0o777)
+            except OSError as error:
+                if error.errno not in (errno.EBUSY, errno.EACCES):
+                    raise
+                self._users.write_bytes(content)  # it is mounted by itself, as in a dev container
 
 
 def _parsed(content: bytes | None) -> Document | None:

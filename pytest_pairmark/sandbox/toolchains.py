@@ -12,6 +12,11 @@ _REGISTRY_SETTINGS = (
     *(".config/pypoetry/config.toml", ".config/pypoetry/auth.toml"),
     *(".cargo/credentials.toml", ".m2/settings.xml", ".gradle/gradle.properties", ".netrc"),
 )
+# Where tools download other tools. They take a lock there even if they have nothing to download.
+_DOWNLOADED_TOOLS = (
+    *(".cache/Cypress", ".cache/ms-playwright", ".cache/puppeteer"),
+    *(".cache/node/corepack", ".local/share/uv/python", ".rustup"),
+)
 _REGISTRY_VARIABLES = ("PIP_CONFIG_FILE", "PIP_CONSTRAINT", "NPM_CONFIG_USERCONFIG", "UV_CONFIG_FILE")
 
 
@@ -25,6 +30,11 @@ def settings(home: Path, *, installs: bool) -> dict[Path, bytes]:
 def registry_files(env: Mapping[str, str]) -> list[Path]:
     """The settings for registries that variables name."""
     return [Path(env[name]) for name in _REGISTRY_VARIABLES if env.get(name, "").startswith("/")]
+
+
+def downloaded_tools(home: Path) -> list[Path]:
+    """The folders of browsers, compilers and interpreters that tools have downloaded."""
+    return [home / name for name in _DOWNLOADED_TOOLS if os.access(home / name, os.R_OK)]
 
 
 def caches(home: Path, env: Mapping[str, str], manifests: Collection[str]) -> list[Path]:

@@ -23,17 +23,9 @@ _VARIABLES = (
     *("CARGO_HTTP_CAINFO", "CODEX_CA_CERTIFICATE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT"),
     *("NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR", "SSL_CERT_FILE"),
 )
-# Where tools keep other tools, below HOME.
-_IN_HOME = (
-    ".cache/Cypress",
-    ".cache/ms-playwright",
-    ".cache/node/corepack",
-    ".cache/puppeteer",
-    ".config/mise",
-    ".local/share/uv/python",
-    ".rustup",
-    ".tool-versions",
-)
+_IN_HOME = (".config/mise", ".tool-versions")  # which versions the shims on PATH start
+# Where the agent CLIs keep earlier sessions, below HOME. A tool may lie in one, but none is a tool.
+TRANSCRIPTS = (".claude", ".codex", ".gemini", ".local/share/opencode")
 # What installations keep beside their programs that may hold any project's code, or a login.
 _NOT_TOOLS = (".git", ".pairmark", "store", "pkgs", "install/cache", "credentials", "credentials.toml")
 _QUOTED_PATH = re.compile(r"""['"](/[^'"\n]+)['"]""")
@@ -47,7 +39,8 @@ class Tools:
         self._private = f"{scratch}/pairmark-"
         self._home = home.resolve()
         self._closed = closed
-        self._too_wide = [self._home, self._home / ".local", self._home / ".cache", scratch]
+        self._too_wide = [scratch, *(self._home / name for name in (".cache", ".config", *TRANSCRIPTS))]
+        self._too_wide.append(Path("/opt"))
         self._found: dict[Path, Path] = {}  # each path as it was named, and without links
         self._searched: set[Path] = set()
 
@@ -118,11 +111,15 @@ class Tools:
         # The path as the link spells it may lead through further links, which the seal needs too.
         if link.is_symlink():
             self.add(Path(os.path.normpath(link.parent / link.readlink())))
-        if target.parent.name in _PROGRAM_FOLDERS or "node_modules" in target.parts:
-            self.add(*self._installation(target.parent))
-            self.add_python(target.parents[1])
-        elif target.is_relative_to("/opt"):
+        self.add(*self._installation(target.parent))
+        # An installer puts a program there with the files that it needs. Elsewhere lie the user's projects.
+        installed = str(target).startswith(("/opt/", f"{self._home}/."))
+        if installed:
             self.add(target.parent)
+        if target.parent.name in _PROGRAM_FOLDERS:
+            self.add_python(target.parents[1])
+            if installed:
+                self.add(target.parents[1])
 
     def _installation(self, programs: Path) -> list[Path]:
         """The folders that the programs in a folder need beside themselves."""

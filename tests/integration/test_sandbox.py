@@ -177,6 +177,38 @@ def test_a_token_refreshed_in_one_seal_reaches_the_user_and_a_running_rival(seal
     assert not list(done.root.parent.rglob("auth.json"))
 
 
+def test_of_two_seals_that_start_with_an_expired_login_one_refreshes_it(seal, home, monkeypatch):
+    monkeypatch.setattr("pytest_pairmark.sandbox.logins._LONGEST_WAIT", 60)
+    login = write(home / ".cli/auth.json", json.dumps({"token": "old", "expiresAt": 1000}))
+    profile = Profile(homes=[login.parent], logins=[login])
+    new = json.dumps({"token": "new", "expiresAt": time.time() * 2000})
+    refresh = (
+        f"if grep -q old ~/.cli/auth.json; then sleep 0.2; echo '{new}' > ~/.cli/auth.json; echo did; fi"
+    )
+    with ThreadPoolExecutor() as pool:
+        both = [pool.submit(seal, refresh, tree=name, profile=profile) for name in ("alpha", "beta")]
+    assert sorted(each.result().output for each in both) == ["", "did\n"]
+    assert json.loads(login.read_text())["token"] == "new"
+
+
+def test_tools_are_found_with_their_installations_and_without_the_users_other_files(home, tmp_path):
+    for name in (
+        *(".nvm/v20/bin/node", ".nvm/v20/lib/node_modules/cli/cli.js", ".local/lib/library"),
+        *(".codex/packages/1/bin/codex", ".claude/bin/helper", ".claude/tools/tool", ".local/share/notes"),
+        *("code/clone/script", "repo/bin/own", "repo/lib/own"),
+    ):
+        write(home / name, "")
+    (home / ".local/bin").mkdir()
+    for target in (".codex/packages/1/bin/codex", "code/clone/script", "repo/bin/own"):
+        (home / ".local/bin" / Path(target).name).symlink_to(home / target)
+    tools = Tools(home=home, closed=[home / "repo"], scratch=tmp_path / "trees")
+    folders = (".nvm/v20/bin", ".local/bin", ".claude/bin", "repo/bin", "")
+    tools.add_environment({"PATH": ":".join(str(home / name) for name in folders)})
+    assert sorted(str(path.relative_to(home)) for path in tools.paths) == [
+        *(".claude/bin", ".codex/packages/1", ".local/bin", ".local/lib", ".nvm/v20", "code/clone/script"),
+    ]
+
+
 @pytest.mark.parametrize("swap", ["ln -s {other} auth.json", "mkfifo auth.json", "mkdir auth.json", "true"])
 def test_a_login_that_is_no_file_any_more_changes_nothing(seal, home, swap):
     login = write(home / ".cli/auth.json", '{"token": "mine"}')
