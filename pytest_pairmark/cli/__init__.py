@@ -7,6 +7,7 @@ from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 from difflib import get_close_matches
 from importlib import import_module
+from io import TextIOWrapper
 
 from .. import __version__
 from ..errors import PairmarkError, did_you_mean
@@ -14,6 +15,8 @@ from ..selection import STANDALONE
 from ..text import one_line, plain
 
 COMMANDS = {
+    "compare": "race agents on the tasks until it is known which to use",
+    "standings": "the standings and the decision over all stored runs",
     "run": "race the task files; takes pytest's arguments",
     "init": "write a commented races/ folder for this repo",
     "doctor": "check that a race could start; spends nothing",
@@ -32,6 +35,8 @@ _USAGE_ERROR, _INTERRUPTED = 2, 130
 def main(argv: Sequence[str] | None = None) -> int:
     args = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     args = [*args[1:2], "--help"] if args[0] == "help" and {*args[1:]} <= COMMANDS.keys() else args
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     os.environ[STANDALONE] = "1"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -15,19 +15,21 @@ from ..selection import ONE_OFF_FOLDER, folder_of
 from .project import Project
 
 
-def race_with_pytest(project: Project, args: Sequence[str], first: Path, ini: Mapping[str, str]) -> int:
+def race_with_pytest(
+    project: Project, args: Sequence[str], first: Path, ini: Mapping[str, str], plugins: Sequence[object] = ()
+) -> int:
     """`first` is the first task file or folder. A conftest above its races folder needs hooks of ours."""
     if "PAIRMARK_RACE" in os.environ:
         raise PairmarkError("this is inside a race, where no other race may start")
     settings = {**ini, "cache_dir": project.store.make("cache")}
     options = [*_isolated(project), *(f"--override-ini={key}={value}" for key, value in settings.items())]
     if first.is_relative_to(project.top / ONE_OFF_FOLDER):
-        plugins = Conftests(project.top).modules(project.hook_folder)
-        return int(pytest.main([*options, "--noconftest", *args], plugins=[*plugins]))
+        conftests = Conftests(project.top).modules(project.hook_folder)
+        return int(pytest.main([*options, "--noconftest", *args], plugins=[*conftests, *plugins]))
     folder = folder_of(first, project.folders) or (first if first.is_dir() else first.parent)
     above = (each for each in folder.parents if each.is_relative_to(project.top))
     cut = [folder, *(each for each in above if has_hooks(each / "conftest.py"))][-1]
-    return int(pytest.main([*options, f"--confcutdir={cut}", *args]))
+    return int(pytest.main([*options, f"--confcutdir={cut}", *args], plugins=[*plugins]))
 
 
 def as_pytest_reads(project: Project, args: Sequence[str]) -> Namespace:

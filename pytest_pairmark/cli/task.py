@@ -13,7 +13,7 @@ from ..engine.conftests import Conftests
 from ..errors import PairmarkError
 from ..grading.detect import detect
 from ..model import Overrides, Task, label
-from ..pytest_plugin.controller import OPEN_BROWSER
+from ..pytest_plugin.display import OPEN_BROWSER
 from ..store import new_id, write_whole
 from ..tasks.document import as_yaml
 from ..tasks.lineup import DEFAULT_AGENTS

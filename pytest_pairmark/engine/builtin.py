@@ -39,6 +39,8 @@ def pytest_pairmark_prepare(task: Task, tree: Tree) -> None:
 @last
 def pytest_pairmark_agent(agent: Agent, brief: str, tree: Tree) -> AgentResult | None:
     refuse_unready(agent, full_auto=tree.step.allowed is None)
+    if agent.patch:
+        agent = agent.but(patch=agent.copy_of(agent.patch))
     tree.step.result = agents.work(agent, brief, tree)
     return tree.step.result
 

@@ -1,40 +1,48 @@
-"""One duel: ask the judges where that can matter, confirm by a swap, and decide."""
+"""Two graded attempts → Duel: ask the judges where that can matter, confirm by a swap, and decide."""
 
 from ..errors import PairmarkError
-from ..model import Attempt, Duel, Verdict
+from ..model import Attempt, Duel, Task, Verdict
 from ..verdict import decide, with_dissent
-from .bench import Bench
-from .panel import Panel
+from .hooks import Hooks
+from .judge_runner import JudgeRunner
 
 
-def duel(bench: Bench, a: Attempt, b: Attempt, brief: str) -> Duel:
-    task, found = bench.task, Duel(agents=[a.agent, b.agent], attempts=[a, b])
-    before_judges = decide(a, b)
-    two_patches = before_judges.rule in (2, 5)
-    if task.judges and two_patches and (task.judging == "always" or before_judges.rule == 5):
-        bench.journal.tell("phase", "judges")
-        panel = Panel(bench, [a, b], brief)
-        opinions = panel.opinions()
+def judge_duel(task: Task, a: Attempt, b: Attempt, brief: str, *, judges: JudgeRunner, hooks: Hooks) -> Duel:
+    duel = Duel(agents=[a.agent, b.agent], attempts=[a, b])
+    if _asks_judges(task, decide(a, b)):
+        judges.recorder.emit("phase", "judges")
+        papers = judges.papers([a, b], brief)
+        opinions = judges.opinions([a, b], papers)
         if decide(a, b, opinions).rule == 3:
-            opinions = panel.swapped(opinions)
-        found = found.but(opinions=opinions, ballot_cut=panel.papers.cut)
-    by_rules = decide(a, b, found.opinions)
-    verdict = by_rules if by_rules.result == "no_contest" else _verdict(bench, found)
-    return found.but(
+            opinions = judges.swapped(papers, opinions)
+        duel = duel.but(opinions=opinions, ballot_cut=papers.cut)
+    by_rules = decide(a, b, duel.opinions)
+    verdict = by_rules if by_rules.result == "no_contest" else _verdict_of_hooks(duel, hooks)
+    overruled = verdict != by_rules
+    return duel.but(
         result=verdict.result,
         winner=verdict.winner,
         reason=verdict.reason,
-        rule=verdict.rule if verdict == by_rules else None,
-        decided_by="rules" if verdict == by_rules else "hook",
-        opinions=with_dissent(found.opinions, verdict),
+        rule=None if overruled else verdict.rule,
+        decided_by="hook" if overruled else "rules",
+        opinions=with_dissent(duel.opinions, verdict),
     )
 
 
-def _verdict(bench: Bench, found: Duel) -> Verdict:
-    verdict = bench.hooks.one("verdict", Verdict, duel=found)
-    if verdict.winner not in (found.agents if verdict.result == "win" else [None]):
+def _asks_judges(task: Task, without_judges: Verdict) -> bool:
+    if not task.judges:
+        return False
+    checks_decided = without_judges.rule == 2
+    undecided = without_judges.rule == 5
+    return undecided or (checks_decided and task.judging == "always")
+
+
+def _verdict_of_hooks(duel: Duel, hooks: Hooks) -> Verdict:
+    verdict = hooks.one("verdict", Verdict, duel=duel)
+    possible_winners = duel.agents if verdict.result == "win" else [None]
+    if verdict.winner not in possible_winners:
         raise PairmarkError(
             f"pytest_pairmark_verdict gave `{verdict.result}` with the winner `{verdict.winner}`: "
-            f"a win names {' or '.join(found.agents)}, and any other result names nobody"
+            f"a win names {' or '.join(duel.agents)}, and any other result names nobody"
         )
     return verdict

@@ -1,8 +1,31 @@
-"""Whether a race met its task's `expect`."""
+"""From a finished race to its outcome: was it fair, did an agent regress, and did it meet `expect`?"""
+
+from collections.abc import Mapping, Sequence
 
 from ..errors import PairmarkError
-from ..model import TIE, Race
-from ..text import some
+from ..model import TIE, Attempt, Opinion, Race
+from ..text import one_line, plural, some
+
+
+def refuse_unavailable(attempts: Sequence[Attempt]) -> None:
+    """Raise PairmarkError if an agent was unavailable, which makes its race no fair one."""
+    absent = [
+        f"{attempt.agent} was unavailable ({one_line(attempt.detail, 300)})"
+        for attempt in attempts
+        if not attempt.available
+    ]
+    if absent:
+        raise PairmarkError(f"no contest: {'; '.join(absent)}. When it is back, add --pairmark-resume last")
+
+
+def hold_to_baseline(race: Race, regression_after: Mapping[str, int]) -> None:
+    """Raise AssertionError if an agent regressed."""
+    if race.regressed:
+        failures = min(regression_after[agent] for agent in race.regressed)
+        raise AssertionError(
+            f"regression: {some(race.regressed)} solved this task in every baseline attempt, "
+            f"and now failed {'three times' if failures == 3 else plural(failures, 'time')}"
+        )
 
 
 def hold_to_expect(race: Race) -> None:
@@ -10,15 +33,21 @@ def hold_to_expect(race: Race) -> None:
     if unmet := _unmet_solved(race):
         raise AssertionError(unmet)
     wanted = race.expect.winner
-    if wanted is None or (race.winner or (TIE if race.result == TIE else None)) in wanted:
+    got = TIE if race.result == TIE else race.winner
+    if wanted is None or got in wanted:
         return
     unmet = f"expected {' or '.join(wanted)} as the winner, but got: {race.headline}"
     undecided = (opinion for duel in race.duels if duel.rule == 5 for opinion in duel.opinions)
-    if absent := [o.judge for o in undecided if any(each.status == "unavailable" for each in o.hearings)]:
+    absent = [opinion.judge for opinion in undecided if _was_unavailable(opinion)]
+    if absent:
         raise PairmarkError(
             f"{unmet}. Judge {some(absent)} was unavailable: run `pairmark rejudge` when it is back"
         )
     raise AssertionError(unmet)
+
+
+def _was_unavailable(opinion: Opinion) -> bool:
+    return any(hearing.status == "unavailable" for hearing in opinion.hearings)
 
 
 def _unmet_solved(race: Race) -> str | None:
@@ -26,5 +55,8 @@ def _unmet_solved(race: Race) -> str | None:
     failed = [attempt.agent for attempt in race.attempts if not attempt.succeeded]
     if wanted == "any" and len(failed) == len(race.attempts):
         return "no agent solved the task"
-    required = [name for name in failed if wanted == "all" or (isinstance(wanted, list) and name in wanted)]
-    return f"{some(required)} did not solve the task" if required else None
+    if isinstance(wanted, list):
+        failed = [name for name in failed if name in wanted]
+    elif wanted != "all":
+        return None
+    return f"{some(failed)} did not solve the task" if failed else None

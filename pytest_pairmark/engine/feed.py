@@ -2,24 +2,25 @@
 
 from pathlib import Path
 
-from ..model import Agent, Event, Flag
+from ..model import Agent, Event, Flag, Task
 from ..store import STORE
 from ..text import some
 from ..workspace.scratch import scratch_pattern
-from .bench import Bench
+from .recorder import Recorder
 
-_MOST_EVENTS = 2000
+_MOST_STORED = 2000
+_MOST_SIGHTINGS = 100
 
 
 class Feed:
-    def __init__(self, bench: Bench, agent: Agent, tree: Path, file: Path) -> None:
-        task = bench.task
-        self._bench, self._agent, self._tree, self._file = bench, agent, tree, file
-        patches = [task.solution, *(rival.patch for rival in task.agents)]
-        places = [task.hidden, *patches, bench.host.home / STORE]
-        self._forbidden = [str(place) for place in places if place and place != agent.patch]
-        self._trees = scratch_pattern()
-        self._seen: dict[str, None] = {}
+    def __init__(self, task: Task, agent: Agent, tree: Path, file: Path, recorder: Recorder) -> None:
+        self._agent = agent
+        self._tree = tree
+        self._file = file
+        self._recorder = recorder
+        self._forbidden = _forbidden_paths(task, agent, recorder.run_folder)
+        self._any_tree = scratch_pattern()
+        self._sightings: dict[str, None] = {}
         self._count = 0
         file.write_bytes(b"")
 
@@ -29,27 +30,38 @@ class Feed:
             self.watch(event.text)
         if event.kind in ("edit", "tool"):
             event = event.but(text=event.text.replace(f"{self._tree}/", ""))
+        event = self._recorder.fit_to_show(event).but(agent=self._agent.name)
         if event.kind != "usage":
-            self._count += 1
-            if self._count == _MOST_EVENTS + 1:
-                event = Event(
-                    kind="warning",
-                    text=f"The feed ends after {_MOST_EVENTS:,} events. The raw stream has all.",
-                )
-            elif self._count > _MOST_EVENTS:
-                return
-        event = self._bench.journal.fit_to_show(event).but(agent=self._agent.name)
-        if event.kind != "usage":
-            with self._file.open("a", encoding="utf-8") as file:
-                file.write(event.model_dump_json(exclude_none=True) + "\n")
-        self._bench.host.registry.publish(event)
+            self._store(event)
+        self._recorder.publish(event)
 
     def watch(self, text: str) -> None:
-        trees = {*self._trees.findall(text)} - {str(self._tree.parent)}
-        if len(self._seen) < 100:
-            self._seen |= dict.fromkeys(
-                [*(place for place in self._forbidden if place in text), *sorted(trees)]
-            )
+        """Note the paths outside its tree that a text names."""
+        if len(self._sightings) >= _MOST_SIGHTINGS:
+            return
+        named = [place for place in self._forbidden if place in text]
+        other_trees = set(self._any_tree.findall(text)) - {str(self._tree.parent)}
+        self._sightings |= dict.fromkeys([*named, *sorted(other_trees)])
 
     def flags(self) -> list[Flag]:
-        return [Flag(kind="looked-outside", detail=f"it named {some(self._seen)}")] if self._seen else []
+        if not self._sightings:
+            return []
+        return [Flag(kind="looked-outside", detail=f"it named {some(self._sightings)}")]
+
+    def _store(self, event: Event) -> None:
+        self._count += 1
+        if self._count > _MOST_STORED + 1:
+            return
+        if self._count > _MOST_STORED:
+            text = f"The feed ends after {_MOST_STORED:,} events. The raw stream has all."
+            event = Event(kind="warning", text=text, race=event.race, agent=event.agent, time=event.time)
+        with self._file.open("a", encoding="utf-8") as file:
+            file.write(event.model_dump_json(exclude_none=True) + "\n")
+
+
+def _forbidden_paths(task: Task, agent: Agent, run_folder: Path) -> list[str]:
+    """Where the answer lies: hidden tests, known patches and stored runs."""
+    stores = [folder for folder in run_folder.parents if folder.name == STORE]
+    patches = [task.solution, *(rival.patch for rival in task.agents)]
+    places = [task.hidden, *patches, *stores, task.repo / STORE]
+    return [str(place) for place in dict.fromkeys(places) if place and place != agent.patch]

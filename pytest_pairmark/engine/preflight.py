@@ -46,11 +46,14 @@ def entries(task: Task) -> Iterator[tuple[Role, Agent]]:
     yield from (("judges", judge) for judge in task.judges if len(task.agents) > 1)
 
 
-def problems(task: Task, hooked: Collection[Role]) -> list[str]:
-    """What would stop the race. A hook may stand in for a CLI, so in its roles that shows only later."""
+def problems(task: Task, hooked: Collection[Role], not_called: Collection[str] = ()) -> list[str]:
+    """What would stop the race. A hook may stand in for a CLI, so in its roles that shows only later.
+
+    `not_called` names the agents for which a stored attempt stands in.
+    """
     found: list[str] = []
     for role, entry in entries(task):
-        if role in hooked:
+        if role in hooked or (role == "agents" and entry.name in not_called):
             continue
         found += cli_problems(entry, full_auto=role == "agents" and not task.sandboxed)
         if entry.command and (problem := _command_problem(task, entry.command)):

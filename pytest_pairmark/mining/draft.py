@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 from .. import agents
-from ..engine.bench import Bench
+from ..engine.check_runner import CheckRunner
 from ..errors import PairmarkError
 from ..model import Agent
 from ..text import clip
@@ -35,10 +35,16 @@ Reply with one JSON object, whose key `report` holds the text.
 _DIFF_LENGTH = 100_000
 
 
-def draft(bench: Bench, author: Agent, commit: Commit) -> str:
+def draft(checker: CheckRunner, author: Agent, commit: Commit) -> str:
     diff = clip(commit.diff([*commit.code, *commit.tests]).decode(errors="replace"), _DIFF_LENGTH)
-    slot, stderr = bench.tree_to_read([author]), bench.journal.file("draft.stderr")
-    tree = bench.tree(slot, "draft.txt", bench.task.timeouts.judge, stderr=stderr)
+    tree = checker.trees.open(
+        checker.trees.for_reading([author]),
+        checker.recorder.file("draft.txt"),
+        limit=checker.task.timeouts.judge,
+        role="judge",
+        entry=author,
+        stderr=checker.recorder.file("draft.stderr"),
+    )
     result = agents.consult(author, _REQUEST.format(message=commit.message, diff=diff), _SCHEMA, tree)
     if result is None or result.status != "finished" or not result.summary.strip():
         why = (result.detail or result.status) if result else "it is neither a CLI nor a command"

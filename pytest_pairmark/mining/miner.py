@@ -136,7 +136,7 @@ class Miner:
         tests = [os.path.relpath(path, task.workdir) for path in commit.tests if kinds.is_runnable_test(path)]
         if check.optional or not tests:
             return None
-        seed = self._validator.bench(task).seed
+        seed = self._validator.checker(task).trees.template
 
         def read(path: str) -> bytes | None:
             return seed.read(os.path.normpath(f"{task.workdir}/{path}"))
@@ -147,7 +147,9 @@ class Miner:
         return None
 
     def _prompt(self, task: Task, commit: Commit) -> Prompt:
-        text = draft(self._validator.bench(task), task.judges[0], commit) if self._drafts else commit.message
+        text = (
+            draft(self._validator.checker(task), task.judges[0], commit) if self._drafts else commit.message
+        )
         return prompt_for(commit, text)
 
 

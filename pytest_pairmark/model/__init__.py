@@ -12,14 +12,25 @@ from .attempt import (
 )
 from .base import Figures, Record, known_sum
 from .checks import Case, CheckResult, OwnTests
-from .duel import TIE, Answer, Ballot, Citation, Duel, Hearing, Opinion, Scores, Side, Verdict
+from .duel import TIE, Answer, Ballot, Citation, Duel, Hearing, Location, Opinion, Scores, Side, Verdict
 from .event import Event, EventKind
-from .race import Base, Outcome, Race
-from .run import FORMAT, Overrides, Run
-from .standings import AgentStanding, Gate, GateAgent, JudgeStanding, PairStanding, Rate, Standings
+from .race import CUT_SHORT, Base, Outcome, Race
+from .run import FORMAT, FileVariant, Overrides, Run
+from .standings import (
+    AgentStanding,
+    Decision,
+    Gate,
+    GateAgent,
+    GateMode,
+    JudgeStanding,
+    PairStanding,
+    Rate,
+    Standings,
+)
 from .task import Agent, Check, Expect, Kind, Price, Seal, Task, Timeouts
 
 __all__ = [
+    "CUT_SHORT",
     "FORMAT",
     "NOT_CHECKED",
     "TIE",
@@ -35,18 +46,22 @@ __all__ = [
     "Check",
     "CheckResult",
     "Citation",
+    "Decision",
     "Duel",
     "Event",
     "EventKind",
     "Expect",
     "Figures",
     "FileChange",
+    "FileVariant",
     "Flag",
     "Gate",
     "GateAgent",
+    "GateMode",
     "Hearing",
     "JudgeStanding",
     "Kind",
+    "Location",
     "Opinion",
     "Outcome",
     "Overrides",

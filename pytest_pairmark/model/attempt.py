@@ -114,6 +114,8 @@ class Attempt(Figures):
     @property
     def standing(self) -> str:
         """`solved` in words."""
+        if self.interrupted:
+            return "stopped"
         if not self.available:
             return "unavailable"
         if self.solved_reason == NOT_CHECKED:

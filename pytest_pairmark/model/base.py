@@ -1,6 +1,6 @@
 """What all models share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict
@@ -31,6 +31,10 @@ class Record(BaseModel):
     def but(self, **changes: Any) -> Self:
         """A copy with some fields changed."""
         return self.model_copy(update=self._keywords((), changes))
+
+    def with_texts(self, change: Callable[[str], str]) -> Self:
+        """A copy in which every text, at any depth, has gone through `change`."""
+        return self.model_copy(update={name: _with_texts(value, change) for name, value in self})
 
     @classmethod
     def _keywords(cls, values: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:
@@ -79,6 +83,21 @@ class Figures(Record):
     def figures(self) -> dict[str, Any]:
         """The figures alone, as keywords for another record."""
         return {name: getattr(self, name) for name in Figures.model_fields}
+
+
+def _with_texts(value: Any, change: Callable[[str], str]) -> Any:
+    match value:
+        case str():
+            return change(value)
+        case list():
+            return [_with_texts(item, change) for item in value]
+        case dict():
+            return {key: _with_texts(item, change) for key, item in value.items()}
+        case None | int() | float():  # quicker to rule out than a record
+            return value
+        case Record():
+            return value.with_texts(change)
+    return value
 
 
 def known_sum(values: Iterable[Number | None]) -> Number | None:

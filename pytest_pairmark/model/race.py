@@ -12,6 +12,7 @@ from .duel import Duel, Hearing, Result
 from .task import Expect
 
 Outcome = Literal["passed", "failed", "error", "skipped"]
+CUT_SHORT = "The race was cut short."  # the message of a race that was stored while it was under way
 
 
 class Base(Record):
@@ -25,6 +26,7 @@ class Base(Record):
     tree: str  # the git tree id
     omitted: list[str] = Field(default_factory=list)
     anchor: str | None = None  # a lasting commit of the repo, whose objects the run does not store again
+    content: str = ""  # an id of the files in a tree, for the identity of an attempt
 
 
 class Race(Record):
@@ -52,6 +54,7 @@ class Race(Record):
     task_fingerprint: str = ""  # of what a baseline compares: prompt, checks, hidden files, explicit base
     task_parts: dict[str, str] = Field(default_factory=dict)  # a digest of each of those keys by itself
     fingerprint: str = ""  # of all that bears on the result, for resuming
+    judged_by: str = ""  # a digest of the judges and of the hooks that judge and decide
     started: datetime | None = None
     seconds: float | None = None
     notes: list[str] = Field(default_factory=list)
@@ -59,6 +62,16 @@ class Race(Record):
     @property
     def name(self) -> str:
         return self.task if self.repeats == 1 else f"{self.task}[{self.repeat}]"
+
+    @property
+    def stopped(self) -> bool:
+        """Whether it was still under way when its run ended."""
+        return self.message == CUT_SHORT
+
+    @property
+    def xfailed(self) -> bool:
+        """Whether it missed `expect` in a task where only the share of repeats counts."""
+        return self.outcome == "failed" and self.expect.rate is not None and not self.regressed
 
     @property
     def base_red(self) -> bool:

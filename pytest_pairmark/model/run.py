@@ -13,6 +13,14 @@ from .task import Seal
 FORMAT = 1
 
 
+class FileVariant(Record):
+    """A contestant that `pairmark compare --file` makes: an agent with one file laid or removed."""
+
+    agent: str
+    path: str
+    content: str | None  # in base64; None removes the file
+
+
 class Overrides(Record):
     """The flags that change what a task means. A resumed run keeps them."""
 
@@ -21,6 +29,8 @@ class Overrides(Record):
     repeat: int | None = None
     sandboxed: bool = False
     seal: Seal | None = None
+    variants: dict[str, FileVariant] = Field(default_factory=dict)  # by their names in `agents`
+    comparing: bool = False  # by `pairmark compare`, where no `expect` applies
 
 
 class Run(Record):
@@ -32,6 +42,7 @@ class Run(Record):
     margin: float = 0.1  # of the decision
     until_decided: bool = False
     reuse: bool = False
+    command: str = "pairmark"  # how to call the program from the repo, where it is not on PATH
     overrides: Overrides = Field(default_factory=Overrides)
     rejudged_from: str | None = None
     versions: dict[str, str] = Field(default_factory=dict)

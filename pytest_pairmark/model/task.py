@@ -9,6 +9,8 @@ from .base import Positional, Record
 
 Kind = Literal["cli", "command", "patch", "hook"]
 Seal = Literal["false", "auto", "true"]
+# A hidden file may end in this, so that no test runner or linter in the checkout takes it up.
+HIDDEN_SUFFIX = ".pairmark-hidden"
 _MILLION = 1_000_000
 
 
@@ -26,7 +28,17 @@ class Price(Record):
         return (read + output_tokens * self.output) / _MILLION
 
 
-class Agent(Record):
+class _WithInputFiles(Record):
+    """A record that names files of the user's, who may edit them while a run is under way."""
+
+    copies: dict[Path, Path] = Field(default_factory=dict, exclude=True, repr=False)
+
+    def copy_of(self, path: Path) -> Path:
+        """Where to read one of its files as it was when the run started."""
+        return self.copies.get(path, path)
+
+
+class Agent(_WithInputFiles):
     """A contestant or a judge."""
 
     name: str
@@ -68,7 +80,7 @@ class Expect(Record):
     rate: float | None = None
 
 
-class Task(Record):
+class Task(_WithInputFiles):
     name: str
     prompt: str
     path: Path  # the task file
@@ -95,15 +107,20 @@ class Task(Record):
     cross_tests: bool | None = None  # None: only where there are no hidden tests
     repeat: int = 1
     expect: Expect = Field(default_factory=Expect)
+    mined: bool = False  # its file has an `x-commit`
     races_folders: list[Path] = Field(default_factory=list)  # left out of every tree
     notes: list[str] = Field(default_factory=list)  # what the user should know about how it was read
+    hidden_copies: dict[str, Path] | None = Field(default=None, exclude=True, repr=False)
+    script_digests: dict[Path, str] = Field(default_factory=dict, exclude=True, repr=False)
 
     def hidden_files(self) -> dict[str, Path]:
-        """Each hidden file, by its path in the repo."""
+        """Each hidden file, by its path in the repo. In a run, these are copies made when it started."""
+        if self.hidden_copies is not None:
+            return self.hidden_copies
         if self.hidden is None:
             return {}
         return {
-            path.relative_to(self.hidden).as_posix(): path
+            path.relative_to(self.hidden).as_posix().removesuffix(HIDDEN_SUFFIX): path
             for path in sorted(self.hidden.rglob("*"))
             if (path.is_symlink() or path.is_file()) and path.parent.name != "__pycache__"
         }

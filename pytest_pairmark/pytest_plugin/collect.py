@@ -1,70 +1,49 @@
-"""Task files as pytest items, and the half of the session that races them."""
+"""Task files as pytest items: the half of the session that runs wherever races do."""
 
+from collections import defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from ..agents import CLIS
-from ..engine import preflight
-from ..engine.bench import Workshop
+from ..engine.coordinator import Plan
 from ..engine.hooks import Hooks
-from ..engine.host import Host
+from ..engine.worker import Worker
 from ..errors import PairmarkError
 from ..model import Task
 from ..process import watcher
 from ..selection import folder_of, is_task
 from ..tasks.loader import Loader
 from ..text import plain
-from .desk import Desk
 from .item import NoFairRaceError, RaceItem
-from .plan import Plan, entry_for
-from .settings import Terms
+from .plan import Planner, notices
 
 
 class Collector:
     def __init__(
-        self,
-        config: pytest.Config,
-        folders: list[Path],
-        wanted: list[Path],
-        terms: Terms,
-        desk: Desk,
-        host: Host,
-        alarm: Any,
+        self, config: pytest.Config, home: Path, folders: list[Path], wanted: list[Path], worker: Worker
     ) -> None:
-        self.desk, self.host, self.terms = desk, host, terms
-        self.racing: RaceItem | None = None
-        self.halted = False
-        self._config, self._wanted = config, wanted
-        self._loader = Loader(folders, CLIS, terms.overrides)
-        self._named: dict[str, Path] = {}
-        if alarm is not None:
-            alarm.setcallback(self._halt, endmarker=None)
-
-    @cached_property
-    def workshop(self) -> Workshop:
-        terms, outputs = self.terms, [(self.host.home / path).resolve() for path in self.terms.outputs]
-        return Workshop(
-            self.host,
-            seed=terms.seed,
-            keep=terms.keep,
-            parallel_checks=terms.parallel_checks,
-            outputs=outputs,
-        )
+        self.worker = worker
+        self.planner = Planner(home, worker)
+        self._config = config
+        self._wanted = wanted
+        self._loader = Loader(folders, CLIS, worker.settings.overrides)
+        self._files_by_name: dict[str, Path] = {}
 
     def load(self, path: Path, hooks: Hooks) -> Task:
         task = self._loader.load(path, hooks.roles())
-        if (other := self._named.setdefault(task.name, path)) != path:
+        other = self._files_by_name.setdefault(task.name, path)
+        if other != path:
             raise PairmarkError(
                 f"{path}:1: {other} has the name `{task.name}` too: give one of them another `name`"
             )
         for mark in task.marks:
             self._config.addinivalue_line("markers", f"{mark}: from a pairmark task")
-        return task.but(expect=task.expect.but(solved=task.expect.solved or self.terms.solved_by_default))
+        solved = task.expect.solved or self.worker.settings.solved_by_default
+        return task.but(expect=task.expect.but(solved=solved))
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
         folder = folder_of(file_path, self._loader.folders)
@@ -73,23 +52,22 @@ class Collector:
         return None
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        if (stored := self.terms.rejudged) is not None:
-            items[:] = [item for item in items if isinstance(item, RaceItem) and item.name in stored]
+        names = self.worker.settings.rejudged
+        if names is not None:
+            items[:] = [item for item in items if isinstance(item, RaceItem) and item.name in names]
 
     @pytest.hookimpl(tryfirst=True)  # before xdist tells the controller that this worker is ready
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         option = self._config.option
-        if option.collectonly or option.setuponly:
+        races = [item for item in session.items if isinstance(item, RaceItem)]
+        if option.collectonly or option.setuponly or not races:
             return
-        items = [
-            item
-            for item in session.items
-            if isinstance(item, RaceItem) and not item.get_closest_marker("skip")
-        ]
-        tasks = {item.task.name: item.task for item in items}.values()
-        notices = (notice for task in tasks for notice in (*task.notes, *preflight.notices(task)))
-        entries = [item.entry for item in session.items if isinstance(item, RaceItem)]
-        self.desk.plan(Plan(entries=entries, notices=list(dict.fromkeys(notices))))
+        tasks = self._fix_inputs(races)
+        planned = [item.planned for item in races]
+        order = self.worker.coordinator.plan(Plan(races=planned, notices=notices(tasks, planned)))
+        places = {race_id: place for place, race_id in enumerate(order)}
+        in_order = iter(sorted(races, key=lambda item: places.get(item.nodeid, len(places))))
+        session.items[:] = [next(in_order) if isinstance(item, RaceItem) else item for item in session.items]
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
@@ -107,10 +85,19 @@ class Collector:
     def pytest_unconfigure(self) -> None:
         watcher.dismiss()
 
-    def _halt(self, _: object) -> None:
-        self.halted = True
-        if self.racing:
-            self.racing.halt()
+    def _fix_inputs(self, races: list[RaceItem]) -> list[Task]:
+        """Plan each race, once for all repeats of a task. Return the tasks that no mark skips."""
+        by_task: dict[str, list[RaceItem]] = defaultdict(list)
+        for item in races:
+            if item.get_closest_marker("skip"):
+                item.follow(item.task, item.planned)
+            else:
+                by_task[item.task.name].append(item)
+        for first, *others in by_task.values():
+            task, planned = self.planner.fix(first.task, first.planned, Hooks(first.ihook))
+            for item in (first, *others):
+                item.follow(task, planned)
+        return [repeats[0].task for repeats in by_task.values()]
 
 
 class TaskFile(pytest.File):
@@ -121,18 +108,18 @@ class TaskFile(pytest.File):
     def collect(self) -> Iterator[RaceItem]:
         try:
             task = self._collector.load(self.path, Hooks(self.ihook))
-            entry = entry_for(task, self._collector.host.home)
+            planned = self._collector.planner.outline(task)
         except (PairmarkError, OSError) as error:
             raise self.CollectError(plain(str(error))) from None
         for repeat in range(1, task.repeat + 1):
-            race = entry.race.but(repeat=repeat)
-            # Without it, pytest 9.2 takes `[2]` for part of the name, and --lf races everything.
-            nodeid = f"{self.nodeid}::{race.name}"
+            name = planned.race.but(repeat=repeat).name
             yield RaceItem.from_parent(
                 self,
-                name=race.name,
-                nodeid=nodeid,
+                name=name,
+                # Without it, pytest 9.2 takes `[2]` for part of the name, and --lf races everything.
+                nodeid=f"{self.nodeid}::{name}",
                 task=task,
-                entry=entry.but(race=race),
-                collector=self._collector,
+                planned=planned,
+                repeat=repeat,
+                worker=self._collector.worker,
             )

@@ -1,25 +1,17 @@
 """A race as a pytest item."""
 
-import time
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import pytest
 
-from ..engine import pipeline
-from ..engine.bench import Bench
+from ..engine.coordinator import PlannedRace
 from ..engine.hooks import Hooks, explain
-from ..engine.settle import settle
-from ..engine.story import story
+from ..engine.worker import Worker
 from ..errors import PairmarkError
 from ..model import Outcome, Race, Task
 from ..text import one_line, plain
-from .desk import Ticket
-from .plan import Entry
-
-if TYPE_CHECKING:
-    from .collect import Collector
+from .failure_message import failure_message
 
 VERDICT = "verdict"
 
@@ -32,38 +24,44 @@ class NoFairRaceError(Exception):
     """Reported as an error, not as a failure."""
 
 
+class _Ending(NamedTuple):
+    outcome: Outcome
+    message: str
+    xfailed: bool = False
+
+
 class RaceItem(pytest.Item):
-    def __init__(self, *, task: Task, entry: Entry, collector: "Collector", **keywords: Any) -> None:
+    def __init__(
+        self, *, task: Task, planned: PlannedRace, repeat: int, worker: Worker, **keywords: Any
+    ) -> None:
         super().__init__(**keywords)
         self.task = task
-        self._entry, self._collector = entry, collector
-        self._bench: Bench | None = None
-        self._ended: tuple[Outcome, str, bool] | None = None
+        self.planned = planned
+        self._repeat = repeat
+        self._worker = worker
+        self._ending: _Ending | None = None
         for mark in task.marks:
             self.add_marker(mark)
         if self.config.pluginmanager.hasplugin("timeout"):
             self.add_marker(pytest.mark.timeout(0))  # a race has time limits of its own
 
-    @property
-    def entry(self) -> Entry:
-        skipped = self.get_closest_marker("skip") is not None
-        return self._entry.but(race=self._entry.race.but(id=self.nodeid), skipped=skipped)
+    def follow(self, task: Task, planned: PlannedRace) -> None:
+        """Take this race's part of its task's plan."""
+        self.task = task
+        self.planned = planned.but(race=planned.race.but(id=self.nodeid, repeat=self._repeat))
 
     def runtest(self) -> None:
-        # A rerun plugin must not pay for a second roll of the dice.
-        self._ended = outcome, message, within_rate = self._ended or self._run()
+        if self._ending is None:  # a rerun plugin must not pay for a second roll of the dice
+            self._ending = self._race()
+        outcome, message, xfailed = self._ending
+        if xfailed:
+            pytest.xfail(message.partition("\n")[0])
         if outcome == "error":
             raise NoFairRaceError(message)
         if outcome == "skipped":
             pytest.skip(message)
-        if outcome == "failed" and within_rate:
-            pytest.xfail(message.partition("\n")[0])
         if outcome == "failed":
             raise RaceFailedError(message)
-
-    def halt(self) -> None:
-        if self._bench:
-            self._bench.halt.set()
 
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if excinfo.errisinstance((RaceFailedError, NoFairRaceError)):
@@ -73,66 +71,24 @@ class RaceItem(pytest.Item):
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
 
-    def _run(self) -> tuple[Outcome, str, bool]:
-        collector, desk = self._collector, self._collector.desk
-        if collector.halted:
-            raise KeyboardInterrupt
+    def _race(self) -> _Ending:
         try:
-            ticket = desk.admit(self.nodeid)
-            self._bench = Bench(collector.workshop, self.task, Hooks(self.ihook), ticket.race)
-            collector.racing = self
-            race = _raced(self._bench, ticket)
-            collector.host.send_files(race)
-            desk.finish(race)
+            race, report = self._worker.run(self.task, self.planned, Hooks(self.ihook))
         except (OSError, PairmarkError) as error:
-            return "error", plain(f"the race could not be stored: {explain(error)}"), False
-        except KeyboardInterrupt:
-            desk.give_up(self.nodeid)
-            raise
-        finally:
-            collector.racing = self._bench = None
-        self.user_properties += _properties(race)
-        message = story(race, Path(ticket.report)) if race.outcome != "skipped" else plain(race.message)
-        return race.outcome, message, race.expect.rate is not None and not race.regressed
+            return _Ending("error", plain(f"the race could not be stored: {explain(error)}"))
+        self.user_properties += _junit_properties(race)
+        if race.outcome == "skipped":
+            return _Ending("skipped", plain(race.message))
+        return _Ending(race.outcome, failure_message(race, report), race.xfailed)
 
 
-def _raced(bench: Bench, ticket: Ticket) -> Race:
-    """Do what the ticket says. Whatever goes wrong, what has been done so far is returned."""
-    journal, started = bench.journal, time.monotonic()
-    journal.tell("race_started", ticket.race.prompt)
-    if ticket.action == "refuse":
-        return journal.keys.record(ticket.race)
-    outcome: Outcome
-    try:
-        if ticket.action == "race":
-            journal.update(started=datetime.now(UTC))
-            pipeline.race(bench)
-        else:
-            bench.host.fetch_files(ticket.race)
-        if ticket.action == "rejudge":
-            pipeline.judge(bench)
-        settle(bench, ticket.always_solved)
-        outcome, message = "passed", ""
-    except (AssertionError, pytest.fail.Exception) as unmet:
-        # An assertion in an earlier hook says nothing about the agents.
-        outcome, message = (
-            ("failed", str(unmet) or explain(unmet)) if journal.race.assessed else ("error", explain(unmet))
-        )
-    except pytest.skip.Exception as skip:
-        outcome, message = "skipped", str(skip)
-    except Exception as error:
-        outcome, message = "error", explain(error)
-    seconds = journal.race.seconds or time.monotonic() - started
-    return journal.keys.record(journal.race.but(outcome=outcome, message=message, seconds=seconds))
-
-
-def _properties(race: Race) -> list[tuple[str, object]]:
+def _junit_properties(race: Race) -> list[tuple[str, object]]:
     if race.result is None:
         return []
-    rules = ",".join(dict.fromkeys(str(duel.rule) for duel in race.duels if duel.rule))
+    rules = dict.fromkeys(str(duel.rule) for duel in race.duels if duel.rule)
     return [
         ("result", race.result),
         ("winner", race.winner or ""),
-        ("rule", rules),
+        ("rule", ",".join(rules)),
         (VERDICT, one_line(race.labelled_headline)),
     ]

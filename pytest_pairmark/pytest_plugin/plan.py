@@ -1,59 +1,109 @@
-"""What a session is about to race, told to the controller before anything is spent."""
+"""From collected tasks to the plan: inputs are fixed and identities worked out before anything is spent."""
 
-import hashlib
 import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from ..agents import CLIS
-from ..engine import preflight
-from ..model import Agent, Race, Record, Task
+import pytest
+
+from ..engine import preflight, sealing
+from ..engine.bases import BaseRequest
+from ..engine.coordinator import PlannedRace
+from ..engine.hooks import Hooks, explain
+from ..engine.identity import Identifier
+from ..engine.inputs import InputCopies
+from ..engine.price import uncosted
+from ..engine.worker import Worker
+from ..model import Agent, Race, Task
+from ..stats.instructions import not_under_test
+from ..store import Store
 from ..tasks.commands import script_of
-from ..tasks.fingerprint import race_fingerprint, task_fingerprint
+from ..tasks.fingerprint import digest, race_fingerprint, task_fingerprint, task_parts
+from ..text import some
 
 
-class Entry(Record):
-    race: Race  # what is known of it so far
-    agents: dict[str, str]  # by name, an identity that is the same in every task that runs it alike
-    judges: int
-    uncosted: list[str]  # those of them that are known to report no cost
-    skipped: bool = False  # by a mark
+class Planner:
+    def __init__(self, home: Path, worker: Worker) -> None:
+        self._home = home
+        self._worker = worker
+        self._outputs = [(home / path).resolve() for path in worker.settings.outputs]
+        self._copies = InputCopies(Store(home))
+        self._identifier = Identifier()
 
-    @property
-    def judge_calls(self) -> int:
-        return self.judges * len(self.agents) * (len(self.agents) - 1) // 2
+    def outline(self, task: Task) -> PlannedRace:
+        """What collection can tell of a task's races. It reads the task's files and writes nothing."""
+        race = Race(
+            id="",
+            task=task.name,
+            repeats=task.repeat,
+            expect=task.expect,
+            prompt=task.prompt,
+            task_file=os.path.relpath(task.path.resolve(), self._home),
+            workdir=task.workdir,
+            sandboxed=task.sandboxed,
+            task_fingerprint=task_fingerprint(task),
+            task_parts=task_parts(task),
+            fingerprint=race_fingerprint(task),
+            notes=task.notes,
+        )
+        return PlannedRace(
+            race=race,
+            base=BaseRequest.of(task, self._home, self._outputs),
+            accounts={agent.name: self._account(agent, task) for agent in task.agents},
+            judges=len(task.judges) if len(task.agents) > 1 else 0,
+            uncosted=[],
+        )
+
+    def fix(self, task: Task, outline: PlannedRace, hooks: Hooks) -> tuple[Task, PlannedRace]:
+        """The task with its inputs fixed, and its plan. A fault is kept for the race to report."""
+        try:
+            task = self._copies.freeze(task)
+            self._worker.pool.fix_carried(task)
+            identity = self._identifier.identify(task, hooks)
+        except Exception as error:
+            return task, outline.but(problem=explain(error))
+        return task, outline.but(
+            race=outline.race.but(judged_by=identity.judged_by),
+            identity=identity,
+            brief=_brief(task, hooks) if self._worker.settings.may_reuse else None,
+            uncosted=uncosted(task),
+        )
+
+    def _account(self, agent: Agent, task: Task) -> str:
+        command = agent.command
+        script = command and script_of(command, task.path.parent)
+        if command and script:
+            command = os.path.relpath(script, self._home) + command.partition(script.name)[2]
+        return digest([agent.name, agent.cli, agent.model, agent.env, command])
 
 
-class Plan(Record):
-    entries: list[Entry]
-    notices: list[str]
+def notices(tasks: Sequence[Task], planned: Iterable[PlannedRace]) -> list[str]:
+    """What the header must say before anything is spent, each once."""
+    found = []
+    for task in tasks:
+        found += [*task.notes, *preflight.notices(task), *sealing.notices(task)]
+    return list(dict.fromkeys([*found, *not_under_test(tasks), *_shared_names(planned)]))
 
 
-def entry_for(task: Task, home: Path) -> Entry:
-    race = Race(
-        id="",
-        task=task.name,
-        repeats=task.repeat,
-        expect=task.expect,
-        prompt=task.prompt,
-        task_file=os.path.relpath(task.path.resolve(), home),
-        workdir=task.workdir,
-        sandboxed=task.sandboxed,
-        task_fingerprint=task_fingerprint(task),
-        fingerprint=race_fingerprint(task),
-        notes=task.notes,
-    )
-    uncosted = [
-        entry.name
-        for role, entry in preflight.entries(task)
-        if (entry.cli in CLIS and not CLIS[entry.cli].reports_cost) or (entry.command and role == "agents")
-    ]
-    agents = {agent.name: _identity(agent, task, home) for agent in task.agents}
-    return Entry(race=race, agents=agents, judges=len(task.judges), uncosted=uncosted)
+def _brief(task: Task, hooks: Hooks) -> str | None:
+    """None if the hook fails or skips. The race then asks again, and reports that."""
+    try:
+        return hooks.one("brief", str, task=task)
+    except (Exception, pytest.skip.Exception, pytest.fail.Exception):
+        return None
 
 
-def _identity(agent: Agent, task: Task, home: Path) -> str:
-    command = agent.command
-    if command and (script := script_of(command, task.path.parent)):
-        command = os.path.relpath(script, home) + command.partition(script.name)[2]
-    facts = (agent.name, agent.cli, agent.model, agent.env, command)
-    return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()
+def _shared_names(planned: Iterable[PlannedRace]) -> Iterator[str]:
+    """A warning for each name that stands for different contestants."""
+    by_name: dict[str, dict[str, str]] = defaultdict(dict)
+    for each in planned:
+        for contestant in each.identity.contestants.values() if each.identity else ():
+            where = f"({contestant.description}) in {each.race.task}"
+            by_name[contestant.name].setdefault(contestant.identity, where)
+    for name, entries in by_name.items():
+        if len(entries) > 1:
+            yield (
+                f"warning: `{name}` is {len(entries)} different contestants, whose results this run pools: "
+                f"{some(entries.values(), 2)}. Give each its own `name`"
+            )

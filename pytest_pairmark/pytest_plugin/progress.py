@@ -1,108 +1,112 @@
-"""What the agents are doing, in the terminal.
+"""What the terminal says while races run: each agent's doings for one race, and one line for a batch."""
 
-On a terminal it is a few lines below the cursor that vanish again. In a log it is a line now and then.
-"""
-
-import os
-import shutil
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Protocol
 
-from ..model import Event
-from ..text import count, duration, one_line
-
-_REDRAW = 0.25
-_QUIET_START = 1.0  # a race that ends sooner needs no progress
-_LOG_EVERY = 30
+from ..model import Event, Figures, Race
+from ..stats.counted import counted_attempts
+from ..text import count, duration, money, one_line, plural
 
 
-@dataclass
-class _Race:
-    name: str
-    started: float = field(default_factory=time.monotonic)
-    phase: str = "starting"
-    doing: dict[str, str] = field(default_factory=dict)
-    tokens: dict[str, str] = field(default_factory=dict)
-    changes: int = 0  # of phase, or of who is at work
-    logged: tuple[int, float] = (-1, 0)
+class Progress(Protocol):
+    milestone: int  # rises when there is news worth a line in a log
+    seconds_between_news: float
+
+    def hear(self, event: Event) -> None: ...
+
+    def race_ended(self, race: Race) -> None: ...
 
     def lines(self) -> list[str]:
-        head = (
-            f"{self.name}: {self.phase}, {duration(int(time.monotonic() - self.started)).replace('.0s', 's')}"
-        )
-        return [head, *(f"  {who}{self.tokens.get(who, '')}: {what}" for who, what in self.doing.items())]
+        """What to show now; nothing while no race is under way."""
 
 
-class Progress:
-    def __init__(self, column: Callable[[], int]) -> None:
-        # pytest captures descriptor 1 while an item runs, but not this copy of it.
-        self._out = os.dup(1)
-        self._is_terminal = os.isatty(self._out) and os.environ.get("TERM") != "dumb"
-        self._column = column
-        self._races: dict[str, _Race] = {}
-        self._lock, self._closed = threading.RLock(), threading.Event()
-        self._drawn = False
-        threading.Thread(target=self._keep_drawing, daemon=True).start()
+class RaceProgress:
+    seconds_between_news = 1.0
 
-    def hear(self, event: Event, name: str) -> None:
-        with self._lock:
-            if event.kind == "race_finished":
-                self._races.pop(event.race, None)
-                return
-            race, who = self._races.setdefault(event.race, _Race(name)), event.agent or "base"
-            race.changes += event.kind in ("phase", "agent_finished")
-            if event.kind == "phase":
-                race.phase, race.doing, race.tokens = event.text, {}, {}
-            elif event.kind == "usage" and event.tokens:
-                race.tokens[who] = f" ({count(event.tokens)} tokens)"
-            elif doing := _doing(event):
-                race.doing[who] = one_line(doing, 120)
+    def __init__(self, name: str) -> None:
+        self.milestone = 0
+        self._name = name
+        self._started: float | None = None
+        self._phase = "starting"
+        self._doing: dict[str, str] = {}
+        self._tokens: dict[str, str] = {}
 
-    @contextmanager
-    def out_of_the_way(self) -> Iterator[None]:
-        """While pytest writes."""
-        with self._lock:
-            if self._drawn:
-                self._write("\x1b[J")
-                self._drawn = False
-            yield
+    def hear(self, event: Event) -> None:
+        who = event.agent or "base"
+        if event.kind in ("phase", "agent_finished"):
+            self.milestone += 1
+        if event.kind == "race_started":
+            self._started = time.monotonic()
+        elif event.kind == "phase":
+            self._phase = event.text
+            self._doing.clear()
+            self._tokens.clear()
+        elif event.kind == "usage" and event.tokens:
+            self._tokens[who] = f" ({count(event.tokens)} tokens)"
+        elif doing := _doing(event):
+            self._doing[who] = one_line(doing, 120)
 
-    def close(self) -> None:
-        with self.out_of_the_way():
-            if not self._closed.is_set():
-                self._closed.set()
-                os.close(self._out)
+    def race_ended(self, race: Race) -> None:
+        self._started = None
 
-    def _keep_drawing(self) -> None:
-        while not self._closed.wait(_REDRAW):
-            with self._lock:
-                slow = [
-                    race for race in self._races.values() if time.monotonic() - race.started > _QUIET_START
-                ]
-                if slow and not self._closed.is_set():
-                    (self._draw if self._is_terminal else self._log)(slow)
+    def lines(self) -> list[str]:
+        if self._started is None:
+            return []
+        head = f"{self._name}: {self._phase}, {_whole_seconds(time.monotonic() - self._started)}"
+        return [head, *(f"  {who}{self._tokens.get(who, '')}: {what}" for who, what in self._doing.items())]
 
-    def _draw(self, races: list[_Race]) -> None:
-        rows = [row for race in races for row in race.lines()][: max(shutil.get_terminal_size().lines - 2, 1)]
-        # Wrapping is off, so that the way back up to pytest's cursor is known.
-        block = "".join(f"\n\r{row}" for row in rows)
-        self._write(f"\x1b[J\x1b[?7l\x1b[2m{block}\x1b[0m\x1b[?7h\x1b[{len(rows)}A\x1b[{self._column() + 1}G")
-        self._drawn = True
 
-    def _log(self, races: list[_Race]) -> None:
-        now = time.monotonic()
-        for race in races:
-            changes, at = race.logged
-            if (race.changes != changes and now - at > _QUIET_START) or now - at > _LOG_EVERY:
-                race.logged = (race.changes, now)
-                self._write("\n" + " |".join(row.removeprefix(" ") for row in race.lines()) + " ")
+class BatchProgress:
+    seconds_between_news = 10.0
 
-    def _write(self, text: str) -> None:
-        with suppress(OSError):
-            os.write(self._out, text.encode())
+    def __init__(self, races: Sequence[Race], may_stop_early: bool) -> None:
+        self.milestone = 0
+        self._may_stop_early = may_stop_early
+        self._races_left = Counter(race.task for race in races)
+        self._solved: dict[str, float] = defaultdict(float)  # tasks, of which a repeat is a share
+        self._spent = Figures()
+        self._started: float | None = None
+        self._paid_races = 0
+
+    def hear(self, event: Event) -> None:
+        if event.kind == "agent_started" and self._started is None:
+            self._started = time.monotonic()  # what is reused before that says nothing about the pace
+        if event.kind in ("agent_finished", "judge"):
+            self._spent = Figures.total([self._spent, event])
+
+    def race_ended(self, race: Race) -> None:
+        self.milestone += 1
+        self._races_left[race.task] -= 1
+        if self._started is not None and race.attempts:
+            self._paid_races += 1
+        for attempt in counted_attempts(race) if race.base_red else ():
+            self._solved[attempt.label] += (attempt.solved is True) / race.repeats
+
+    def lines(self) -> list[str]:
+        done = sum(left == 0 for left in self._races_left.values())
+        parts = [f"{done:,} of {plural(len(self._races_left), 'task')}"]
+        if self._solved:
+            score = ", ".join(f"{agent} {round(solved, 1):g}" for agent, solved in self._solved.items())
+            parts.append(f"solved: {score}")
+        if self._spent.cost_usd is not None:
+            parts.append(money(self._spent.cost_usd))
+        if self._spent.tokens is not None:
+            parts.append(f"{count(self._spent.tokens)} tokens")
+        parts.append(self._time_left())
+        return [" | ".join(one_line(part, 400) for part in parts)]
+
+    def _time_left(self) -> str:
+        if self._started is None or not self._paid_races:
+            return "time left unknown"
+        pace = (time.monotonic() - self._started) / self._paid_races
+        how_sure = "at most" if self._may_stop_early else "about"
+        return f"{how_sure} {_whole_seconds(pace * self._races_left.total())} left"
+
+
+def _whole_seconds(seconds: float) -> str:
+    return duration(int(seconds)).replace(".0s", "s")
 
 
 def _doing(event: Event) -> str | None:

@@ -11,14 +11,12 @@ _GATE = "pairmark::[gate]"
 _LAST_FAILED = "cache/lastfailed"
 
 
-def report_batch(
-    session: pytest.Session, races: list[Race], rates: list[Rate], gate: Gate | None = None
-) -> None:
+def report_batch(session: pytest.Session, races: list[Race], rates: list[Rate], gate: Gate | None) -> None:
     ids = {race.task: _rate_id(race) for race in races}
     for rate in rates:
         _report(session, ids[rate.task], rate)
     if gate:
-        _report(session, _GATE, gate)
+        _report(session, _GATE, gate.but(outcome=gate.item_outcome))
 
 
 def remember_for_last_failed(config: pytest.Config, run: Run) -> None:

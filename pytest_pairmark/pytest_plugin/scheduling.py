@@ -1,38 +1,52 @@
 """Dealing races to xdist workers one at a time.
 
-xdist's default hands out runs of neighbouring items, which can put every race on one worker.
+xdist's default hands out runs of neighbouring items, which can put every race on one worker. This is the
+only file that calls a private method of xdist.
 """
 
 from typing import Any
 
 from xdist.scheduler import LoadScheduling
 
-_HAND = 2  # a worker starts an item only once it knows its next
+from ..selection import TASK_SUFFIXES
+
+_ITEMS_HELD = 2  # a worker starts an item only once it knows its next
 
 
 class OneAtATime(LoadScheduling):
     def schedule(self) -> None:
         if self.collection is None:
-            if not self._check_nodes_have_same_collection():
+            if not self._check_nodes_have_same_collection():  # private; it also reports the difference
                 return
             self.collection = next(iter(self.node2collection.values()))
-            self.pending[:] = self._order(self.collection)
+            self.pending[:] = sorted(range(len(self.collection)), key=self._priority)
             for node in self.nodes:
-                self._send_tests(node, 1)
+                self._deal(node, 1)
         for node in self.nodes:
             self.check_schedule(node)
 
     def check_schedule(self, node: Any, duration: float = 0) -> None:
         if node.shutting_down or node not in self.node2collection:
             return
-        self._send_tests(node, _HAND - len(self.node2pending[node]))
-        if len(self.node2pending[node]) < _HAND:
+        self._deal(node, _ITEMS_HELD - len(self.node2pending[node]))
+        if len(self.node2pending[node]) < _ITEMS_HELD:
             node.shutdown()
 
-    def _order(self, collection: list[str]) -> list[int]:
-        """Races first: they take longest."""
-        suffixes = (".yaml", ".yml")
-        return sorted(
-            range(len(collection)),
-            key=lambda i: not collection[i].partition("::")[0].lower().endswith(suffixes),
-        )
+    def remove_node(self, node: Any) -> str | None:
+        crashed_item = super().remove_node(node)
+        # xdist puts what a crashed worker held last, but a decision waits for the races in their order.
+        self.pending.sort(key=self._priority)
+        return crashed_item
+
+    def _deal(self, node: Any, number: int) -> None:
+        dealt = self.pending[:number]
+        if dealt:
+            del self.pending[:number]
+            self.node2pending[node] += dealt
+            node.send_runtest_some(dealt)
+
+    def _priority(self, index: int) -> tuple[bool, int]:
+        """Races first, as they take longest. Otherwise in the order of collection."""
+        assert self.collection
+        path = self.collection[index].partition("::")[0]
+        return not path.lower().endswith(TASK_SUFFIXES), index

@@ -6,110 +6,117 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar, get_args
 
 import pytest
 
+from ..engine.settings import Settings
 from ..errors import PairmarkError
-from ..model import Overrides, Record, Run
+from ..model import GateMode, Overrides, Run, Seal
 from ..options import INI_NAMES
 from ..selection import TASK_SUFFIXES
-from ..stats.baseline import Baseline, load
+from ..stats.baseline import load
+from ..stats.decision import DEFAULT_MARGIN
 from ..store import Store
 from ..tasks.keys import MAX_AGENTS
-from ..tasks.values import MAX_REPEAT
+from ..tasks.values import MAX_REPEAT, seal_mode
 from ..text import one_line
+from .comparison import COMPARISON
 
 T = TypeVar("T")
-GateMode = Literal["task", "suite"]
+_OUTPUTS = ("html", "json", "markdown", "csv")
+_GATE_MODES: dict[str, GateMode] = {mode: mode for mode in get_args(GateMode)}
 
 
-class Terms(Record):
-    """What every process that races must agree on. The controller sends it to its workers."""
-
-    run_id: str
-    seed: int
-    overrides: Overrides
-    keep: bool
-    parallel_checks: bool
-    solved_by_default: Literal["any", "optional"]
-    outputs: list[str]  # from the folder that holds .pairmark
-    rejudged: list[str] | None  # the names of the races to judge again
-
-
-@dataclass(frozen=True)
-class Settings:
-    seed: int
-    overrides: Overrides
-    keep: bool
-    live: bool
-    parallel_checks: bool
-    outputs: dict[str, Path]  # by flag: html, json, markdown
-    baseline: Baseline | None
-    save_baseline: Path | None
-    gate: GateMode
-    max_cost: float | None
-    max_tokens: int | None
-    resumed: Run | None
-    rejudged: Run | None
-
-    @staticmethod
-    def read(config: pytest.Config, store: Store) -> "Settings":
-        options = _Options(config)
-        resumed, rejudged = (options.value(name, store.load, "a run") for name in ("resume", "rejudge"))
-        earlier = resumed or rejudged
-        given = {
-            "agents": options.value(
-                "agents", _agents, f"1 to {MAX_AGENTS} different names, such as claude,codex"
-            ),
-            "judges": options.value("judges", _judges, f"up to {MAX_AGENTS} different names, or '' for none"),
-            "repeat": options.value("repeat", _repeat, f"a whole number from 1 to {MAX_REPEAT}"),
-            "sandboxed": options.switch("sandboxed") or None,
-        }
-        seed = options.value("seed", int, "a whole number")
-        baseline, save_baseline = options.path("baseline"), options.output("save-baseline")
-        if save_baseline and save_baseline.exists():
-            load(save_baseline)  # it is updated, so a file that is no baseline must be known now
-        outputs = {name: path for name in ("html", "json", "markdown") if (path := options.output(name))}
-        files = [*outputs.values(), *filter(None, {baseline, save_baseline})]
-        if twice := [path for path in files if files.count(path) > 1]:
-            raise PairmarkError(f"two options name {twice[0]}, and one would overwrite it: give each its own")
-        if baseline and baseline == save_baseline and not baseline.exists():
-            baseline = None  # this run makes the first one
-        elif config.getoption("pairmark_gate") and not baseline:
-            raise PairmarkError("--pairmark-gate has nothing to compare with: add --pairmark-baseline PATH")
-        return Settings(
-            seed=seed if seed is not None else earlier.seed if earlier else secrets.randbelow(10**6),
-            overrides=(earlier.overrides if earlier else Overrides()).but(
-                **{name: value for name, value in given.items() if value is not None}
-            ),
-            keep=options.switch("keep"),
-            live=options.switch("live"),
-            parallel_checks=options.switch("parallel-checks"),
-            outputs=outputs,
-            baseline=load(baseline) if baseline else None,
-            save_baseline=save_baseline,
-            gate=options.value("gate", _GATE_MODES.__getitem__, "task or suite") or "task",
-            max_cost=options.value("max-cost", _dollars, "an amount in US dollars, such as 20"),
-            max_tokens=options.value("max-tokens", _tokens, "a whole number, such as 5000000"),
-            resumed=resumed,
-            rejudged=rejudged,
+def read_settings(config: pytest.Config, store: Store) -> Settings:
+    """Raise PairmarkError for a value that is wrong, or for options that do not go together."""
+    options = _Options(config)
+    resumed = options.value("resume", store.load, "a run")
+    rejudged = options.value("rejudge", store.load, "a run")
+    earlier = resumed or rejudged
+    outputs = {name: path for name in _OUTPUTS if (path := options.output(name))}
+    baseline, save_baseline = _baselines(options, outputs)
+    seed = options.value("seed", int, "a whole number")
+    if seed is None:
+        seed = earlier.seed if earlier else secrets.randbelow(10**6)
+    margin = options.value("margin", parse_margin, "a share from 0 to under 1, such as 0.1 or 10%")
+    if margin is None:
+        margin = earlier.margin if earlier else DEFAULT_MARGIN
+    settings = Settings(
+        seed=seed,
+        overrides=_overrides(options, earlier),
+        keep=options.switch("keep"),
+        live=options.switch("live"),
+        parallel_checks=options.switch("parallel-checks"),
+        outputs=outputs,
+        baseline=load(baseline) if baseline else None,
+        save_baseline=save_baseline,
+        gate=options.value("gate", _GATE_MODES.__getitem__, "task, suite or exact") or "task",
+        gate_cost=options.value("gate-cost", _ratio, "a ratio of new cost to old, such as 1.5"),
+        max_cost=options.value("max-cost", _dollars, "an amount in US dollars, such as 20"),
+        max_tokens=options.value("max-tokens", _tokens, "a whole number, such as 5000000"),
+        reuse=options.switch("reuse") or bool(resumed and resumed.reuse),
+        until_decided=options.switch("until-decided") or bool(resumed and resumed.until_decided),
+        margin=margin,
+        resumed=resumed,
+        rejudged=rejudged,
+    )
+    if baseline and settings.reuse:
+        raise PairmarkError(
+            "--pairmark-reuse would hide from the baseline what an agent does today: "
+            "leave out that or --pairmark-baseline"
         )
-
-    def terms(self, run_id: str, home: Path) -> Terms:
-        return Terms(
-            run_id=run_id,
-            seed=self.seed,
-            overrides=self.overrides,
-            keep=self.keep,
-            parallel_checks=self.parallel_checks,
-            solved_by_default="optional" if self.baseline is not None or self.save_baseline else "any",
-            outputs=[os.path.relpath(path, home) for path in self.outputs.values()],
-            rejudged=[race.name for race in self.rejudged.races if race.duels] if self.rejudged else None,
+    if baseline and settings.until_decided:
+        raise PairmarkError(
+            "--pairmark-until-decided would skip tasks that the gate must see: "
+            "leave out that or --pairmark-baseline"
         )
+    return settings
 
 
-_GATE_MODES: dict[str, GateMode] = {"task": "task", "suite": "suite"}
+def parse_margin(text: str) -> float:
+    """`0.1` or `10%`. Raise ValueError for anything but a share under 1."""
+    margin = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+    if not 0 <= margin < 1:
+        raise ValueError
+    return margin
+
+
+def _overrides(options: "_Options", earlier: Run | None) -> Overrides:
+    """What the flags change in every task. A resumed run keeps what is not given again."""
+    given = {
+        "agents": options.value(
+            "agents", _agents, f"1 to {MAX_AGENTS} different names, such as claude,codex"
+        ),
+        "judges": options.value("judges", _judges, f"up to {MAX_AGENTS} different names, or '' for none"),
+        "repeat": options.value("repeat", _repeat, f"a whole number from 1 to {MAX_REPEAT}"),
+        "sandboxed": options.switch("sandboxed") or None,
+        "seal": options.value("seal", _seal, "false, auto or true"),
+    }
+    overrides = earlier.overrides if earlier else Overrides()
+    if comparison := options.config.stash.get(COMPARISON, None):
+        overrides = overrides.but(comparing=True, variants=comparison.variants)
+    return overrides.but(**{name: value for name, value in given.items() if value is not None})
+
+
+def _baselines(options: "_Options", outputs: dict[str, Path]) -> tuple[Path | None, Path | None]:
+    """The baseline to read and the one to write."""
+    baseline = options.path("baseline")
+    save_baseline = options.output("save-baseline")
+    if save_baseline and save_baseline.exists():
+        load(save_baseline)  # it is updated, so a file that is no baseline must be known now
+    files = [*outputs.values(), *filter(None, {baseline, save_baseline})]
+    for path in files:
+        if files.count(path) > 1:
+            raise PairmarkError(f"two options name {path}, and one would overwrite it: give each its own")
+    if baseline and baseline == save_baseline and not baseline.exists():
+        return None, save_baseline  # this run makes the first one
+    for name in ("gate", "gate-cost"):
+        if options.config.getoption(_key(name)) and not baseline:
+            raise PairmarkError(
+                f"--pairmark-{name} has nothing to compare with: add --pairmark-baseline PATH"
+            )
+    return baseline, save_baseline
 
 
 @dataclass(frozen=True)
@@ -153,11 +160,13 @@ class _Options:
             value = config.getini(key)
         except TypeError as error:
             raise PairmarkError(f"{error}: put the value in quotes") from None
-        text = (
-            ",".join(map(str, value)) if isinstance(value, list) else value if value is None else str(value)
-        )
+        if isinstance(value, list):
+            value = ",".join(map(str, value))
+        text = None if value is None else str(value)
+        if config.inipath and config.inipath.is_file():
+            return text, config.inipath.parent
         # The `pairmark` command passes ini options on with /dev/null as the ini file.
-        return text, config.inipath.parent if config.inipath and config.inipath.is_file() else config.rootpath
+        return text, config.rootpath
 
 
 def _key(name: str) -> str:
@@ -181,6 +190,17 @@ def _repeat(text: str) -> int:
     if not 1 <= (number := int(text)) <= MAX_REPEAT:
         raise ValueError
     return number
+
+
+def _seal(text: str) -> Seal:
+    modes: dict[str, Seal] = {mode: mode for mode in get_args(Seal)}
+    return modes[seal_mode(text)]
+
+
+def _ratio(text: str) -> float:
+    if not 0 < (ratio := float(text.removesuffix("x"))) < math.inf:
+        raise ValueError
+    return ratio
 
 
 def _dollars(text: str) -> float:

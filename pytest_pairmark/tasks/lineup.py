@@ -1,13 +1,16 @@
 """Who races and who judges: the task's entries, or the names given by a flag."""
 
-from collections.abc import Collection
+from base64 import b64decode
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import Literal
 
 from ..errors import PairmarkError, did_you_mean
-from ..model import TIE, Agent
+from ..model import TIE, Agent, FileVariant
+from ..workspace.scratch import new_folder
 from .commands import located
 from .keys import AgentKeys
 from .layers import Layer, Layers
@@ -23,6 +26,7 @@ class Lineup:
     task_dir: Path
     clis: Collection[str]
     hooked: Collection[Role]  # the roles for which a conftest or a plugin has a hook
+    variants: Mapping[str, FileVariant]
 
     def agents(self, names: list[str] | None) -> list[Agent]:
         chosen = self._chosen("agents", names)
@@ -57,7 +61,9 @@ class Lineup:
         return chosen
 
     def _named(self, role: Role, name: str) -> Agent:
-        """A name in a flag means the task's entry, else one in the defaults, else a CLI."""
+        """A name in a flag means the task's entry, else one in the defaults, else a CLI or CLI:MODEL."""
+        if role == "agents" and name in self.variants:
+            return _with_file(self._named(role, self.variants[name].agent), name, self.variants[name])
         layers = self.layers.nearest_first
         entries = [(entry, layer) for layer in layers for entry in getattr(layer.keys, role) or ()]
         if role == "judges":
@@ -71,6 +77,7 @@ class Lineup:
             raise PairmarkError(f"{layers[0].document.path}: --pairmark-{role}: {problem}") from None
 
     def _entry(self, role: Role, entry: AgentKeys, layer: Layer, others: Collection[str] = ()) -> Agent:
+        entry = _spelt_out(entry)
         name, cli = entry.name or entry.cli or "", self._cli(entry)
         if name == SOLUTION and role == "agents" and entry.model_fields_set == {"name"}:
             if not (patch := self.layers.value("solution")):
@@ -102,3 +109,25 @@ class Lineup:
                 f"`{word}` is no known CLI: {did_you_mean(word, choices)} "
                 f"(Any other entry needs `cli`, `command` or a {hook} hook.)"
             )
+
+
+def _spelt_out(entry: AgentKeys) -> AgentKeys:
+    """`claude:opus` is short for an entry with that CLI and that model."""
+    cli, colon, model = (entry.name or "").partition(":")
+    if not colon or entry.cli or entry.command or entry.patch:
+        return entry
+    if not (cli and model):
+        raise ValueError(f"`{entry.name}` is not CLI:MODEL: write it as claude:opus")
+    return entry.model_copy(update={"cli": cli, "model": model})
+
+
+def _with_file(agent: Agent, name: str, variant: FileVariant) -> Agent:
+    file = None if variant.content is None else _file_holding(variant.content)
+    return agent.but(name=name, files=agent.files | {variant.path: file})
+
+
+@cache
+def _file_holding(content: str) -> Path:
+    file = new_folder() / "variant"
+    file.write_bytes(b64decode(content))
+    return file

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import did_you_mean
-from ..model import TIE, Agent, Check, Expect, Overrides, Task, Timeouts
+from ..model import TIE, Agent, Check, Expect, Overrides, Seal, Task, Timeouts
 from ..selection import ONE_OFF_FOLDER, folder_of, git_top, is_task
 from .commands import located
 from .layers import Layer, Layers, defaults_in
@@ -64,7 +64,7 @@ class Loader:
     def load(self, path: Path, hooked: Collection[Role] = ()) -> Task:
         folder = folder_of(path, self.folders) or path.parent
         layers = Layers([Layer.read(path), *self._defaults_above(path, folder)])
-        lineup = Lineup(layers, path.parent, self.clis, hooked)
+        lineup = Lineup(layers, path.parent, self.clis, hooked, self.overrides.variants)
         agents = lineup.agents(self.overrides.agents)
         notes = [note for layer in layers.nearest_first for note in layer.document.notes]
         task = Task(
@@ -78,10 +78,11 @@ class Loader:
             checks=_checks(layers),
             timeouts=Timeouts(**layers.merged("timeouts")),
             sandboxed=self.overrides.sandboxed or bool(layers.value("sandboxed")),
-            seal=self.overrides.seal or layers.value("seal") or "false",
+            seal=self._seal(layers),
             repeat=self.overrides.repeat or layers.value("repeat") or 1,
             expect=self._expect(layers, agents, notes),
             races_folders=[folder.resolve() for folder in self.folders],
+            mined="x-commit" in layers.nearest_first[0].document.data,
             notes=notes,
             **layers.values(*_AS_WRITTEN),
         )
@@ -103,7 +104,14 @@ class Loader:
             self._defaults[folder] = defaults_in(folder)
         return self._defaults[folder]
 
+    def _seal(self, layers: Layers) -> Seal:
+        """`pairmark compare` seals where it can, unless the task says otherwise."""
+        default: Seal = "auto" if self.overrides.comparing else "false"
+        return self.overrides.seal or layers.value("seal") or default
+
     def _expect(self, layers: Layers, agents: list[Agent], notes: list[str]) -> Expect:
+        if self.overrides.comparing:
+            return Expect()
         expect = layers.merged("expect")
         names = [agent.name for agent in agents]
         if (words := [word.lower() for word in expect.get("solved", ())]) in (["any"], ["all"], ["optional"]):

@@ -9,7 +9,7 @@ from ..text import one_line, plain, some
 _LOG_LINES = 6
 
 
-def story(race: Race, report: Path) -> str:
+def failure_message(race: Race, report: Path) -> str:
     lines = [plain(race.message)]
     if race.attempts:
         lines.append("")
@@ -34,6 +34,7 @@ def _attempt(attempt: Attempt, title: str) -> Iterator[str]:
         for flag in attempt.flags
         if flag.kind != "tests-touched"
     )
+    yield from (f"  {one_line(refused, 300)}" for refused in attempt.withheld)
     for check in attempt.checks if attempt.files else ():
         if not check.passed and not check.excused:
             why = check.note or some(check.failed_tests, 3)

@@ -1,0 +1,77 @@
+"""Fixing a task's files when the run starts, because people go on working while a batch runs."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from functools import cached_property
+from pathlib import Path
+
+from ..errors import PairmarkError
+from ..model import Agent, Task
+from ..process import watcher
+from ..store import Store
+from ..tasks.fingerprint import scripts_of
+
+
+class InputCopies:
+    """Copies of hidden tests, solutions, stored patches and `files`, until this process ends.
+
+    They lie in `.pairmark`, because an agent comes across the temporary folder far sooner.
+    """
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._copies: dict[Path, Path] = {}
+
+    def freeze(self, task: Task) -> Task:
+        """The task, reading from copies."""
+        agents = [self._freeze_agent(agent) for agent in task.agents]
+        copies = {task.solution: self._copy(task.solution)} if task.solution else {}
+        for agent in agents:
+            copies |= agent.copies
+        return task.but(
+            agents=agents,
+            copies=copies,
+            hidden_copies={path: self._copy(file) for path, file in task.hidden_files().items()},
+            script_digests={script: _script_digest(script) for script in scripts_of(task) if script},
+        )
+
+    def _freeze_agent(self, agent: Agent) -> Agent:
+        files = filter(None, [agent.patch, *agent.files.values()])
+        return agent.but(copies={file: self._copy(file) for file in files})
+
+    def _copy(self, file: Path) -> Path:
+        if file not in self._copies:
+            # With no suffix, no test runner or linter in the checkout takes the copy for code.
+            copy = self._folder / str(len(self._copies))
+            if file.suffix in (".diff", ".patch"):  # messages name a patch
+                copy.mkdir()
+                copy /= file.name
+            shutil.copy2(file, copy, follow_symlinks=file.is_file())
+            self._copies[file] = copy
+        return self._copies[file]
+
+    @cached_property
+    def _folder(self) -> Path:
+        folder = Path(tempfile.mkdtemp(dir=self._store.make("inputs")))
+        watcher.delete_at_exit(folder)
+        return folder
+
+
+def refuse_changed_inputs(task: Task) -> None:
+    """A `./script` runs in place, where it finds the files beside it. So it is watched and not copied."""
+    for script, digest in task.script_digests.items():
+        if _script_digest(script) != digest:
+            raise PairmarkError(
+                f"{os.path.normpath(script)} has changed since the run started: "
+                "add --pairmark-resume last when it is as you want it"
+            )
+    for copy in (*task.copies.values(), *task.hidden_files().values()):
+        if not os.path.lexists(copy):
+            raise PairmarkError(f"{copy.parent} was deleted while the run was under way: start it again")
+
+
+def _script_digest(script: Path) -> str:
+    content = script.read_bytes() if script.is_file() else b""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()

@@ -1,0 +1,74 @@
+"""Task → PreparedTask: all that is free of charge, and that may still refuse the race."""
+
+from dataclasses import dataclass
+
+from ..model import Base, Task
+from ..tasks.fingerprint import digest
+from .base_checks import BaseChecks, run_base_checks
+from .check_runner import CheckRunner
+from .coordinator import Coordinator, turn
+from .hooks import Hooks
+from .identity import TaskIdentity
+
+
+class SkippedRaceError(Exception):
+    """The race is not worth its money. The message says why."""
+
+
+@dataclass(frozen=True)
+class PreparedTask:
+    task: Task
+    identity: TaskIdentity
+    base: Base
+    base_checks: BaseChecks
+    brief: str
+
+
+def prepare(
+    task: Task,
+    identity: TaskIdentity,
+    brief: str | None,
+    *,
+    checker: CheckRunner,
+    coordinator: Coordinator,
+) -> PreparedTask:
+    """Run the checks on the base, and ask for the brief if that is not known yet."""
+    recorder = checker.recorder
+    base = checker.trees.base
+    if why := checker.trees.template.history_withheld:
+        recorder.note(f"The trees have no history: {why}.")
+    recorder.emit("phase", "base checks")
+    key = _sharing_key(task, identity, base, checker.hooks)
+    base_checks = _shared_base_checks(task, key, checker, coordinator)
+    recorder.update(base_checks=[result.but(cases=None) for result in base_checks.stored])
+    recorder.note(*base_checks.notes)
+    if brief is None:
+        brief = checker.hooks.one("brief", str, task=task)
+    return PreparedTask(task, identity, base, base_checks, brief)
+
+
+def _shared_base_checks(task: Task, key: str, checker: CheckRunner, coordinator: Coordinator) -> BaseChecks:
+    """They run once for all races that share them, on whichever worker comes first."""
+    with turn(coordinator, key):
+        if known := coordinator.recall(key):
+            return BaseChecks.model_validate_json(known)
+        found = checker.recorder.redactor.record(run_base_checks(task, checker))
+        coordinator.remember(key, found.model_dump_json())
+        return found
+
+
+def _sharing_key(task: Task, identity: TaskIdentity, base: Base, hooks: Hooks) -> str:
+    """Equal for tasks whose checks give the same on the base."""
+    commands = " ".join([*task.setup, *(check.run for check in task.checks or ())])
+    uses_its_folder = "PAIRMARK_TASK_DIR" in commands or hooks.is_custom("check")
+    hooks_see_the_task = hooks.is_custom("prepare") or hooks.is_custom("checks")
+    return digest(
+        {
+            "base": base.model_dump(),
+            "given": identity.given,
+            "grader": identity.grader,
+            "seal": [task.seal, list(map(str, task.expose))],
+            "folder": str(task.path.parent) if uses_its_folder else None,
+            "task": task.name if hooks_see_the_task else None,
+        }
+    )

@@ -1,0 +1,77 @@
+"""A race from top to bottom.
+
+    Task ─prepare→ PreparedTask ─plan→ AttemptSpec ─run or reuse→ Submission ─grade→ Grade ─judge→ Duel
+
+Each step adds to the recorder's race, so an error loses nothing that came before it.
+"""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from ..model import Attempt, Duel, Task
+from ..verdict import race_winner
+from .attempt import AgentRunner
+from .check_runner import CheckRunner
+from .coordinator import StoredAttempt
+from .duel import judge_duel
+from .grade import grade
+from .hooks import Hooks
+from .inputs import refuse_changed_inputs
+from .judge_runner import JudgeRunner
+from .own_tests import own_tests
+from .prepare import PreparedTask
+from .recorder import Recorder
+from .spec import Dice, Submission, plan_attempts
+from .submit import has_valid_grade, run_or_reuse
+
+
+def race(
+    prepared: PreparedTask,
+    stored: Sequence[StoredAttempt],
+    dice: Dice,
+    *,
+    agents: AgentRunner,
+    checker: CheckRunner,
+    judges: JudgeRunner,
+    hooks: Hooks,
+    recorder: Recorder,
+) -> None:
+    """`stored` are attempts that may stand in for new ones."""
+    task = prepared.task
+    recorder.update(brief=recorder.write("brief.md", prepared.brief))
+    specs = plan_attempts(prepared, task.agents, dice)
+
+    refuse_changed_inputs(task)
+    recorder.emit("phase", "agents")
+    submissions = run_or_reuse(specs, stored, prepared.base_checks.checks, agents=agents, recorder=recorder)
+
+    recorder.emit("phase", "checks")
+    attempts = [_graded(prepared, submission, stored, checker) for submission in submissions]
+    cross_tests = own_tests(task, submissions, prepared.base_checks, checker)
+    attempts = [attempt.but(own_tests=cross_tests.get(attempt.agent)) for attempt in attempts]
+    refuse_changed_inputs(task)
+    recorder.update(attempts=[recorder.redactor.record(attempt) for attempt in attempts])
+
+    judge(task, judges=judges, hooks=hooks, recorder=recorder)
+
+
+def judge(task: Task, *, judges: JudgeRunner, hooks: Hooks, recorder: Recorder) -> None:
+    """Decide every duel from what is stored, so that stored patches can be judged again."""
+    brief = recorder.file("brief.md").read_bytes().decode()
+    duels: list[Duel] = []
+    for a, b in combinations(recorder.race.attempts, 2):
+        duels.append(judge_duel(task, a, b, brief, judges=judges, hooks=hooks))
+        recorder.update(duels=list(duels))
+        if duels[-1].opinions:
+            recorder.checkpoint()
+    refuse_changed_inputs(task)
+    recorder.update(winner=race_winner(duels), assessed=True)
+
+
+def _graded(
+    prepared: PreparedTask, submission: Submission, stored: Sequence[StoredAttempt], checker: CheckRunner
+) -> Attempt:
+    if has_valid_grade(submission, stored, prepared):
+        return submission.attempt
+    result = grade(prepared.task, submission, prepared.base_checks, checker)
+    return result.given_to(submission.attempt).but(grader=prepared.identity.grader)

@@ -1,0 +1,79 @@
+"""PreparedTask → AttemptSpec: who is asked for what, and under which identity."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..model import Agent, Attempt
+from ..workspace.patch import Patch
+from ..workspace.pool import NAMES
+from .prepare import PreparedTask
+
+
+@dataclass(frozen=True)
+class Dice:
+    """Chance that depends on the run's seed, and not on the order of races or on their worker."""
+
+    seed: int
+    task: str
+    repeat: int
+
+    def for_purpose(self, *purpose: str) -> random.Random:
+        return random.Random(repr((self.seed, self.task, self.repeat, purpose)))
+
+
+@dataclass(frozen=True)
+class AttemptSpec:
+    """An attempt that has yet to be made, or to be found among the stored ones."""
+
+    agent: Agent
+    brief: str
+    tree: str  # the name of its workspace
+    folder: str  # for its files, in the race's folder
+    contestant: str | None = None
+    conditions: str | None = None
+    identity: str | None = None  # None for one that nothing may stand in for
+
+
+@dataclass(frozen=True)
+class Submission:
+    """An attempt with its patch, as its agent left it."""
+
+    spec: AttemptSpec
+    attempt: Attempt
+    patch: Patch
+
+
+def plan_attempts(prepared: PreparedTask, agents: Sequence[Agent], dice: Dice) -> list[AttemptSpec]:
+    """One for each agent, with trees dealt at random."""
+    identity = prepared.identity
+    conditions = identity.conditions(prepared.brief, prepared.base.content)
+    trees = dice.for_purpose("trees", "").sample(NAMES[: len(agents)], len(agents))
+    return [
+        AttemptSpec(
+            agent=agent,
+            brief=prepared.brief,
+            tree=tree,
+            folder=folder_of_attempt(agent.name),
+            contestant=identity.contestants[agent.name].identity,
+            conditions=conditions,
+            identity=identity.attempt(agent.name, conditions, dice.repeat),
+        )
+        for agent, tree in zip(agents, trees, strict=True)
+    ]
+
+
+def plan_further_try(prepared: PreparedTask, agent: Agent, number: int) -> AttemptSpec:
+    """One of the gate's further tries. It follows a failure, so it is no fair sample and has no identity."""
+    folder = f"{folder_of_attempt(agent.name)}~try{number}"
+    return AttemptSpec(agent=agent, brief=prepared.brief, tree=NAMES[0], folder=folder)
+
+
+def folder_of_attempt(agent: str) -> str:
+    """In the race's folder. The patch lies beside it, under the same name with `.patch`."""
+    return f"agents/{as_file_name(agent)}"
+
+
+def as_file_name(name: str) -> str:
+    """The name of an agent or a judge, which as CLI:MODEL may hold a slash."""
+    return name.replace("/", "~")

@@ -1,0 +1,26 @@
+"""What `pairmark compare` asks of the session that it starts, beyond any flag."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pytest
+
+from ..engine.forecast import Forecast
+from ..model import FileVariant, Run
+
+
+@dataclass
+class Comparison:
+    """A plugin for `pytest.main`."""
+
+    variants: dict[str, FileVariant]
+    # Shown the header's warnings and the forecast, it returns an exit code to stop there, or None to go on.
+    confirm: Callable[[list[str], Forecast], int | None]
+    run: Run | None = None  # once it has ended
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.stash[COMPARISON] = self
+
+
+COMPARISON = pytest.StashKey[Comparison]()

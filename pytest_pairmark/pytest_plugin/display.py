@@ -1,0 +1,80 @@
+"""Showing a run as it goes: in the terminal, on the live page, and to the event hook."""
+
+import os
+import threading
+import webbrowser
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+from ..model import Event, Race
+from .progress import BatchProgress, Progress, RaceProgress
+from .status_area import StatusArea
+
+if TYPE_CHECKING:
+    from ..report.live import LivePage
+
+OPEN_BROWSER = "PAIRMARK_OPEN_BROWSER"  # set by `pairmark "task"` on a desktop
+
+
+class Display:
+    """The coordinator's `Listener`."""
+
+    def __init__(self, config: pytest.Config, call_event_hook: Callable[[Event], object]) -> None:
+        self._config = config
+        self._call_event_hook = call_event_hook
+        self._live: LivePage | None = None
+        self._progress: Progress | None = None
+        self._area: StatusArea | None = None
+
+    def serve_live_page(self, races: Sequence[Race]) -> str:
+        """Return its address."""
+        from ..report.live import LivePage  # workers and --collect-only need no templates
+
+        self._live = LivePage([(race.id, race.name) for race in races])
+        self._config.add_cleanup(self._live.close)
+        if os.environ.get(OPEN_BROWSER):
+            threading.Thread(target=webbrowser.open, args=(self._live.url,), daemon=True).start()
+        return self._live.url
+
+    def show_progress(self, races: Sequence[Race], may_stop_early: bool) -> None:
+        if len(races) == 1:
+            self._progress = RaceProgress(races[0].name)
+        else:
+            self._progress = BatchProgress(races, may_stop_early)
+        writer = self._config.get_terminal_writer()
+        self._area = StatusArea(self._progress, lambda: writer.width_of_current_line)
+        self._config.add_cleanup(self._area.close)
+
+    def hear(self, event: Event) -> None:
+        if self._progress:
+            with self.terminal_held():
+                self._progress.hear(event)
+        if self._live:
+            self._live.publish(event)
+        self._call_event_hook(event)
+
+    def race_ended(self, race: Race) -> None:
+        if self._progress:
+            with self.terminal_held():
+                self._progress.race_ended(race)
+
+    def terminal_held(self) -> AbstractContextManager[object]:
+        """While the progress changes, it is not drawn."""
+        return self._area.lock if self._area else nullcontext()
+
+    def terminal_cleared(self) -> AbstractContextManager[None]:
+        """While pytest writes, the progress is out of its way."""
+        return self._area.cleared() if self._area else nullcontext()
+
+    def end_progress(self) -> None:
+        if self._area:
+            self._area.close()
+
+    def hand_over_to(self, report: Path | None) -> None:
+        """Send open live pages to the report."""
+        if self._live:
+            self._live.finish(report)

@@ -1,0 +1,42 @@
+"""What the terminal says before anything is spent."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+from ..engine.forecast import Forecast
+from ..engine.settings import Settings
+from ..text import plural
+
+
+def header(forecast: Forecast, settings: Settings, run_id: str) -> Iterator[str]:
+    """The calls that are planned, and the run's name."""
+    calls = f"{plural(forecast.agent_calls, 'agent call')} and {plural(forecast.judge_calls, 'judge call')}"
+    if forecast.judge_calls:
+        calls += " (as many again to confirm by a swap)"
+    yield f"{plural(forecast.races, 'race')} planned: {calls}"
+    if settings.reuse or forecast.reused:
+        yield reuse_line(forecast)
+    if settings.until_decided:
+        yield f"it stops as soon as the answer is known, with a margin of {settings.margin * 100:g} points"
+    run = f"run {run_id}, seed {settings.seed}"
+    if settings.resumed:
+        run += f", resumed with {plural(forecast.finished, 'race')} done"
+    yield run
+
+
+def reuse_line(forecast: Forecast) -> str:
+    """How many attempts are reused, how old they are, and how many will be paid for."""
+    dates = sorted(date for date in forecast.reused if date)
+    ages = dict.fromkeys(_age(date) for date in (*dates[-1:], *dates[:1]))
+    how_old = f" ({' to '.join(ages)} old)" if ages else ""
+    return f"{plural(len(forecast.reused), 'attempt')} reused{how_old}, {forecast.agent_calls:,} to pay for"
+
+
+def _age(date: datetime) -> str:
+    age = datetime.now(UTC) - date.astimezone(UTC)
+    minutes = max(0, int(age.total_seconds() // 60))
+    if age.days >= 2:
+        return plural(age.days, "day")
+    if minutes >= 120:
+        return plural(minutes // 60, "hour")
+    return plural(minutes, "minute") if minutes else "under a minute"

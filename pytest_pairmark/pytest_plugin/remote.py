@@ -1,0 +1,183 @@
+"""The `Coordinator` and the `FileTransfer` for an xdist worker: calls as JSON over an execnet channel."""
+
+import threading
+from contextlib import suppress
+from functools import cache
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar, get_type_hints
+
+from execnet import Channel
+from pydantic import ConfigDict, TypeAdapter
+
+from ..engine.bases import BaseRequest
+from ..engine.coordinator import Assignment, Coordinator, Plan
+from ..engine.hooks import explain
+from ..engine.run_files import FileTransfer, LocalFiles, RemoteFiles, RunFiles
+from ..engine.worker import Worker, WorkerSettings
+from ..errors import PairmarkError
+from ..model import Base, Event, Race
+from ..workspace.template import TemplateSpec
+
+T = TypeVar("T")
+_KEY = "pairmark"  # in xdist's `workerinput`
+_UNANSWERED = 0  # in place of a call's number
+_BYTES_AS_BASE64 = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+
+class RemoteCoordinator:
+    """The worker's end."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+        self._numbers = count(1)
+        self._lock = threading.Lock()
+
+    def plan(self, plan: Plan) -> list[str]:
+        return self._ask(list, "plan", plan)
+
+    def admit(self, race_id: str) -> Assignment:
+        return self._ask(Assignment, "admit", race_id)
+
+    def base(self, request: BaseRequest) -> Base:
+        return self._ask(Base, "base", request)
+
+    def publish(self, event: Event) -> None:
+        self._send(_UNANSWERED, "publish", event)
+
+    def checkpoint(self, race: Race) -> None:
+        self._call("checkpoint", race)
+
+    def finish(self, race: Race) -> None:
+        self._call("finish", race)
+
+    def give_up(self, race_id: str) -> None:
+        self._call("give_up", race_id)
+
+    def recall(self, key: str) -> str | None:
+        value: str | None = self._call("recall", key)
+        return value
+
+    def remember(self, key: str, value: str) -> None:
+        self._call("remember", key, value)
+
+    def take_turn(self, name: str) -> None:
+        self._call("take_turn", name)
+
+    def end_turn(self, name: str) -> None:
+        self._call("end_turn", name)
+
+    def template_archive(self, spec: TemplateSpec) -> bytes:
+        return self._ask(bytes, "template_archive", spec)
+
+    def put_file(self, path: str, offset: int, chunk: bytes) -> None:
+        self._call("put_file", path, offset, chunk)
+
+    def get_file(self, path: str) -> bytes:
+        return self._ask(bytes, "get_file", path)
+
+    def _ask(self, kind: type[T], name: str, *arguments: object) -> T:
+        result = self._call(name, *arguments)
+        assert isinstance(result, kind)
+        return result
+
+    def _call(self, name: str, *arguments: object) -> Any:
+        with self._lock:
+            number = next(self._numbers)
+            self._send(number, name, *arguments)
+            succeeded, answer = self._receive(number)
+        if not succeeded:
+            raise PairmarkError(answer)
+        return _codecs(name).result.validate_json(answer)[0]
+
+    def _send(self, number: int, name: str, *arguments: object) -> None:
+        try:
+            self._channel.send((number, name, _codecs(name).arguments.dump_json(arguments)))
+        except (OSError, EOFError):
+            raise KeyboardInterrupt("the controller has gone") from None
+
+    def _receive(self, number: int) -> tuple[bool, Any]:
+        """After Ctrl-C, the answer to an abandoned call may come first."""
+        try:
+            while True:
+                answered, succeeded, answer = self._channel.receive()
+                if answered == number:
+                    return succeeded, answer
+        except (OSError, EOFError):
+            raise KeyboardInterrupt("the controller has gone") from None
+
+
+class WorkerConnection:
+    """The controller's end, for one worker."""
+
+    def __init__(
+        self, node: Any, coordinator: Coordinator, files: LocalFiles, settings: WorkerSettings
+    ) -> None:
+        self._coordinator = coordinator
+        self._files = files
+        self._turns: set[str] = set()
+        self._calls: Channel = node.gateway.newchannel()
+        self._stop_signal: Channel = node.gateway.newchannel()
+        spec = node.gateway.spec
+        shared_folder = str(files.folder) if spec.popen and not spec.chdir else None
+        node.workerinput[_KEY] = (settings.model_dump_json(), shared_folder, self._calls, self._stop_signal)
+        threading.Thread(target=self._serve, daemon=True).start()
+
+    def stop_worker(self) -> None:
+        with suppress(OSError):
+            self._stop_signal.close()
+
+    def _serve(self) -> None:
+        try:
+            with suppress(OSError, EOFError, self._calls.RemoteError):
+                for number, name, payload in self._calls:
+                    answer = self._answer(name, payload)
+                    if number != _UNANSWERED:
+                        self._calls.send((number, *answer))
+        finally:
+            for name in self._turns:  # a worker that crashed must not hold up the others
+                self._coordinator.end_turn(name)
+
+    def _answer(self, name: str, payload: bytes) -> tuple[bool, bytes | str]:
+        """Whether the call succeeded, and its result as JSON or its error in words."""
+        try:
+            codecs = _codecs(name)
+            arguments = codecs.arguments.validate_json(payload)
+            target = self._files if hasattr(FileTransfer, name) else self._coordinator
+            result = getattr(target, name)(*arguments)
+            if name == "take_turn":
+                self._turns.update(arguments)
+            elif name == "end_turn":
+                self._turns.difference_update(arguments)
+            return True, codecs.result.dump_json((result,))
+        except Exception as error:
+            return False, explain(error).encode(errors="backslashreplace").decode()
+
+
+def connect(workerinput: dict[str, Any], home: Path) -> Worker:
+    """The worker for this xdist process."""
+    settings, shared_folder, calls, stop_signal = workerinput[_KEY]
+    coordinator = RemoteCoordinator(calls)
+    files: RunFiles = LocalFiles(home, Path(shared_folder)) if shared_folder else RemoteFiles(coordinator)
+    worker = Worker(coordinator, files, WorkerSettings.model_validate_json(settings))
+    stop_signal.setcallback(lambda _: worker.stop(), endmarker=None)
+    return worker
+
+
+class _Codecs(NamedTuple):
+    arguments: TypeAdapter[Any]
+    result: TypeAdapter[Any]
+
+
+@cache
+def _codecs(name: str) -> _Codecs:
+    """For a method of one of the two protocols, from its annotations."""
+    method = getattr(Coordinator, name, None) or getattr(FileTransfer, name, None)
+    if method is None or name.startswith("_"):
+        raise PairmarkError("a worker has another version of pytest-pairmark: install the same one")
+    *arguments, result = get_type_hints(method).values()
+    tuple_of: Any = tuple.__class_getitem__
+    return _Codecs(
+        arguments=TypeAdapter(tuple_of(tuple(arguments)), config=_BYTES_AS_BASE64),
+        result=TypeAdapter(tuple_of((result,)), config=_BYTES_AS_BASE64),
+    )

@@ -1,0 +1,147 @@
+"""What the terminal says after the races."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+
+from ..model import AgentStanding, Attempt, Gate, JudgeStanding, Race, Rate, Run, Standings, label
+from ..stats.standings import describe
+from ..text import count, duration, money, one_line, plural, table
+
+_MOST_RACES = 40
+_RACE_HEADS = ("race", "verdict", "agent", "result", "checks", "time", "tokens", "cost", "flags")
+_STANDINGS_HEADS = (
+    "standings",
+    "tasks",
+    "solved",
+    "95% interval",
+    "time/solved",
+    "tokens/solved",
+    "cost/solved",
+)
+
+
+def results(run: Run) -> Iterator[str]:
+    """The races, the standings of a batch, and the results that span several races."""
+    raced = [race for race in run.races if race.outcome != "skipped"]
+    shown = raced
+    if len(raced) > _MOST_RACES or run.overrides.comparing:
+        shown = [race for race in raced if race.outcome != "passed"][:_MOST_RACES]
+    if shown:
+        yield from table([_RACE_HEADS, *(row for race in shown for row in _race_rows(race))])
+    if 0 < len(shown) < len(raced):
+        yield f"({plural(len(raced) - len(shown), 'more race')} in the report)"
+    yield from _skips(run.races)
+    for race in shown:
+        yield from _dissents(race)
+    for race in raced:
+        yield from _remarks(race)
+    if is_batch(run):
+        yield from _standings(run.standings)
+    for rate in run.rates:
+        yield from _result(f"{rate.task}[rate]", rate)
+    if run.gate:
+        yield from _result("[gate]", run.gate)
+
+
+def is_batch(run: Run) -> bool:
+    tasks = {race.task for race in run.races if race.attempts}
+    return len(tasks) > 1 or run.until_decided or any(race.repeats > 1 for race in run.races)
+
+
+def answer(run: Run) -> str | None:
+    """Which agent to use, in one sentence. None where the run compared nothing."""
+    decision = run.standings.decision
+    if decision is None or not is_batch(run) or len(run.standings.agents) < 2:
+        return None
+    return one_line(decision.reason, 1000)
+
+
+def _result(title: str, result: Gate | Rate) -> list[str]:
+    lines = f"{title} {result.outcome}: {result.message}".splitlines()
+    return ["", *(one_line(line, 600) for line in lines)]
+
+
+def _skips(races: Sequence[Race]) -> Iterator[str]:
+    reasons = Counter(race.message for race in races if race.outcome == "skipped")
+    for reason, number in reasons.most_common(_MOST_RACES):
+        yield one_line(f"{plural(number, 'race')} skipped: {reason}", 400)
+
+
+def _race_rows(race: Race) -> Iterator[tuple[str, ...]]:
+    if not race.attempts:
+        yield (race.name, race.outcome, *[""] * (len(_RACE_HEADS) - 2))
+    verdict: str = "stopped" if race.stopped else race.outcome
+    if race.assessed:
+        verdict = race.headline
+    for number, attempt in enumerate(race.attempts):
+        first_cells = (race.name, verdict) if number == 0 else ("", "")
+        yield (*first_cells, *_attempt_cells(attempt))
+
+
+def _attempt_cells(attempt: Attempt) -> tuple[str, ...]:
+    result = attempt.standing
+    if attempt.status == "crashed" and not attempt.interrupted:
+        result += ", crashed"
+    if attempt.reused_from:
+        result += ", reused"
+    passed = sum(check.passed for check in attempt.checks)
+    return (
+        attempt.label,
+        result,
+        f"{passed}/{len(attempt.checks)}" if attempt.checks else "-",
+        duration(attempt.seconds),
+        _figure(attempt.tokens, count),
+        _figure(attempt.cost_usd, money) + (" (estimate)" if attempt.cost_estimated else ""),
+        ", ".join(flag.kind for flag in attempt.flags),
+    )
+
+
+def _dissents(race: Race) -> Iterator[str]:
+    for duel in race.duels:
+        for opinion in duel.opinions:
+            if opinion.dissent and duel.result == "win":
+                said = f"{opinion.label} picks {opinion.pick}: {opinion.keyed_reason}"
+                yield one_line(f"{race.name}: dissent: {said}")
+
+
+def _remarks(race: Race) -> Iterator[str]:
+    for attempt in race.attempts:
+        remarks = [f"{attempt.agent}: {refused}" for refused in attempt.withheld]
+        for flag in attempt.flags:
+            if flag.kind == "looked-outside":
+                remarks.append(f"WARNING: {attempt.agent} looked outside its tree: {flag.detail}")
+        if attempt.kept:
+            remarks.append(f"the tree of {attempt.agent} is kept at {attempt.kept}")
+        yield from (one_line(f"{race.name}: {remark}", 400) for remark in remarks)
+
+
+def _standings(standings: Standings) -> Iterator[str]:
+    best_first = sorted(standings.agents, key=lambda agent: -(agent.solve_rate or 0))
+    yield ""
+    yield from table([_STANDINGS_HEADS, *map(_standing_row, best_first)])
+    for pair in standings.pairs:
+        yield one_line(describe(pair), 400)
+    yield from map(_judge_habits, standings.judges)
+
+
+def _standing_row(agent: AgentStanding) -> tuple[str, ...]:
+    return (
+        label(agent.agent, agent.kind),
+        str(agent.tasks),
+        _figure(agent.solve_rate, "{:.0%}".format),
+        "-" if agent.interval is None else "{:.0%} to {:.0%}".format(*agent.interval),
+        _figure(agent.seconds_per_solved, duration),
+        _figure(agent.tokens_per_solved, count),
+        _figure(agent.cost_per_solved, money),
+    )
+
+
+def _judge_habits(judge: JudgeStanding) -> str:
+    habits = f"flipped in {judge.flips} of {plural(judge.swaps, 'swap')}"
+    if judge.own_chances:
+        habits = f"picked its own patch {judge.own_picks} of {plural(judge.own_chances, 'time')}, {habits}"
+    return f"judge {label(judge.judge, judge.kind)}: {habits}"
+
+
+def _figure(value: float | None, show: Callable[[float], str]) -> str:
+    return "-" if value is None else show(value)
