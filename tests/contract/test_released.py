@@ -34,3 +34,12 @@ def test_a_stored_run_opens_whole_and_every_command_works_on_it(stored):
 def test_a_stored_baseline_still_matches_its_task(stored):
     stored.pytest("races", "--pairmark-baseline=races/_baseline.json").assert_outcomes(passed=2)
     assert [agent.tasks for agent in stored.run.gate.agents] == [1, 1]
+
+
+def test_a_stored_run_resumes_without_calling_anyone(stored):
+    before = json.loads(stored.stored("run.json"))
+    result = stored.pytest("races", "--pairmark-resume=last")
+    result.assert_outcomes(passed=1)
+    result.stdout.fnmatch_lines(["*0 agent calls and 0 judge calls*"])
+    assert holds(stored.run.model_dump(mode="json")["races"][0]["attempts"], before["races"][0]["attempts"])
+    assert len(list(stored.run.folder.glob("races/*"))) == 1
