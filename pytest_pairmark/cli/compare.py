@@ -4,15 +4,19 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import pytest
 
+from ..agents import CLIS
+from ..engine.conftests import Conftests
 from ..engine.forecast import Forecast
 from ..engine.worker import NO_FAILING_CHECK
 from ..errors import PairmarkError
-from ..model import Run
+from ..model import Overrides, Run
 from ..pytest_plugin.comparison import Comparison
+from ..tasks.loader import Loader
 from ..text import one_line
 from .file_variants import file_variants
 from .forecast import forecast_lines
@@ -61,6 +65,7 @@ def main(options: Namespace) -> int:
         names = list(variants)
     if len({name.lower() for name in names}) < max(len(names), 2):
         raise PairmarkError("name two or more different agents, or one with --file PATH")
+    _refuse_unknown(project, Overrides(agents=names, variants=variants, comparing=True))
 
     comparison = Comparison(variants, partial(_confirm, options))
     args = [*map(str, folders), *_pytest_arguments(options, names)]
@@ -71,6 +76,16 @@ def main(options: Namespace) -> int:
     if comparison.run is None:
         return exit_code
     return _conclude(comparison.run)
+
+
+def _refuse_unknown(project: Project, overrides: Overrides) -> None:
+    """Say once that a name is unknown, where pytest would say it for every task file."""
+    loader = Loader(project.folders, CLIS, overrides)
+    for file in islice(loader.task_files(project.folders[0]), 1):
+        try:
+            loader.load(file, Conftests(project.top).hooks(file.parent).roles())
+        except PairmarkError as error:
+            raise PairmarkError(str(error).removeprefix(f"{file}: --pairmark-agents: ")) from None
 
 
 def _bears_on_a_comparison(ini_key: str) -> bool:

@@ -59,7 +59,7 @@ class Loader:
         """The task files at or below a path in a races folder."""
         folder = folder_of(path, self.folders) or path.parent
         candidates = sorted(path.rglob("*")) if path.is_dir() else [path]
-        return (file for file in candidates if file.is_file() and is_task(file, folder))
+        return (file for file in candidates if not file.is_dir() and is_task(file, folder))
 
     def load(self, path: Path, hooked: Collection[Role] = ()) -> Task:
         folder = folder_of(path, self.folders) or path.parent

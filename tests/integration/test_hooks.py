@@ -102,3 +102,36 @@ def test_an_agent_hook_that_hangs_runs_out_of_time(repo):
     )
     race = repo.race([{"name": "mine"}, {"name": "other", "command": WRONG}], timeouts={"agent": 1})
     assert race.attempt("mine").status == "timed_out"
+
+
+@pytest.mark.parametrize(
+    "hook",
+    [
+        "@pytest.hookimpl(wrapper=True)\ndef pytest_pairmark_agent():\n    return (yield)",
+        "def pytest_pairmark_agent(agent):\n    return AgentResult() if agent.name == 'acme' else None",
+    ],
+    ids=["wrapper", "serves another"],
+)
+def test_a_cli_that_no_hook_serves_is_refused_before_its_rival_starts(repo, hook):
+    repo.conftest(hook)
+    race = repo.race([{"name": "rival", "command": 'echo x > "$OUTSIDE/spent"'}, "codex"])
+    assert (race.outcome, "codex does not start" in race.message, repo.note("spent")) == ("error", True, [])
+
+
+def test_a_misspelt_field_in_an_agent_hook_is_an_error_and_not_the_agents_crash(repo):
+    repo.conftest("def pytest_pairmark_agent():\n    return AgentResult(cost=1)")
+    race = repo.race([{"name": "acme"}])
+    assert (race.outcome, "did you mean `cost_usd`?" in race.message) == ("error", True)
+
+
+def test_a_patch_is_still_readable_in_the_expect_hook(repo):
+    repo.conftest(
+        "KEPT = []\ndef pytest_pairmark_flags(patch):\n    KEPT.append(patch)\n"
+        "def pytest_pairmark_expect():\n    assert KEPT[0].after('answer') == b'42\\n'"
+    )
+    assert repo.race({"a": FIX}).outcome == "passed"
+
+
+def test_the_debug_log_shows_each_git_call_and_process(repo):
+    repo.race({"a": FIX}, (), "--log-cli-level=DEBUG")
+    repo.result.stdout.fnmatch_lines(["DEBUG*pytest_pairmark.git*", f"DEBUG*pytest_pairmark.process*{FIX}*"])

@@ -1,0 +1,131 @@
+"""Racing until the answer is known, and `pairmark compare`."""
+
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+import yaml
+from sample import CHECK, FIX, WRONG, entries
+
+DECIDE = "--pairmark-until-decided"
+thorough = pytest.mark.thorough
+
+
+def tasks(repo, agents, count):
+    """Tasks that share their agents, each of which notes its calls under its own name."""
+    noting = {name: f'echo x >> "$OUTSIDE/{name}"; {work}' for name, work in agents.items()}
+    repo.write({"races/_defaults.yaml": yaml.safe_dump({"agents": entries(noting), "checks": CHECK})})
+    repo.write({f"races/t{number:02}.yaml": f"prompt: Task {number}." for number in range(count)})
+
+
+def raced(run):
+    return [race.task for race in run.races if race.attempts]
+
+
+@pytest.mark.parametrize("workers", [[], pytest.param(["-n", "3"], marks=thorough)])
+def test_compare_stops_when_it_knows_and_asking_again_costs_nothing(repo, workers):
+    tasks(repo, {"good": FIX, "bad": WRONG}, 24)
+    result = repo.pairmark("compare", "good", "bad", "--yes", *workers)
+    decision, first_calls = repo.run.standings.decision, len(repo.note("good"))
+    assert (result.ret, decision.state, decision.agent) == (0, "better", "good")
+    assert result.outlines[-1] == decision.reason
+    assert decision.tasks <= first_calls < 24
+    assert raced(repo.run) != sorted(raced(repo.run))
+    assert repo.run.races[-1].message == f"the comparison is decided: {decision.reason}"
+
+    again = repo.pairmark("compare", "good", "bad", "--yes", *workers)
+    again.stdout.fnmatch_lines(
+        [f"Forecast for 24 races: {2 * first_calls} attempts reused*", "*good*unknown*"]
+    )
+    assert (again.outlines[-1], len(repo.note("good"))) == (decision.reason, first_calls)
+
+
+@thorough
+def test_workers_count_evidence_in_the_order_of_the_seed_and_not_of_arrival(repo):
+    slow_on_some = f"grep -q 'Task .*[13]\\.' && {{ sleep 1; {FIX}; }} || {WRONG}"
+    tasks(repo, {"good": FIX, "bad": slow_on_some}, 30)
+
+    def decision(*workers):
+        repo.pytest("races", DECIDE, "--pairmark-seed=4", *workers)
+        found = repo.run.standings.decision
+        return found.state, found.agent, found.tasks, raced(repo.run)[: found.tasks]
+
+    assert decision("-n3") == decision()
+
+
+@thorough
+def test_a_contestant_that_cannot_be_the_answer_is_dropped_and_a_resumed_run_goes_on_deciding(repo):
+    spend = """echo '{"output_tokens": 1}' > $PAIRMARK_RESULT"""
+    tasks(repo, {"one": f"{spend}; {FIX}", "two": f"{spend}; {FIX} #", "idle": "true"}, 24)
+    repo.pytest("races", DECIDE, "--pairmark-max-tokens=8").assert_outcomes(passed=4, skipped=20)
+    repo.pytest("races", "--pairmark-resume=last").assert_outcomes(passed=24)
+    decision = repo.run.standings.decision
+    assert (decision.state, decision.dropped) == ("undecided", ["idle"])
+    assert len(repo.note("idle")) < len(repo.note("one")) == 24
+
+
+def test_a_batch_ends_with_its_spend_and_its_answer(repo):
+    tasks(repo, {"good": FIX, "bad": WRONG}, 2)
+    *_, spent, answer, _ = repo.pytest("races", "--pairmark-csv=../attempts.csv").outlines
+    assert (spent[:5], answer) == ("Spent", repo.run.standings.decision.reason)
+    assert len(repo.read("../attempts.csv").splitlines()) == 1 + 4
+
+
+@pytest.mark.parametrize(
+    ("args", "code", "message"),
+    [
+        (["good", "bad"], 2, "add --yes"),
+        (["good", "bad", "--dry-run"], 0, "0 attempts reused, 4 to pay for"),
+        (["good", "bda", "--yes"], 1, "did you mean `bad`?"),
+        (["good", "--yes"], 1, "name two or more"),
+        pytest.param(["good", "bad", "-n", "2"], 2, "add --yes", marks=thorough),
+        pytest.param(["good", "bad", "--yes", "-k", "none"], 1, "no task in races matches", marks=thorough),
+        pytest.param(["good", "bad", "--yes", "--margin", "10"], 4, "such as 0.1 or 10%", marks=thorough),
+        pytest.param(["good", "bad", "--yes", "--max-cost", "5"], 4, "reports no cost", marks=thorough),
+        pytest.param(["good", "--file", "none.md"], 1, "there is no file none.md", marks=thorough),
+        pytest.param(["good", "--file", "answer", "--against", "HEAD"], 1, "is the same", marks=thorough),
+    ],
+)
+def test_compare_spends_nothing_unasked_or_on_bad_input(repo, args, code, message):
+    tasks(repo, {"good": FIX, "bad": WRONG}, 2)
+    result = repo.pairmark("compare", *args)
+    assert (result.ret, message in result.text, repo.note("good")) == (code, True, [])
+    assert not (repo.path / ".pairmark/runs").exists()
+
+
+@thorough
+@pytest.mark.parametrize(("reply", "code", "calls"), [(b"y\n", 0, 1), (b"\n", 2, 0)])
+def test_compare_asks_on_a_terminal(repo, reply, code, calls):
+    tasks(repo, {"good": FIX, "bad": WRONG}, 1)
+    keyboard, stdin = pty.openpty()
+    os.write(keyboard, reply)
+    done = subprocess.run([sys.executable, "-m", "pytest_pairmark", "compare", "good", "bad"], stdin=stdin)
+    os.close(keyboard)
+    os.close(stdin)
+    assert (done.returncode, len(repo.note("good"))) == (code, calls)
+
+
+def test_compare_pays_for_no_task_that_is_marked_for_review_or_passes_on_its_base(repo):
+    tasks(repo, {"good": FIX, "bad": WRONG}, 0)
+    repo.write(
+        {"races/marked.yaml": "prompt: x\nmarks: review", "races/green.yaml": "prompt: x\nchecks: 'true'"}
+    )
+    result = repo.pairmark("compare", "good", "bad", "--yes")
+    assert (result.ret, "no task has a check that fails" in result.text, repo.note("good")) == (1, True, [])
+
+
+@pytest.mark.parametrize(
+    ("against", "seen"), [([], "none"), pytest.param(["--against", "HEAD"], "old rules", marks=thorough)]
+)
+def test_compare_races_an_instruction_file_against_none_or_an_older_one(repo, against, seen):
+    repo.commit({"RULES.md": "old rules\n"})
+    repo.write({"RULES.md": "new rules\n"})
+    tasks(repo, {"a": f'(cat RULES.md || echo none) >> "$OUTSIDE/seen"; grep new RULES.md && {FIX}'}, 1)
+    assert repo.pairmark("compare", "a", "--file", "RULES.md", *against, "--yes").ret == 0
+    assert sorted(repo.note("seen")) == ["new rules", seen]
+    assert (repo.run.races[0].winner, [each.solved for each in repo.run.races[0].attempts]) == (
+        "a+RULES.md",
+        [True, False],
+    )
