@@ -2,18 +2,36 @@
 
 import os
 import shlex
+import threading
 import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ..engine.carry_hint import advice
+from ..engine.conftests import Conftests
+from ..engine.hooks import Hooks
+from ..engine.preflight import refuse_unready
 from ..errors import PairmarkError
-from ..mining.commits import commits
-from ..mining.miner import DroppedError, Miner
-from ..mining.validator import TaskValidator
+from ..mining.checkers import Checkers
+from ..mining.commits import Commit
+from ..mining.drops import DropLog, settings_of
+from ..mining.first_use import is_small_source, needed_paths
+from ..mining.history import candidates, is_shallow
+from ..mining.miner import Miner
+from ..mining.progress import Progress
+from ..mining.schedule import Schedule
+from ..mining.task_folder import TaskFolder
+from ..mining.workers import Workers
 from ..selection import folder_of, is_data
-from ..text import duration, one_line, plain, plural
+from ..text import duration, plain, plural, some
 from .project import Project
-from .validate import positive, runs_argument
+from .validate import positive
+
+# A flaky test does most harm where it fails a right patch. Each race runs both sides once more.
+_RUNS_ON_BASE, _RUNS_WITH_SOLUTION = 1, 2
+_SHALLOW = (
+    "This clone is shallow, so its older commits are missing: run `git fetch --unshallow` to mine them."
+)
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -21,45 +39,119 @@ def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--since", metavar="REV", help="only commits after this one")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: races/mined")
     parser.add_argument("--draft", metavar="CLI", help="have this agent write each prompt as a bug report")
-    runs_argument(parser)
+    parser.add_argument("--retry", action="store_true", help="try the commits that were dropped before")
+    parser.add_argument(
+        "-n",
+        dest="workers",
+        type=_workers,
+        default="auto",
+        metavar="N",
+        help="commits at once (default: cores)",
+    )
+    parser.add_argument(
+        "--runs",
+        type=positive,
+        metavar="N",
+        help="of a commit's tests on each side (default: once on the base, twice with its code)",
+    )
 
 
 def main(options: Namespace) -> int:
     project, started = Project.here(), time.monotonic()
+    out, races = _folders(project, options.out)
+    commits = candidates(project.top, options.since, [*races, out])
+    print(f"{plural(len(commits), 'commit')} change code and tests together.", flush=True)
+    if is_shallow(project.top):
+        print(_SHALLOW, flush=True)
+    if not commits:
+        return 1
+
+    hooks = Conftests(project.top).hooks(out)
+    folder = TaskFolder(
+        out, project.top, races if folder_of(out, races) else [*races, out], hooks, options.draft
+    )
+    for author in folder.pattern.judges:
+        refuse_unready(author, full_auto=False)
+    halt = threading.Event()
+    checkers = [Checkers(project.top, halt) for _ in range(min(options.workers, len(commits)))]
+    have = {commit.id for commit in commits if folder.has(commit)}
+    wanted = options.limit and max(options.limit - len(have), 0)
+    if wanted != 0 and len(have) < len(commits):
+        _check_head(folder, checkers[0], hooks)
+
+    drops = DropLog(out, settings_of(folder.pattern), forget=options.retry)
+    untried = [commit for commit in commits if commit.id not in have and commit.id not in drops]
+    remembered = [commit for commit in commits if commit.id not in have and commit.id in drops]
+    runs = (options.runs or _RUNS_ON_BASE, options.runs or _RUNS_WITH_SOLUTION)
+    workers = Workers(
+        miners=[Miner(folder, each, hooks, *runs) for each in checkers],
+        halt=halt,
+        schedule=Schedule(untried, have, wanted),
+        drops=drops,
+        progress=Progress(len(untried), len(have), options.limit),
+    )
+    try:
+        workers.run()
+    finally:
+        _print_summary(workers, len(have), remembered, time.monotonic() - started)
+    if not (have or workers.kept):
+        return 1
+    _print_next_steps(project, out, races)
+    return 0
+
+
+def _workers(text: str) -> int:
+    if text != "auto":
+        return positive(text)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _folders(project: Project, chosen: Path | None) -> tuple[Path, list[Path]]:
+    """The folder for the tasks, and the project's races folders."""
     default = project.rootdir / project.folder_names[0]
-    out = (options.out or default / "mined").resolve()
+    out = (chosen or default / "mined").resolve()
     if project.top.is_relative_to(out) or out.is_file():
         raise PairmarkError(f"{out} cannot hold the tasks: name a folder of their own, such as races/mined")
     races = list(dict.fromkeys([default, *project.folders]))
-    if (folder := folder_of(out, races)) and is_data(out, folder):
+    around = folder_of(out, races)
+    if around and is_data(out, around):
         raise PairmarkError(f"{out} would never be raced, as a name in it starts with _: choose another")
-    candidates = commits(project.top, options.since, [*races, out])
-    miner = Miner(
-        TaskValidator(project.top, options.runs), out, races if folder else [*races, out], options.draft
-    )
-    print(f"{plural(len(candidates), 'commit')} change code and tests together.", flush=True)
-    have = kept = tried = 0
-    for number, commit in enumerate(candidates, 1):
-        if have + kept == options.limit:
-            break
-        if miner.has(commit):
-            have += 1
-            continue
-        tried += 1
-        progress = f"[{number}/{len(candidates)}, {have + kept} kept]"
-        print(progress, commit.id[:10], one_line(commit.subject, 60), end=": ", flush=True)
-        try:
-            print(one_line(miner.mine(commit), 400))
-            kept += 1
-        except DroppedError as reason:
-            print(f"dropped: {one_line(str(reason), 300)}")
-    earlier = f", beside {have} from before" if have else ""
+    return out, races
+
+
+def _check_head(folder: TaskFolder, checkers: Checkers, hooks: Hooks) -> None:
+    """Carry the small generated files that the tests need. Stop if they need more, or cannot start."""
+    task = folder.pattern.but(base="HEAD")
+    paths = needed_paths(task, checkers, hooks)
+    if not paths:
+        return
+    if not (all(is_small_source(task.repo, path) for path in paths) and folder.carry(paths)):
+        build = "If a build makes that from the code, put the build's command under `setup` instead."
+        raise PairmarkError(f"the tests of HEAD fail in a tree. {advice(task, paths)} {build}")
     print(
-        f"Kept {kept} of {plural(tried, 'commit')} tried{earlier}, in {duration(time.monotonic() - started)}."
+        plain(f"The tests need {some(paths)}, which git ignores: the defaults now `carry` that."), flush=True
     )
-    if not have + kept:
-        return 1
-    listed = [] if folder else ["-o", f"pairmark_dirs={shlex.quote(os.path.relpath(out, project.rootdir))}"]
-    command = shlex.join(["pairmark", "run", os.path.relpath(out), *listed])
-    print(plain(f"Read the prompts, then race them: {command}"))
-    return 0
+
+
+def _print_summary(workers: Workers, have: int, remembered: list[Commit], seconds: float) -> None:
+    kept, tried = len(workers.kept), len(workers.kept) + len(workers.dropped)
+    earlier = f", beside {have} from before" if have else ""
+    print(f"Kept {kept} of {plural(tried, 'commit')} tried{earlier}, in {duration(seconds)}.")
+    doubted = sum(bool(each.doubts) for each in workers.kept)
+    if kept:
+        print(f"{kept - doubted:6} ready\n{doubted:6} marked `review`")
+    for reason, count in workers.drops.reasons([commit.id for commit in workers.dropped]).most_common():
+        print(f"{count:6} dropped: {reason}")
+    if remembered:
+        log = os.path.relpath(workers.drops.path)
+        print(plain(f"{len(remembered):6} dropped before: see {log}, or add --retry"))
+
+
+def _print_next_steps(project: Project, out: Path, races: list[Path]) -> None:
+    command = ["pairmark", "run", os.path.relpath(out)]
+    if not folder_of(out, races):
+        command += ["-o", f"pairmark_dirs={shlex.quote(os.path.relpath(out, project.rootdir))}"]
+    print(
+        plain(f"See each prompt beside its tests: {shlex.join(['pairmark', 'validate', '-v', command[2]])}")
+    )
+    print(plain(f"Read the prompts, then race them: {shlex.join(command)}"))

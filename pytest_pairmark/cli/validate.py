@@ -1,19 +1,28 @@
-"""Check tasks for free: the file is sound, the tree builds, the base is red, the solution solves it,
-and the checks are not flaky."""
+"""Check tasks for free: the file is sound, the tree builds, the checks fail on the base, the solution
+solves it, and the checks are not flaky."""
 
 import os
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from pathlib import Path
+from textwrap import indent
 
 from ..agents import CLIS
+from ..engine.conftests import Conftests
 from ..engine.hooks import explain
 from ..errors import PairmarkError
-from ..mining.validator import RUNS, TaskValidator
+from ..grading.cases import cases_of, red_checks
+from ..mining.checkers import Checkers
+from ..mining.validator import TaskValidator, Validation
+from ..model import CheckResult, Task
 from ..selection import TASK_SUFFIXES, folder_of
 from ..tasks.loader import Loader
 from ..text import one_line, plain, plural
 from .project import Project
+
+_RUNS = 3
+_MARGIN = " " * 7
+_MOST_SHOWN = 20  # failing tests of one task
 
 
 def positive(text: str) -> int:
@@ -22,45 +31,53 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def runs_argument(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--runs", type=positive, default=RUNS, metavar="N", help=f"of the checks (default: {RUNS})"
-    )
-
-
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("paths", nargs="*", metavar="PATH", help="task files or folders (default: all)")
-    runs_argument(parser)
+    parser.add_argument(
+        "-v", "--verbose", action="store_true", help="show each prompt, and the tests that fail on the base"
+    )
+    parser.add_argument(
+        "--runs", type=positive, default=_RUNS, metavar="N", help=f"of the checks (default: {_RUNS})"
+    )
 
 
 def main(options: Namespace) -> int:
     project = Project.here()
     paths = [Path(path).resolve() for path in options.paths] or project.need_folders()
-    outside = [
-        path if path.is_dir() else path.parent for path in paths if not folder_of(path, project.folders)
-    ]
-    loader = Loader(
-        [*project.folders, *(path for path in outside if not project.top.is_relative_to(path))], CLIS
-    )
-    validator, files, faulty = (
-        TaskValidator(project.top, options.runs),
-        list(dict.fromkeys(_files(loader, paths))),
-        0,
-    )
+    loader = Loader(_races_folders(project, paths), CLIS)
+    files = list(dict.fromkeys(_files(loader, paths)))
+    conftests = Conftests(project.top)
+    validator = TaskValidator(Checkers(project.top), options.runs)
+
     names: dict[str, Path] = {}
+    valid = 0
     for file in files:
+        task, found = None, Validation()
         try:
-            task = loader.load(file, validator.hooks(file).roles())
-            if (other := names.setdefault(task.name, file)) != file:
-                raise PairmarkError(
-                    f"{other} has the name `{task.name}` too: give one of them another `name`"
-                )
-            verdict, remarks = "ok", [*task.notes, *validator.validate(task)]
+            hooks = conftests.hooks(file.parent)
+            task = loader.load(file, hooks.roles())
+            _refuse_namesake(task, names)
+            validator.validate(task, hooks, found)
+            verdict, remarks = "ok", [*task.notes, *found.remarks]
+            valid += 1
         except Exception as error:
-            verdict, remarks, faulty = "FAIL", explain(error).splitlines(), faulty + 1
-        print(plain(f"{verdict:5}{os.path.relpath(file)}"), *map(plain, remarks), sep="\n       ", flush=True)
-    print(f"{len(files) - faulty} of {plural(len(files), 'task')} valid.")
-    return 1 if faulty else 0
+            verdict, remarks = "FAIL", [explain(error)]
+        if task and options.verbose:
+            remarks += _for_review(task, found.on_base)
+        rows = [f"{verdict:5}{os.path.relpath(file)}", *(indent(remark, _MARGIN) for remark in remarks)]
+        print(plain("\n".join(rows)), flush=True)
+    print(f"{valid} of {plural(len(files), 'task')} valid.")
+    return 0 if valid == len(files) else 1
+
+
+def _races_folders(project: Project, paths: list[Path]) -> list[Path]:
+    """The project's, and the folder of each path that lies outside them."""
+    folders = list(project.folders)
+    for path in paths:
+        folder = path if path.is_dir() else path.parent
+        if not folder_of(path, project.folders) and not project.top.is_relative_to(folder):
+            folders.append(folder)
+    return folders
 
 
 def _files(loader: Loader, paths: list[Path]) -> Iterator[Path]:
@@ -68,6 +85,29 @@ def _files(loader: Loader, paths: list[Path]) -> Iterator[Path]:
         if not path.exists():
             raise PairmarkError(f"there is no {path}: name a task file or a folder of them")
         inner = [folder for folder in loader.folders if path in folder.parents]
-        if not (files := [file for each in inner or [path] for file in loader.task_files(each)]):
+        files = [file for each in inner or [path] for file in loader.task_files(each)]
+        if not files:
             raise PairmarkError(f"{path} holds no task: a task's name ends in {' or '.join(TASK_SUFFIXES)}")
         yield from files
+
+
+def _refuse_namesake(task: Task, names: dict[str, Path]) -> None:
+    other = names.setdefault(task.name, task.path)
+    if other != task.path:
+        raise PairmarkError(f"{other} has the name `{task.name}` too: give one of them another `name`")
+
+
+def _for_review(task: Task, on_base: list[CheckResult]) -> list[str]:
+    """The prompt, and what a patch has to make pass."""
+    heading = "Prompt, marked `review`:" if "review" in task.marks else "Prompt:"
+    rows = [heading, indent(task.prompt, "  | ", lambda line: True)]
+    for result in red_checks(on_base):
+        rows.append(f"Check `{result.name}` fails on the base:")
+        failing = [case for case in cases_of([result]) if case.red]
+        for case in failing[:_MOST_SHOWN]:
+            rows.append(f"  {case.id}\n{indent(case.message.strip(), '      ')}".rstrip())
+        if len(failing) > _MOST_SHOWN:
+            rows.append(f"  and {len(failing) - _MOST_SHOWN} more")
+        if not failing:
+            rows.append(indent(result.log.strip() or f"`{result.run}` printed nothing", "  "))
+    return [*rows, ""]

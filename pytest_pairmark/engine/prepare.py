@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 
+from ..grading.cases import red_checks
 from ..model import Base, Task
 from ..tasks.fingerprint import digest
 from .base_checks import BaseChecks, run_base_checks
+from .carry_hint import carry_hint
 from .check_runner import CheckRunner
 from .coordinator import Coordinator, turn
 from .hooks import Hooks
-from .identity import TaskIdentity
+from .identity import TaskIdentity, file_digest
+from .solution_check import UnfitTaskError, check_solution, is_checked_with_solution
 
 
 class SkippedRaceError(Exception):
@@ -32,7 +35,7 @@ def prepare(
     checker: CheckRunner,
     coordinator: Coordinator,
 ) -> PreparedTask:
-    """Run the checks on the base, and ask for the brief if that is not known yet."""
+    """Run the checks on the base and with the solution, and ask for the brief if that is not known yet."""
     recorder = checker.recorder
     base = checker.trees.base
     if why := checker.trees.template.history_withheld:
@@ -52,9 +55,22 @@ def _shared_base_checks(task: Task, key: str, checker: CheckRunner, coordinator:
     with turn(coordinator, key):
         if known := coordinator.recall(key):
             return BaseChecks.model_validate_json(known)
-        found = checker.recorder.redactor.record(run_base_checks(task, checker))
+        found = checker.recorder.redactor.record(_base_checks(task, checker))
         coordinator.remember(key, found.model_dump_json())
         return found
+
+
+def _base_checks(task: Task, checker: CheckRunner) -> BaseChecks:
+    """The checks on the base, less what fails even with the task's solution."""
+    base_checks = run_base_checks(task, checker)
+    if hint := carry_hint(task, red_checks(base_checks.results), checker):
+        checker.recorder.emit("warning", hint)
+        base_checks = base_checks.but(notes=[*base_checks.notes, hint])
+    try:
+        return check_solution(task, base_checks, checker)
+    except UnfitTaskError as error:
+        checker.recorder.update(base_checks=[result.but(cases=None) for result in base_checks.stored])
+        raise SkippedRaceError(str(error)) from None
 
 
 def _sharing_key(task: Task, identity: TaskIdentity, base: Base, hooks: Hooks) -> str:
@@ -67,8 +83,15 @@ def _sharing_key(task: Task, identity: TaskIdentity, base: Base, hooks: Hooks) -
             "base": base.model_dump(),
             "given": identity.given,
             "grader": identity.grader,
+            "solution": _solution_digest(task),
             "seal": [task.seal, list(map(str, task.expose))],
             "folder": str(task.path.parent) if uses_its_folder else None,
             "task": task.name if hooks_see_the_task else None,
         }
     )
+
+
+def _solution_digest(task: Task) -> str | None:
+    if task.solution and is_checked_with_solution(task):
+        return file_digest(task.copy_of(task.solution))
+    return None

@@ -1,27 +1,48 @@
-"""The commits that change code and tests together."""
+"""One commit, or one merged pull request, split into the hidden tests and the solution of a task."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ..errors import PairmarkError
 from ..grading import kinds
-from ..workspace import source
-from ..workspace.git import GITLINK, Git, users
-from ..workspace.paths import inside, is_below
+from ..text import slug
+from ..workspace.git import Git, users
+from .shipped import is_shipped
 
 # Whatever the user's own diff settings are.
-_DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv")
+DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv")
+EXECUTABLE = "100755"
 _NOT_CODE = (".md", ".rst", ".txt", ".lock", "-lock.json", "-lock.yaml", ".png", ".svg")
+_HUNK = re.compile(rb"(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@")
+_MERGE_NOTICE = re.compile(r"Merged? (pull request|branch|remote-tracking branch|in) .*|See merge request .*")
+
+
+@dataclass(frozen=True)
+class ChangedFile:
+    """A text file as a commit leaves it. Bytes that are not UTF-8 survive as surrogates."""
+
+    path: str
+    before: str | None  # None: the commit adds it
+    after: str
+    added_lines: frozenset[int]  # counted from 1
+
+    @cached_property
+    def added_text(self) -> str:
+        lines = self.after.split("\n")
+        return "\n".join(lines[number - 1] for number in sorted(self.added_lines))
 
 
 @dataclass(frozen=True)
 class Commit:
     repo: Path
     id: str
-    parent: str
-    changes: dict[str, str]  # A, D, M or T, by path
+    parent: str  # of a merge, the branch that it was merged into
+    changes: Mapping[str, str]  # A, D, M or T, by path
+    modes: Mapping[str, str]  # git's mode after the commit, by path
+    shipped: Sequence[str] = ()  # folders that are named like tests, and are part of the product
+    merged: Sequence[str] = ()  # of a merge, the commits that it brings in, oldest first
 
     @property
     def git(self) -> Git:
@@ -29,44 +50,58 @@ class Commit:
 
     @cached_property
     def message(self) -> str:
-        shown = self.git("log", "-1", "--no-show-signature", "--encoding=UTF-8", "--format=%B", self.id)
-        return shown.decode(errors="replace").strip()
+        """Its message. That of a merge is the pull request's title, followed by its commits' messages."""
+        own = self._message_of(self.id)
+        if not self.merged:
+            return own
+        messages = [_MERGE_NOTICE.sub("", own).strip(), *map(self._message_of, self.merged)]
+        return "\n\n".join(dict.fromkeys(filter(None, messages)))
 
     @property
     def subject(self) -> str:
         return self.message.partition("\n")[0]
 
+    @property
+    def stem(self) -> str:
+        """The name of its task."""
+        words = self.subject.lower().replace("_", "-").replace(".", "-")
+        return f"{slug(words, 50, 'task')}-{self.id[:7]}"
+
     @cached_property
     def tests(self) -> list[str]:
-        """What becomes `hidden`."""
-        return [path for path, change in self.changes.items() if change != "D" and kinds.is_test(path)]
+        """The paths that become `hidden`."""
+        return [path for path, change in self.changes.items() if change != "D" and self._is_test(path)]
 
     @property
     def rest(self) -> list[str]:
-        """What becomes `solution`."""
+        """The paths that become `solution`."""
         return sorted(self.changes.keys() - self.tests)
 
     @cached_property
     def code(self) -> list[str]:
-        others = (path for path in self.rest if not kinds.is_test(path) and not path.endswith(_NOT_CODE))
-        inner = (path for path in others if not path.startswith((".", "docs/")) and "." in path)
-        return [path for path in inner if not kinds.is_configuration(path) and not kinds.is_mixed(path)]
+        """The paths of the solution that are neither documentation nor configuration."""
+        return [path for path in self.rest if self._is_code(path)]
 
     @property
     def allowed(self) -> list[str]:
         """The configuration that it changes, and the tests that it changes or removes."""
-        return [
-            path
-            for path, change in self.changes.items()
-            if kinds.changes_checks(path, self.before, self.after) or (kinds.is_test(path) and change != "A")
-        ]
+        paths = []
+        for path, change in self.changes.items():
+            edits_a_test = kinds.is_test(path) and change != "A"
+            if edits_a_test or kinds.changes_checks(path, self.before, self.after):
+                paths.append(path)
+        return paths
+
+    @cached_property
+    def code_files(self) -> list[ChangedFile]:
+        return self._text_files(self.code)
+
+    @cached_property
+    def test_files(self) -> list[ChangedFile]:
+        return self._text_files(self.tests)
 
     def diff(self, paths: Sequence[str]) -> bytes:
-        return self.git(*_DIFF, "--patch", "--binary", "--full-index", self.parent, self.id, "--", *paths)
-
-    def added_lines(self, paths: Sequence[str]) -> list[str]:
-        rows = self.diff(paths).decode(errors="replace").split("\n") if paths else []
-        return [row[1:] for row in rows if row.startswith("+") and not row.startswith("+++ ")]
+        return self.git(*DIFF, "--patch", "--binary", "--full-index", self.parent, self.id, "--", *paths)
 
     def before(self, path: str) -> bytes | None:
         return None if self.changes[path] == "A" else self.git("cat-file", "blob", f"{self.parent}:{path}")
@@ -74,32 +109,36 @@ class Commit:
     def after(self, path: str) -> bytes | None:
         return None if self.changes[path] == "D" else self.git("cat-file", "blob", f"{self.id}:{path}")
 
+    def _message_of(self, commit: str) -> str:
+        shown = self.git("log", "-1", "--no-show-signature", "--encoding=UTF-8", "--format=%B", commit)
+        return shown.decode(errors="replace").strip()
 
-def commits(repo: Path, since: str | None, races_folders: Sequence[Path]) -> list[Commit]:
-    """Newest first. Merges are left out, because their own commits are there."""
-    git, head = users(repo), source.commit_of(repo, None)
-    try:
-        span = f"{source.commit_of(repo, since)}..{head}" if since else str(head)
-    except PairmarkError:
-        raise PairmarkError(f"--since {since} is not a commit: check its spelling, or fetch it") from None
-    listed = git("rev-list", "--no-merges", "--min-parents=1", "--parents", span)
-    parents = dict(row.split() for row in listed.decode().splitlines())
-    omitted = inside(repo, races_folders)
-    found = (
-        Commit(repo, oid, parents[oid], {p: c for p, c in changes.items() if not is_below(p, omitted)})
-        for oid, changes in _changes(git.fields(*_DIFF, "--stdin", "--raw", "-z", input=listed))
-    )
-    return [commit for commit in found if commit.tests and commit.code]
+    def _is_test(self, path: str) -> bool:
+        return kinds.is_test(path) and not is_shipped(path, self.shipped)
 
+    def _is_code(self, path: str) -> bool:
+        if path.endswith(_NOT_CODE) or path.startswith((".", "docs/")):
+            return False
+        if "." not in path and self.modes[path] != EXECUTABLE:  # such as LICENSE
+            return False
+        return not (self._is_test(path) or kinds.is_configuration(path) or kinds.is_mixed(path))
 
-def _changes(fields: list[str]) -> Iterator[tuple[str, dict[str, str]]]:
-    """Read `diff-tree --stdin --raw -z`: a commit's id, then a record and a path for each of its files."""
-    every: dict[str, dict[str, str]] = {}
-    changes: dict[str, str] = {}
-    stream = iter(fields)
-    for field in stream:
-        if not field.startswith(":"):
-            changes = every.setdefault(field.strip(), {})
-        elif (path := next(stream)) and GITLINK not in field[1:].split()[:2]:
-            changes[path] = field[-1]
-    return iter(every.items())
+    def _text_files(self, paths: Sequence[str]) -> list[ChangedFile]:
+        """Those of `paths` that are regular text files after the commit."""
+        files = []
+        for path in paths:
+            after = self.after(path) if self.modes[path].startswith("100") else None
+            if after is None or b"\0" in after:
+                continue
+            before = self.before(path)
+            old_text = None if before is None else before.decode(errors="surrogateescape")
+            new_text = after.decode(errors="surrogateescape")
+            files.append(ChangedFile(path, old_text, new_text, self._added_lines(path)))
+        return files
+
+    def _added_lines(self, path: str) -> frozenset[int]:
+        diff = self.git(*DIFF, "--patch", "--text", "--unified=0", self.parent, self.id, "--", path)
+        numbers: set[int] = set()
+        for start, count in _HUNK.findall(diff):
+            numbers.update(range(int(start), int(start) + int(count or 1)))
+        return frozenset(numbers)

@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import suppress
 
 from .. import agents
 from ..engine.check_runner import CheckRunner
@@ -35,20 +34,38 @@ Reply with one JSON object, whose key `report` holds the text.
 _DIFF_LENGTH = 100_000
 
 
+class DraftError(PairmarkError):
+    """The agent failed. That is no fault of the commit, so mining stops."""
+
+
 def draft(checker: CheckRunner, author: Agent, commit: Commit) -> str:
-    diff = clip(commit.diff([*commit.code, *commit.tests]).decode(errors="replace"), _DIFF_LENGTH)
-    tree = checker.trees.open(
-        checker.trees.for_reading([author]),
-        checker.recorder.file("draft.txt"),
+    """The agent's report. This costs money."""
+    trees, recorder = checker.trees, checker.recorder
+    diff = commit.diff([*commit.code, *commit.tests]).decode(errors="replace")
+    request = _REQUEST.format(message=commit.message, diff=clip(diff, _DIFF_LENGTH))
+    tree = trees.open(
+        trees.for_reading([author]),
+        recorder.file("draft.txt"),
         limit=checker.task.timeouts.judge,
         role="judge",
         entry=author,
-        stderr=checker.recorder.file("draft.stderr"),
+        stderr=recorder.file("draft.stderr"),
     )
-    result = agents.consult(author, _REQUEST.format(message=commit.message, diff=diff), _SCHEMA, tree)
-    if result is None or result.status != "finished" or not result.summary.strip():
-        why = (result.detail or result.status) if result else "it is neither a CLI nor a command"
-        raise PairmarkError(f"{author.name} wrote no prompt ({why}): fix that, or leave out --draft")
-    with suppress(LookupError, TypeError, ValueError):
-        return str(json.loads(re.sub(r"^```\w*|```$", "", result.summary.strip()))["report"])
-    return result.summary
+    result = agents.consult(author, request, _SCHEMA, tree)
+    trees.stop_if_halted()
+    if result is None:
+        why = "it is neither a CLI nor a command"
+    elif result.status != "finished" or not result.summary.strip():
+        why = result.detail or result.status
+    else:
+        return _report_in(result.summary)
+    raise DraftError(f"{author.name} wrote no prompt ({why}): fix that, or leave out --draft")
+
+
+def _report_in(answer: str) -> str:
+    """The `report` of a JSON answer, fenced or not. Any other answer is the report itself."""
+    unfenced = re.sub(r"^```\w*|```$", "", answer.strip())
+    try:
+        return str(json.loads(unfenced)["report"])
+    except (LookupError, TypeError, ValueError):
+        return answer

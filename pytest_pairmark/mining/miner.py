@@ -1,168 +1,104 @@
-"""From one commit to one validated task file."""
+"""From one commit to one task: prove it, find what its tests need, and write the prompt."""
 
-import os
-from contextlib import ExitStack
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
-from ..agents import CLIS
-from ..engine.preflight import refuse_unready
+from ..engine.check_runner import CheckRunner
+from ..engine.hooks import Hooks
+from ..engine.solution_check import solution_patch
+from ..engine.tree_setup import has_setup
 from ..errors import PairmarkError
-from ..grading import kinds
-from ..grading.cases import red_checks
-from ..model import Check, Overrides, Task
-from ..selection import TASK_SUFFIXES
-from ..store import write_whole
-from ..tasks.document import as_yaml
-from ..tasks.loader import Loader
-from ..text import one_line, slug
-from ..workspace.git import SYMLINK
-from ..workspace.paths import discard
+from ..model import Check, Task
+from ..workspace.scratch import scratch_folder
+from .changed_tests import changed_tests, titles
+from .checkers import Checkers
+from .commit_runner import CommitRunner
 from .commits import Commit
-from .draft import draft
-from .narrow import narrower
-from .prompt import Prompt, prompt_for
-from .validator import GreenBaseError, TaskValidator, UnsolvedError
+from .draft import DraftError, draft
+from .drops import DroppedError, Reason
+from .needs import find_needs
+from .prompt import Prompt, prompt_for, said_by
+from .proof import fail_again, pass_again, passes_when_mutated, prove, refuse_same_failure
+from .scripts import bare_checks
+from .task_folder import TaskFolder, write_materials
 
 _MOST_FILES, _MOST_LINES = 30, 1000
-_DEFAULTS = """\
-# A mined task measures the agents. That none of them solves it is a result, not a failure.
-expect:
-  solved: optional
-"""
-_FENCE = "_hidden/conftest.py"
-_FENCE_TEXT = """\
-# These tests belong to old commits. A pytest without the pairmark plugin would collect them.
-collect_ignore_glob = ["*"]
-"""
+Phase = Callable[[str], None]
 
 
-class DroppedError(Exception):
-    """Why a commit makes no task."""
+@dataclass(frozen=True)
+class Kept:
+    file_name: str
+    doubts: list[str]  # why it is marked `review`
 
 
+@dataclass(frozen=True)
 class Miner:
-    def __init__(self, validator: TaskValidator, out: Path, folders: list[Path], author: str | None) -> None:
-        self._validator, self._out, self._drafts = validator, out, author is not None
-        overrides = Overrides(judges=[author] if author else [])
-        self._loader = Loader(folders, CLIS, overrides)
-        files = (file for folder in folders for file in folder.rglob("[!_]*") if file.is_file())
-        self._known = b"\n".join(file.read_bytes() for file in files if file.suffix.lower() in TASK_SUFFIXES)
+    """One worker, with a tree of its own."""
 
-    def has(self, commit: Commit) -> bool:
-        """Whether a task was made from it, however that has been edited, renamed or moved since."""
-        stem = _stem(commit)
-        marks = (f"x-commit: {commit.id}", f"x-commit: '{commit.id}'", f"_patches/{stem}.diff")
-        return any(mark.encode() in self._known for mark in marks) or (self._out / f"{stem}.yaml").exists()
+    folder: TaskFolder
+    checkers: Checkers
+    hooks: Hooks
+    runs_on_base: int
+    runs_with_solution: int
 
-    def mine(self, commit: Commit) -> str:
-        """Write its task and say what was kept. Nothing is left of a commit that is dropped."""
-        if len(commit.rest) > _MOST_FILES or len(commit.added_lines(commit.code)) > _MOST_LINES:
-            raise DroppedError(f"it changes over {_MOST_FILES} files or adds over {_MOST_LINES:,} lines")
-        stem = _stem(commit)
-        trial = f"_{stem}.yaml"  # as data, it is never raced
-        with ExitStack() as undo:
-            for path in (f"_hidden/{stem}", f"_patches/{stem}.diff", trial):
-                undo.callback(discard, self._out, path)
-            keys = self._write_materials(commit, stem)
-            task = self._load(trial, keys)
-            if task.repo != commit.repo:
-                keys["repo"] = os.path.relpath(commit.repo, self._out)
-            if task.expect.solved != "optional":
-                keys["expect"] = {"solved": "optional"}
-            task = self._load(trial, keys).but(repo=commit.repo)
-            for author in task.judges:
-                refuse_unready(author, full_auto=False)
-            try:
-                if checks := self._validated(task, commit):
-                    keys["checks"] = {check.name: _as_keys(check) for check in checks}
-            except GreenBaseError:
-                raise DroppedError("the checks pass without its code") from None
-            except PairmarkError as error:
-                raise DroppedError(error) from None
-            prompt = self._prompt(task, commit)
-            write_whole(self._out / f"{stem}.yaml", _task_file(keys, prompt))
-            undo.pop_all()
-        if any(path.endswith(".py") for path in commit.tests) and not (self._out / _FENCE).exists():
-            write_whole(self._out / _FENCE, _FENCE_TEXT)
-        discard(self._out, trial)
-        remarks = [*["with narrowed checks"] * bool(checks), *(f"review it: {why}" for why in prompt.doubts)]
-        return "; ".join([f"kept as {stem}.yaml", *remarks])
-
-    def _write_materials(self, commit: Commit, stem: str) -> dict[str, Any]:
-        if not any(self._out.glob("_defaults.*")):
-            write_whole(self._out / "_defaults.yaml", _DEFAULTS)
-        discard(self._out, f"_hidden/{stem}")
-        modes = commit.git.listing(commit.id)
-        for path in commit.tests:
-            file, content = self._out / "_hidden" / stem / path, commit.after(path) or b""
-            file.parent.mkdir(parents=True, exist_ok=True)
-            if modes[path].mode == SYMLINK:
-                file.symlink_to(os.fsdecode(content))
-            else:
-                file.write_bytes(content)
-                file.chmod(int(modes[path].mode[-3:], 8))
-        (self._out / "_patches").mkdir(exist_ok=True)
-        (self._out / "_patches" / f"{stem}.diff").write_bytes(commit.diff(commit.rest))
-        keys = {"base": commit.parent, "hidden": f"_hidden/{stem}", "solution": f"_patches/{stem}.diff"}
-        return {"prompt": "none yet", **keys, "allow": commit.allowed, "x-commit": commit.id}
-
-    def _load(self, name: str, keys: dict[str, Any]) -> Task:
-        path = self._out / name
-        write_whole(path, as_yaml(keys))
-        try:
-            return self._loader.load(path, self._validator.hooks(path).roles())
-        except PairmarkError as error:
-            raise PairmarkError(str(error).replace(f"{path}: --pairmark-judges", "--draft")) from None
-
-    def _validated(self, task: Task, commit: Commit) -> list[Check] | None:
-        """None if the task is valid as it is, or else the narrower checks that make it so."""
-        try:
-            self._validator.validate(task)
-        except UnsolvedError as unsolved:
-            results = zip(unsolved.base.checks, unsolved.attempt.checks, strict=True)
-            kept = (
-                check if result.passed else self._narrower(task, commit, check) for check, result in results
+    def mine(self, commit: Commit, phase: Phase, earlier: DroppedError | None = None) -> Kept:
+        """Write its task, or raise DroppedError and leave nothing. `earlier`: how it failed beside others."""
+        _refuse_too_large(commit)
+        phase("tree")
+        with scratch_folder() as scratch:
+            hidden, solution = write_materials(commit, scratch)
+            task = self.folder.pattern.but(
+                name=commit.stem, base=commit.parent, hidden=hidden, solution=solution, allow=commit.allowed
             )
-            checks = [check.but(optional=False) for check in kept if check]
-            was_red = {result.name for result in red_checks(unsolved.base.results)}
-            if checks == unsolved.base.checks or was_red.isdisjoint(check.name for check in checks):
+            if not has_setup(task, self.hooks):
+                task = task.but(history=0)  # it is slow to pack, and only a build asks git for a version
+            try:
+                prompt, checks = self._try(commit, task, phase, earlier)
+            except DraftError:
                 raise
-            self._validator.validate(task.but(checks=checks))
-            return checks
-        return None
+            except PairmarkError as error:
+                raise DroppedError(Reason.CANNOT_RUN, str(error)) from None
+            return Kept(self.folder.add(commit, task, prompt, checks), prompt.doubts)
 
-    def _narrower(self, task: Task, commit: Commit, check: Check) -> Check | None:
-        tests = [os.path.relpath(path, task.workdir) for path in commit.tests if kinds.is_runnable_test(path)]
-        if check.optional or not tests:
-            return None
-        seed = self._validator.checker(task).trees.template
-
-        def read(path: str) -> bytes | None:
-            return seed.read(os.path.normpath(f"{task.workdir}/{path}"))
-
-        for command in narrower(self._validator.with_solution(task, check), tests, read):
-            if self._validator.with_solution(task, narrow := check.but(run=command)).passed:
-                return narrow
-        return None
-
-    def _prompt(self, task: Task, commit: Commit) -> Prompt:
-        text = (
-            draft(self._validator.checker(task), task.judges[0], commit) if self._drafts else commit.message
-        )
-        return prompt_for(commit, text)
-
-
-def _stem(commit: Commit) -> str:
-    return f"{slug(commit.subject.lower().replace('_', '-').replace('.', '-'), 50, 'task')}-{commit.id[:7]}"
-
-
-def _as_keys(check: Check) -> object:
-    keys = check.model_dump(include={"run", "junit", "timeout"}, exclude_none=True)
-    return keys if len(keys) > 1 else check.run
+    def _try(
+        self, commit: Commit, task: Task, phase: Phase, earlier: DroppedError | None
+    ) -> tuple[Prompt, list[Check] | None]:
+        """The prompt, and the checks that the task file must list."""
+        checker = self.checkers.for_task(task, self.hooks)
+        selection = changed_tests(commit)
+        with solution_patch(task, checker) as solution:
+            runner = CommitRunner(task, checker, solution)
+            if earlier:
+                phase("tests alone")
+                refuse_same_failure(runner, selection, earlier)
+            proof = prove(runner, selection, phase)
+            phase("tests again")
+            for _ in range(self.runs_on_base - 1):
+                fail_again(runner, proof)
+            for _ in range(self.runs_with_solution - 1):
+                pass_again(runner, proof)
+            description = _description(commit, task, checker, phase)
+            phase("names and messages")
+            needs = find_needs(
+                commit, said_by(commit, description), partial(passes_when_mutated, runner, proof)
+            )
+        behaviour = titles(commit, proof.fixed) if proof.fixed else None
+        is_detected = task.checks is None and not self.hooks.is_custom("checks")
+        checks = bare_checks(runner.checks, runner.read, task.workdir) if is_detected else None
+        return prompt_for(commit, description, needs, behaviour), checks
 
 
-def _task_file(keys: dict[str, Any], prompt: Prompt) -> str:
-    keys = {key: value for key, value in keys.items() if value} | {"prompt": f"{prompt.text}\n"}
-    remarks = "".join(f"# Review: {one_line(why)}.\n" for why in prompt.doubts)
-    return remarks + as_yaml(keys | ({"marks": ["review"]} if prompt.doubts else {}))
+def _refuse_too_large(commit: Commit) -> None:
+    if len(commit.rest) > _MOST_FILES:
+        raise DroppedError(Reason.TOO_LARGE, f"over {_MOST_FILES} files")
+    if sum(len(file.added_lines) for file in commit.code_files) > _MOST_LINES:
+        raise DroppedError(Reason.TOO_LARGE, f"over {_MOST_LINES:,} added lines")
+
+
+def _description(commit: Commit, task: Task, checker: CheckRunner, phase: Phase) -> str:
+    if not task.judges:
+        return commit.message
+    phase("draft")
+    return draft(checker, task.judges[0], commit)

@@ -1,22 +1,33 @@
-"""A fair prompt: it gives neither the solution nor the commit away, and names what the tests need."""
+"""A fair prompt: it says what must hold and what the tests need, and gives no solution away."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .commits import Commit
-from .interface import interface
+from .needs import Needs
 
 _TRAILER = re.compile(
     r"(?i)\s*(([\w-]+-by|change-id|pr-url|refs?|cc|reviewed-on):.*|\(cherry picked from .*"
-    r"|(close|fixe?|resolve)[sd]?:? +(\S*#\d+|https?://\S+)[\s,.#\d]*|-{3,})\s*"
+    r"|(close|fixe?|resolve|ref)[sd]?:? +(\S*#\d+|https?://\S+)[\s,.#\d]*|-{3,})\s*"
 )
-_POINTER = re.compile(r" ?\(#\d+\)| ?https?://\S+/(?:commits?|pull|merge_requests|compare)/\S+")
+_POINTER = re.compile(r" ?\((?:\w+ )?#\d+\)| ?https?://\S+/(?:commits?|pull|merge_requests|compare)/\S+")
 _HASH = re.compile(r"(?i)\b[0-9a-f]{7,64}\b")
 _DIFF = re.compile(r"(?ms)^(diff --git |@@ -\d).*?(?=^$|\Z)")
+_DEFINITION = re.compile(r"\s*(async |export |pub )*(def|class|function|fn|func) [^{]*[:{]\s*")
+# A subject that starts like this says how the code changed, and not what it now does.
+_SAYS_HOW = re.compile(
+    r"(?i)(?:(?:refactor|chore|style|perf|tests?|build)(?:\(.*?\))?!?:|(?:[\w.]+(?:\(.*?\))?!?: *)?"
+    r"(?:refactor|re(?:work|write|structure|organi[sz]e|vert|name|implement)|simplif|clean|tidy|streamline"
+    r"|extract|inline|move|split|merge|optimi[sz]e|minimi[sz]e|dedupe|improve|update|upgrade|bump|switch"
+    r"|use\b|replace|address|apply|wip\b"
+    r"|remove (?:\w+ )?(?:internal|unused|dead)|(?:add|fix) (?:\w+ )?tests?\b))"
+)
+_NAMES_CODE = re.compile(r"`|\w\(|\w[_.]\w|[a-z][A-Z]|--\w")
 _TELLING_LENGTH = 12  # a shorter line of code, such as `return None`, gives nothing away
 _FEWEST_WORDS = 4
-_MOST_FACTS = 12
-_DEFINITION = re.compile(r"\s*(async |export |pub )*(def|class|function|fn|func) [^{]*[:{]\s*")
+_ENOUGH_WORDS = 9  # to stand without a name from the code or a test's title
+_MOST_TITLES = 15
 
 
 @dataclass(frozen=True)
@@ -25,38 +36,80 @@ class Prompt:
     doubts: list[str]  # why a person should read it first
 
 
-def prompt_for(commit: Commit, description: str) -> Prompt:
-    """`description` is the commit's message, or an agent's draft."""
-    text, doubts = _without_pointers(description, commit), []
-    if (censored := _without_solution(text, commit)) != text:
-        doubts.append("lines of the solution were taken out of the prompt")
-    text = re.sub(r"\n{3,}", "\n\n", censored).strip()
-    if len(text.split()) < _FEWEST_WORDS:
-        doubts.append("the prompt is too short to say what is wanted")
-    facts = interface(commit, text)
-    if len(facts) > _MOST_FACTS:
+def prompt_for(commit: Commit, description: str, needs: Needs, titles: Sequence[str] | None) -> Prompt:
+    """`description` is the commit's message, or an agent's draft.
+
+    `titles` are those of the tests that the solution makes pass; None without per-test results.
+    """
+    whole = _without_pointers(description, commit)
+    text = _without_solution(whole, commit)
+    doubts = ["lines of the solution were taken out of the prompt"] if text != whole else []
+    text = re.sub(r"\n{3,}", "\n\n", text).strip()
+
+    behaviour = [_without_pointers(title, commit) for title in titles or ()]
+    behaviour = [title for title in behaviour if " " in title and _without_solution(title, commit) == title]
+    if vague := _why_vague(text, behaviour, has_cases=titles is not None, has_facts=bool(needs.facts)):
+        doubts.append(vague)
+    if len(behaviour) > _MOST_TITLES:
+        doubts.append("the tests ask for more behaviour than the prompt lists")
+    if not needs.complete:
         doubts.append("the tests need more new names and messages than the prompt lists")
-    if facts:
-        text += "\n\nThe change is expected to provide:\n" + "\n".join(f"- {f}" for f in facts[:_MOST_FACTS])
-    return Prompt(text.strip() or "Describe the change here.", doubts)
+    if needs.private_names:
+        doubts.append(f"the tests need a private name: {', '.join(needs.private_names)}")
+
+    sections = [
+        text or "Describe the change here.",
+        _listing("The change is expected to provide:", needs.facts),
+        _listing("This behaviour must hold:", behaviour[:_MOST_TITLES]),
+    ]
+    return Prompt("\n\n".join(filter(None, sections)), doubts)
+
+
+def said_by(commit: Commit, description: str) -> str:
+    """What a prompt keeps of a description."""
+    return _without_solution(_without_pointers(description, commit), commit)
+
+
+def _listing(heading: str, items: Sequence[str]) -> str:
+    return "\n- ".join([heading, *items]) if items else ""
+
+
+def _why_vague(text: str, behaviour: list[str], *, has_cases: bool, has_facts: bool) -> str | None:
+    """Why the message may not say what is wanted. None if it does, or if the titles of tests do."""
+    if any(len(title.split()) >= _FEWEST_WORDS for title in behaviour):
+        return None
+    words = len(text.split())
+    if words < _FEWEST_WORDS and not has_facts:
+        return "the prompt is too short to say what is wanted"
+    if _SAYS_HOW.match(text):
+        return "the message says how the code changed, and no test's title says what must hold"
+    if has_cases and words < _ENOUGH_WORDS and not (has_facts or _NAMES_CODE.search(text)):
+        return "the message is one short line, and no test's title says what must hold"
+    return None
 
 
 def _without_pointers(text: str, commit: Commit) -> str:
+    """The text without trailers, hashes and links by which an agent could look the change up."""
+
     def hide(found: re.Match[str]) -> str:
         word = found[0].lower()
         looks_like_one = re.search(r"\d", word) and re.search("[a-f]", word)
         return "(a commit)" if looks_like_one or commit.id.startswith(word) else found[0]
 
-    rows = (row.rstrip() for row in text.splitlines() if not _TRAILER.fullmatch(row))
+    rows = [row.rstrip() for row in text.splitlines() if not _TRAILER.fullmatch(row)]
     return _HASH.sub(hide, _POINTER.sub("", "\n".join(rows)))
 
 
 def _without_solution(text: str, commit: Commit) -> str:
     text = _DIFF.sub("", text)
-    lines = {line.strip() for line in commit.added_lines(commit.code) if not _DEFINITION.fullmatch(line)}
-    # Comments and docstrings often repeat the message, and are no code.
-    code = (line for line in lines if re.search(r"[=(\[]|^return ", line) and line[0] not in "#/*\"'")
-    for line in sorted(code, key=len, reverse=True):
-        if len(line) >= _TELLING_LENGTH:
-            text = text.replace(line.rstrip(";"), "[…]")
+    added = {line.strip() for file in commit.code_files for line in file.added_text.split("\n")}
+    for line in sorted(filter(_is_telling, added), key=len, reverse=True):
+        text = text.replace(line.rstrip(";"), "[…]")
     return text
+
+
+def _is_telling(line: str) -> bool:
+    """Whether a line is code worth hiding. Comments and docstrings often repeat the message."""
+    if len(line) < _TELLING_LENGTH or line[0] in "#/*\"'" or _DEFINITION.fullmatch(line):
+        return False
+    return re.search(r"[=(\[]|^return ", line) is not None

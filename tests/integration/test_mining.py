@@ -4,10 +4,7 @@ import pytest
 import yaml
 from sample import COMMENT, FIX, WRONG, say
 
-from pytest_pairmark.mining.commits import commits
-from pytest_pairmark.mining.narrow import narrower
-from pytest_pairmark.mining.prompt import prompt_for
-from pytest_pairmark.model import CheckResult
+from pytest_pairmark.runners import select_tests
 
 SHELL_TESTS = "checks:\n  test: for t in tests/*.sh; do sh $t || exit 1; done\n"
 
@@ -35,7 +32,7 @@ def test_mined_tasks_tell_the_solution_from_a_comment(history):
     repo.commit({"notes.txt": "no code"})
     repo.commit({"one.sh": "echo one # tidy", "tests/more.sh": "true"}, "Tidy up")
     feature(repo, "two", **{"tests/flaky.sh": 'rm "$OUTSIDE/coin" || ! touch "$OUTSIDE/coin"'})
-    result = repo.pairmark("mine")
+    result = repo.pairmark("mine", "-n1")
     result.stdout.fnmatch_lines(
         ["*word two: dropped: *", "*Tidy up: dropped: the checks pass without its code", "Kept 1 of 3*"]
     )
@@ -68,7 +65,7 @@ def test_mining_again_adds_no_duplicate_and_keeps_edits(history):
     assert history.read("races/mined/renamed-by-hand.yaml") == edited
 
 
-def test_checks_are_narrowed_around_unrelated_red_tests(repo):
+def test_unrelated_failing_tests_are_excused(repo):
     unrelated = "class TestOld:\n    def test_network(self):\n        assert False\n"
     repo.commit({"calc.py": "", "tests/test_old.py": unrelated, "tests/test_gone.py": "import gone"})
     test = "import calc\n\ndef test_neg():\n    assert calc.negate(1) == -1\n"
@@ -78,8 +75,10 @@ def test_checks_are_narrowed_around_unrelated_red_tests(repo):
     )
     assert repo.pairmark("mine", "--runs=1").ret == 0
     (task,) = mined(repo).values()
-    left_out = "--deselect=tests/test_old.py::TestOld::test_network --ignore=tests/test_gone.py"
-    assert task["checks"] == {"test": f"python -m pytest {left_out}"}
+    repo.pytest("races", "--pairmark-agents=solution").assert_outcomes(passed=1)
+    (race,) = repo.run.races
+    excused = ["tests/test_gone.py", "tests/test_old.py::TestOld::test_network"]
+    assert (race.base_checks[0].excused_tests, race.attempts[0].solved) == (excused, True)
     assert "`negate(number)` in `calc.py`" in task["prompt"]
     repo.pytest("-p", "no:pairmark", "--collect-only").stdout.no_fnmatch_line("*_hidden*")
 
@@ -92,39 +91,41 @@ def test_checks_are_narrowed_around_unrelated_red_tests(repo):
             "npx --no -- mocha --require test/env --reporter spec",
         ),
         ("xo && NODE_ENV=test c8 node --test test/*.js", "NODE_ENV=test node --test"),
-        ("vitest run", "npx --no -- vitest run"),
+        ("vitest run", "npx --no -- vitest run --coverage.enabled=false"),
     ],
 )
 def test_a_javascript_test_script_is_narrowed_to_the_commits_files(script, command):
     package = f'{{"scripts": {{"test": "{script}"}}}}'.encode()
-    red = CheckResult("failed", run="npm run test")
-    assert list(narrower(red, ["test/a.js"], {"./package.json": package}.get)) == [f"{command} test/a.js"]
+    selected = select_tests("npm run test", ["test/a.js"], {"package.json": package}.get)
+    assert sorted(selected.split()) == sorted(f"{command} test/a.js".split())
 
 
 def test_a_workspace_is_narrowed_to_the_package_of_the_commits_tests():
     packages = {
-        "./package.json": b'{"scripts": {"pretest": "build", "test": "pnpm -r test"}}',
+        "package.json": b'{"scripts": {"pretest": "build", "test": "pnpm -r test"}}',
         "packages/core/package.json": b'{"scripts": {"test": "vitest run"}}',
     }
-    commands = narrower(CheckResult("failed", run="pnpm run test"), ["packages/core/a.test.ts"], packages.get)
-    assert next(commands) == "pnpm run pretest && (cd packages/core && npx --no -- vitest run a.test.ts)"
+    command = select_tests("pnpm run test", ["packages/core/a.test.ts"], packages.get)
+    assert command.startswith("pnpm run pretest && (cd packages/core && npx --no -- vitest run a.test.ts")
 
 
 def test_a_prompt_holds_no_solution_or_hash_and_states_exact_messages(repo):
     before = repo.commit({"calc.py": "def half(n):\n    return n\n"})
     code = 'def half(n):\n    if n < 0:\n        raise ValueError(f"too small: {n}")\n'
     code += "    return divmod(n, 2)[0]\n"
-    test = "def test():\n    with raises(ValueError, match='too small'):\n        half(-1)\n"
+    test = "from pytest import raises\nfrom calc import half\n"
+    test += "def test():\n    with raises(ValueError, match='too small'):\n        half(-1)\n"
     message = f"Halve numbers properly (#12)\n\nBroken in {before}. Use return divmod(n, 2)[0]\n\n"
     message += "Signed-off-by: Test <test@example.com>"
     repo.commit({"calc.py": code, "test_calc.py": test}, message)
-    (commit,) = commits(repo.path, None, [])
-    prompt = prompt_for(commit, commit.message)
-    assert prompt.text == (
+    repo.pairmark("mine", "--runs=1")
+    (task,) = mined(repo).values()
+    assert task["prompt"] == (
         "Halve numbers properly\n\nBroken in (a commit). Use […]\n\n"
-        'The change is expected to provide:\n- the exact text "too small"'
+        'The change is expected to provide:\n- the exact text "too small: <n>"\n'
+        "- an error of the type `ValueError`\n"
     )
-    assert prompt.doubts
+    assert task["marks"] == ["review"]
 
 
 def test_an_agent_drafts_the_prompt_only_when_asked(history):

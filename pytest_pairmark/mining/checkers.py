@@ -1,0 +1,32 @@
+"""The engine's `CheckRunner` for a task outside a run. Nothing is stored, and no agent is called."""
+
+import threading
+from pathlib import Path
+
+from ..engine.bases import BaseRequest, Bases
+from ..engine.check_runner import CheckRunner
+from ..engine.hooks import Hooks
+from ..engine.recorder import Recorder
+from ..engine.redactor import Redactor
+from ..engine.run_files import LocalFiles
+from ..engine.trees import TaskTrees
+from ..model import Race, Task
+from ..workspace.pool import WorkspacePool
+from ..workspace.scratch import new_folder
+
+
+class Checkers:
+    """All checkers from one of these share a tree, so it serves one thread at a time."""
+
+    def __init__(self, home: Path, halt: threading.Event | None = None) -> None:
+        self._home = home
+        self._halt = halt or threading.Event()
+        self._folder = new_folder()
+        self._pool = WorkspacePool()
+        self._bases = Bases(home, self._folder)
+
+    def for_task(self, task: Task, hooks: Hooks) -> CheckRunner:
+        base = self._bases.base(BaseRequest.of(task, self._home))
+        trees = TaskTrees(task, base, self._pool, LocalFiles(self._home, self._folder), self._halt)
+        recorder = Recorder(Race(id="", task=task.name, folder="logs"), self._folder, Redactor(task))
+        return CheckRunner(task, trees, hooks, recorder)

@@ -1,0 +1,133 @@
+"""Running some of a commit's tests, on its base or with its solution."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from ..engine.base_checks import find_checks
+from ..engine.carry_hint import carry_hint
+from ..engine.check_runner import CheckRunner, CheckTree
+from ..engine.overlays import FilesOverlay, Overlay, PatchOverlay
+from ..errors import PairmarkError
+from ..model import Case, Check, CheckResult, Task
+from ..runners import select_tests
+from ..tasks.lineup import SOLUTION
+from ..workspace.patch import Patch
+from ..workspace.paths import clear, discard
+from ..workspace.pool import NAMES
+from .changed_tests import Selection
+
+
+@dataclass(frozen=True)
+class TestRun:
+    results: list[CheckResult]
+
+    @property
+    def passed(self) -> bool:
+        return all(result.passed for result in self.results)
+
+    @property
+    def timed_out(self) -> bool:
+        return any(result.status == "timed_out" for result in self.results)
+
+    @property
+    def seconds(self) -> float:
+        return sum(result.seconds or 0 for result in self.results)
+
+    @property
+    def cases(self) -> list[Case]:
+        return [case for result in self.results for case in result.cases or ()]
+
+    @property
+    def failing(self) -> frozenset[str]:
+        """The ids of the tests that failed, and of the files that did not load."""
+        return frozenset(case.id for case in self.cases if case.red)
+
+    @property
+    def passing(self) -> frozenset[str]:
+        return frozenset(case.id for case in self.cases if case.status == "passed")
+
+
+@dataclass(frozen=True)
+class _MutationOverlay:
+    """Changed contents for some files, which keep their modes. None removes a file."""
+
+    files: Mapping[str, bytes | None]
+    tests: Collection[str]
+
+    def before_setup(self, top: Path) -> None:
+        self._write(top, [path for path in self.files if path not in self.tests])
+
+    def after_setup(self, top: Path) -> None:
+        self._write(top, [path for path in self.files if path in self.tests])
+
+    def _write(self, top: Path, paths: list[str]) -> None:
+        for path in paths:
+            content = self.files[path]
+            if content is None:
+                discard(top, path)
+            else:
+                file = top / path if (top / path).is_file() else clear(top, path)
+                file.write_bytes(content)
+
+
+class CommitRunner:
+    """Each run starts from a pristine tree with the hidden tests, as in a race."""
+
+    def __init__(self, task: Task, checker: CheckRunner, solution: Patch | None = None) -> None:
+        self.read = cache(checker.trees.template.read)
+        self._task = task
+        self._checker = checker
+        self._solution = solution
+        self._hidden = task.hidden_files()
+        self._unused_base: CheckTree | None = None
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        """The task's checks, as they are listed or detected."""
+        self._unused_base = self._lay_base()
+        checks = find_checks(self._task, self._checker, self._unused_base)
+        if all(check.optional for check in checks):
+            raise PairmarkError("no check that runs tests was found: list `checks` in the defaults")
+        return checks
+
+    def selecting(self, selection: Selection) -> list[Check]:
+        """Checks that run these tests. Where no runner can select any, they are the task's own."""
+        required = [check for check in self.checks if not check.optional]
+        narrowed = []
+        for check in required:
+            command = select_tests(
+                check.run,
+                selection.files,
+                self.read,
+                workdir=self._task.workdir,
+                ids=selection.ids,
+                quick=True,
+            )
+            if command:
+                narrowed.append(check.but(run=command, junit=None))
+        return narrowed or required
+
+    def on_base(self, checks: Sequence[Check]) -> TestRun:
+        ready = self._unused_base or self._lay_base()
+        self._unused_base = None
+        return TestRun(self._checker.run(ready, checks))
+
+    def with_solution(self, checks: Sequence[Check], mutated: Mapping[str, bytes | None] = {}) -> TestRun:
+        """`mutated` files replace those of the solution or of the hidden tests."""
+        assert self._solution
+        self._unused_base = None
+        overlays = (PatchOverlay(self._solution), FilesOverlay(self._hidden))
+        ready = self._lay([*overlays, _MutationOverlay(mutated, self._hidden)], agent=SOLUTION)
+        return TestRun(self._checker.run(ready, checks))
+
+    def carry_hint(self, run: TestRun) -> str | None:
+        return carry_hint(self._task, run.results, self._checker)
+
+    def _lay_base(self) -> CheckTree:
+        return self._lay([FilesOverlay(self._hidden)], agent=None)
+
+    def _lay(self, overlays: Sequence[Overlay], agent: str | None) -> CheckTree:
+        (workspace,) = self._checker.trees.fresh(NAMES[:1])
+        return self._checker.lay(workspace, overlays, folder=agent or "base", agent=agent)

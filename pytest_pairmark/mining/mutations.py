@@ -1,0 +1,334 @@
+"""The new names and texts of a solution that its tests might depend on, each with an edit that changes it.
+
+Nothing is decided here. `needs.py` makes each edit, and sees whether the tests notice.
+"""
+
+import builtins
+import keyword
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from ..grading import kinds
+from .commits import Commit
+from .declarations import Declaration, declarations
+from .source_text import NAME, Literal, SourceText, Span, scramble
+
+_SHORTEST_WORD = 3
+_MOST_PLACES = 3  # that one fact names
+_LANGUAGE_WORDS = frozenset({*dir(builtins), *keyword.kwlist, "const", "let", "new", "null", "undefined"})
+_RAISED = re.compile(r"\b(?:raise|throw new|reject\(new) ([A-Z]\w+)|\b([A-Z]\w*Warning)\b")
+_IMPORT = re.compile(r"""(require\(|import[ (]|from )["']$""")
+_PACKAGE_FILES = ("__init__", "index", "mod")
+
+
+class Edit(NamedTuple):
+    path: str
+    span: Span
+    text: str
+
+
+@dataclass(frozen=True)
+class Mutation:
+    fact: str  # what the prompt must say if the tests notice the edits
+    edits: Sequence[Edit]
+    moves: dict[str, str] = field(default_factory=dict)  # new paths, by old
+    words: str = ""  # a prompt that has these needs no fact
+    # The same change in the tests. If it does not make them pass again, the edits have only broken the
+    # solution: the word belongs to a library, say. Empty where the word is plainly the solution's own.
+    control: Sequence[Edit] = ()
+    private_name: str = ""
+    likely: bool = True  # the others are tried together
+
+
+def mutations(commit: Commit) -> list[Mutation]:
+    """One for each new file, name, text and type of error that the commit's tests may depend on."""
+    change = _Change(commit)
+    declared = _new_declarations(change)
+    return [
+        *_of_files(change),
+        *(_of_declared_name(change, name, places) for name, places in declared.items()),
+        *_of_texts(change),
+        *_of_errors(change, apart_from=declared),
+        *_of_other_names(change, apart_from=declared),
+    ]
+
+
+def mutated_files(commit: Commit, edits: Iterable[Edit], moves: dict[str, str]) -> dict[str, bytes | None]:
+    """The files that differ from the commit's after these edits. None removes a file."""
+    originals = {file.path: file.after for file in (*commit.code_files, *commit.test_files)}
+    texts: dict[str, str] = {}
+    # From the end, so that no edit moves the place of the next. Of two edits in one place, one is made.
+    for (path, span), text in sorted(
+        {(path, span): text for path, span, text in edits}.items(), reverse=True
+    ):
+        whole = texts.get(path, originals[path])
+        texts[path] = whole[: span.start] + text + whole[span.end :]
+
+    files: dict[str, bytes | None] = {}
+    for path, text in texts.items():
+        files[path] = text.encode(errors="surrogateescape")
+    for old_path, new_path in moves.items():
+        files[new_path] = files.get(old_path) or commit.after(old_path)
+        files[old_path] = None
+    return files
+
+
+class _Change:
+    """A commit's code before and after, and what it adds to the tests."""
+
+    def __init__(self, commit: Commit) -> None:
+        self.commit = commit
+        self.before = [SourceText(file.path, file.before or "") for file in commit.code_files]
+        self.after = [SourceText.of(file) for file in commit.code_files]
+        self.tests = [SourceText.of(file) for file in commit.test_files]
+        self.test_text = "\n".join(
+            source.added_without_comments if kinds.is_test_code(source.path) else file.added_text
+            for file, source in zip(commit.test_files, self.tests, strict=True)
+        )
+        self.test_words = set(NAME.findall(self.test_text))
+
+    @cached_property
+    def test_strings(self) -> list[str]:
+        """What the tests may compare a text with: their strings, and their data files, such as snapshots."""
+        strings = []
+        for file, source in zip(self.commit.test_files, self.tests, strict=True):
+            strings += source.added_strings if kinds.is_test_code(file.path) else [file.added_text]
+        return strings
+
+
+def _renamed(name: str, sources: Iterable[SourceText]) -> list[Edit]:
+    edits = []
+    for source in sources:
+        edits += [Edit(source.path, span, scramble(name)) for span in source.added_names.get(name, ())]
+    return edits
+
+
+def _replaced(word: str, sources: Iterable[SourceText], after: str = "") -> list[Edit]:
+    """Edits that change a word in the added lines, in strings too, where it follows the pattern `after`."""
+    edits = []
+    for source in sources:
+        for found in re.finditer(rf"{after}(?<!\w)({re.escape(word)})(?!\w)", source.text):
+            if source.is_added(found.start(1)):
+                edits.append(Edit(source.path, Span(*found.span(1)), scramble(word)))
+    return edits
+
+
+def _is_private(name: str) -> bool:
+    return name.startswith("_") and not name.endswith("__")
+
+
+def _of_files(change: _Change) -> Iterator[Mutation]:
+    added = [PurePosixPath(path) for path in change.commit.code if change.commit.changes[path] == "A"]
+    for path in added:
+        # A package is imported by the name of its folder.
+        module = path.parent if path.stem in _PACKAGE_FILES else path
+        if not module.stem or not re.search(rf"(?<!\w){re.escape(module.stem)}(?!\w)", change.test_text):
+            continue
+        renamed = module.with_stem(scramble(module.stem))
+        moved = [each for each in added if each.is_relative_to(module)]
+        yield Mutation(
+            fact=f"a new file `{path}`",
+            edits=_replaced(module.stem, change.after, after=r"(?:/|\bfrom [\w.]*|\bimport [\w.]*|\bmod )"),
+            moves={str(each): str(renamed / each.relative_to(module)) for each in moved},
+            words=str(path),
+            private_name=module.name if _is_private(module.stem) else "",
+        )
+
+
+def _new_declarations(change: _Change) -> dict[str, list[tuple[str, Declaration]]]:
+    """What the commit declares and its tests mention, by name, each with its file."""
+    found: dict[str, list[tuple[str, Declaration]]] = {}
+    for before, after in zip(change.before, change.after, strict=True):
+        if change.test_words.isdisjoint(after.added_names):
+            continue
+        old = {declaration.full_name: declaration for declaration in declarations(before)}
+        new = {declaration.full_name: declaration for declaration in declarations(after)}
+        for full_name, declaration in new.items():
+            if full_name in old or not _may_be_used(declaration, change.test_text):
+                continue
+            if _is_inherited(declaration.name, declaration.owner, old, new):
+                continue
+            has_new_owner = declaration.owner and declaration.owner not in old
+            if has_new_owner and declaration.kind == "parameter":  # its owner's signature has it
+                continue
+            if (
+                has_new_owner
+                and declaration.owner not in change.test_words
+                and declaration.name in before.code
+            ):
+                continue  # a helper class that offers a known method, such as `write`
+            found.setdefault(declaration.name, []).append((after.path, declaration))
+    return found
+
+
+def _is_inherited(name: str, owner: str, old: Collection[str], new: Mapping[str, Declaration]) -> bool:
+    """Whether a class had this member already, from a base class in the same file."""
+    ancestors = [owner]
+    for ancestor in ancestors:
+        bases = new[ancestor].bases if ancestor in new else ()
+        ancestors += [base for base in bases if base not in ancestors]
+    return any(f"{ancestor}.{name}" in old for ancestor in ancestors)
+
+
+def _may_be_used(declaration: Declaration, test_text: str) -> bool:
+    name = re.escape(declaration.name)
+    as_keyword = rf"""\b{name}=|["']{name}["']"""
+    uses = {
+        "global": rf"\b{name}\b",
+        "member": rf"\.{name}\b|def {name}\b|{as_keyword}",
+        "parameter": as_keyword,
+    }
+    return not declaration.name.endswith("__") and re.search(uses[declaration.kind], test_text) is not None
+
+
+def _of_declared_name(change: _Change, name: str, places: list[tuple[str, Declaration]]) -> Mutation:
+    facts = []
+    for path, declaration in places[:_MOST_PLACES]:
+        if declaration.kind == "parameter":
+            facts.append(f"a parameter `{name}` of `{declaration.owner}`")
+        else:
+            facts.append(f"`{declaration.full_name}{declaration.parameters}` in `{path}`")
+    is_private = all(_is_internal(declaration, path) for path, declaration in places)
+    return Mutation(
+        fact=", and ".join(facts),
+        edits=_renamed(name, change.after),
+        private_name=name if is_private else "",
+    )
+
+
+def _is_internal(declaration: Declaration, path: str) -> bool:
+    """Whether its name, its owner's or its module's says that users should not rely on it."""
+    if path.endswith(".go"):
+        return declaration.name[0].islower()
+    names = declaration.full_name.split(".")
+    if declaration.kind == "global":
+        names.append(PurePosixPath(path).stem)
+    return any(map(_is_private, names))
+
+
+def _of_other_names(change: _Change, apart_from: Collection[str]) -> Iterator[Mutation]:
+    """Keys, options and whatever else is new without being declared."""
+    added = {name for source in change.after for name in source.added_names}
+    old_code = "\n".join(source.code for source in change.before)
+    shared = (added & change.test_words) - _LANGUAGE_WORDS - {*apart_from}
+    shared = {name for name in shared if len(name) >= _SHORTEST_WORD}
+
+    unknown = _absent_from_base(change.commit, shared - {*NAME.findall(old_code)})
+    new_keys = {key for source in change.after for key in _keys(source.code)} - _keys(old_code)
+    for name in sorted(unknown | (shared & new_keys & _keys(change.test_text))):
+        paths = [source.path for source in change.after if name in source.added_names]
+        yield Mutation(
+            fact=f"the name `{name}` in `{paths[0]}`",
+            edits=_renamed(name, change.after),
+            words="" if _is_private(name) else name,
+            control=_replaced(name, change.tests),
+            private_name=name if _is_private(name) else "",
+            likely=False,
+        )
+
+
+def _keys(code: str) -> set[str]:
+    """The names that are quoted, that are keys of an object or that are read from an object of options."""
+    uses = r"""["'](\w+)["']|(?:^|[{,])\s*(\w+)\??:\s|\b_?(?:opts|options|config|this)\??\.(\w+)"""
+    return {"".join(groups) for groups in re.findall(uses, code, re.MULTILINE)}
+
+
+def _absent_from_base(commit: Commit, names: set[str]) -> set[str]:
+    """Those of `names` that no code or test of the base has."""
+    if not names:
+        return set()
+    patterns = [part for name in names for part in ("-e", name)]
+    suffixes = {PurePosixPath(path).suffix for path in commit.code}
+    git = commit.git.using(GIT_LITERAL_PATHSPECS="0")
+    files = [f"*{suffix}" for suffix in suffixes]
+    found = git.text("grep", "-I", "-h", "-o", "-w", "-F", *patterns, commit.parent, "--", *files, ok=1)
+    return names - {*NAME.findall(found)}
+
+
+def _of_texts(change: _Change) -> Iterator[Mutation]:
+    # A text that only moved is not new. One that is now used in a further place is.
+    counts = Counter(literal.readable for source in change.after for literal in source.literals())
+    counts.subtract(literal.readable for source in change.before for literal in source.literals())
+    places: dict[str, list[tuple[SourceText, Literal]]] = {}
+    for source in change.after:
+        for literal in source.literals():
+            if counts[literal.readable] > 0 and _may_be_a_new_message(literal, source):
+                places.setdefault(literal.readable, []).append((source, literal))
+
+    phrases = {pair for text in change.test_strings for pair in pairwise(_words(text))}
+    whole_words = {word for text in change.test_strings if len(_words(text)) == 1 for word in _words(text)}
+    for text, literals in places.items():
+        source, literal = literals[0]
+        words = _words(" ".join(source[span] for span in literal.fixed))
+        fact, given_by = f'the exact text "{text.strip()}"', text.strip()
+        if not phrases.isdisjoint(pairwise(words)):
+            yield Mutation(fact, _scrambled(literals), words=given_by)
+        elif shared := _shared_words(words, whole_words, change):
+            # One word in common may be chance, as with a column in a query.
+            control = [edit for word in shared for edit in _replaced_in_any_case(word, change.tests)]
+            yield Mutation(fact, _scrambled(literals, shared), words=given_by, control=control, likely=False)
+
+
+def _may_be_a_new_message(literal: Literal, source: SourceText) -> bool:
+    """Whether it is on an added line, and is neither a key nor the name of a module."""
+    start = literal.fixed[0].start
+    is_imported = _IMPORT.search(source.text, max(0, start - len("require('")), start)
+    is_added = any(source.is_added(span.start) for span in literal.fixed)
+    return is_added and not is_imported and not NAME.fullmatch(literal.readable)
+
+
+def _shared_words(words: list[str], whole_words: set[str], change: _Change) -> set[str]:
+    """The words of a text that a test may look for: one that is a whole string there, or its only word."""
+    long_words = {word for word in words if len(word) >= _SHORTEST_WORD}
+    if len(long_words) == 1:
+        return long_words.intersection(_words("\n".join(change.test_strings)))
+    return long_words & whole_words
+
+
+def _words(text: str) -> list[str]:
+    """The words of a text or of a regular expression, in lower case."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"\\[a-zA-Z]", " ", text).lower())
+
+
+def _replaced_in_any_case(word: str, tests: Sequence[SourceText]) -> list[Edit]:
+    spellings = {each for source in tests for each in NAME.findall(source.text) if each.lower() == word}
+    return [edit for spelling in spellings for edit in _replaced(spelling, tests)]
+
+
+def _scrambled(literals: list[tuple[SourceText, Literal]], only: Collection[str] = ()) -> list[Edit]:
+    """Edits that change each word of these texts, or `only` some."""
+    edits = []
+    for source, literal in literals:
+        for span in literal.fixed:
+            for word in NAME.finditer(source.text, *span):
+                if not only or word[0].lower() in only:
+                    edits.append(Edit(source.path, Span(*word.span()), scramble(word[0])))
+    return edits
+
+
+def _of_errors(change: _Change, apart_from: Collection[str]) -> Iterator[Mutation]:
+    """Each type of error or warning that the added lines raise, made the most general one."""
+    edits: dict[str, list[Edit]] = {}
+    for source in change.after:
+        for found in _RAISED.finditer(source.code):
+            group = 1 if found[1] else 2
+            name = found[group]
+            if name in change.test_words and name not in apart_from and source.is_added(found.start()):
+                general = _general_type(name, source.path)
+                if general != name:
+                    edits.setdefault(name, []).append(Edit(source.path, Span(*found.span(group)), general))
+    for name, own_edits in edits.items():
+        kind = "a warning" if name.endswith("Warning") else "an error"
+        yield Mutation(f"{kind} of the type `{name}`", own_edits, words=name)
+
+
+def _general_type(name: str, path: str) -> str:
+    if name.endswith("Warning"):
+        return "Warning"
+    return "Exception" if path.endswith(".py") else "Error"

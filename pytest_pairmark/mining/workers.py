@@ -1,0 +1,84 @@
+"""Mining commits side by side."""
+
+import threading
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from functools import partial
+
+from .commits import Commit
+from .drops import DropLog, DroppedError
+from .miner import Kept, Miner
+from .progress import Progress
+from .schedule import Schedule
+
+
+@dataclass
+class Workers:
+    """Threads suffice, as the work is done by git and the test runners."""
+
+    miners: Sequence[Miner]
+    halt: threading.Event  # ends the processes of all miners
+    schedule: Schedule
+    drops: DropLog
+    progress: Progress
+    kept: list[Kept] = field(default_factory=list)
+    dropped: list[Commit] = field(default_factory=list)
+
+    def run(self) -> None:
+        """Mine until the limit is reached or no commit is left."""
+        with ThreadPoolExecutor(len(self.miners)) as threads:
+            try:
+                self._side_by_side(threads)
+                while alone := self.schedule.next_alone():
+                    commit, failure = alone
+                    self._settle(
+                        commit, threads.submit(self._mine, self.miners[0], commit, failure), alone=True
+                    )
+                    self._side_by_side(threads)
+            except BaseException:
+                self.halt.set()
+                raise
+            finally:
+                self.progress.close()
+
+    def _side_by_side(self, threads: ThreadPoolExecutor) -> None:
+        """Return when nothing runs, and nothing more may start."""
+        idle = list(reversed(self.miners))  # the last one used comes first, as its tree is built already
+        running: dict[Future[Kept], tuple[Miner, Commit]] = {}
+        accompanied: set[Future[Kept]] = set()
+        while True:
+            while idle and (commit := self.schedule.next()):
+                miner = idle.pop()
+                running[threads.submit(self._mine, miner, commit)] = (miner, commit)
+            if not running:
+                return
+            if len(running) > 1:
+                accompanied.update(running)
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                miner, finished = running.pop(future)
+                idle.append(miner)
+                self._settle(finished, future, alone=future not in accompanied)
+
+    def _mine(self, miner: Miner, commit: Commit, earlier: DroppedError | None = None) -> Kept:
+        try:
+            return miner.mine(commit, partial(self.progress.phase, commit), earlier)
+        finally:
+            self.progress.phase(commit, None)
+
+    def _settle(self, commit: Commit, future: Future[Kept], *, alone: bool) -> None:
+        try:
+            kept = future.result()
+        except DroppedError as failure:
+            if failure.may_be_interference and not alone:
+                self.schedule.try_alone(commit, failure)
+                return
+            self.schedule.finish(commit, kept=False)
+            self.drops.add(commit.id, commit.subject, failure)
+            self.dropped.append(commit)
+            self.progress.finished(commit, f"dropped: {failure}", kept=False, left=self.schedule.left)
+        else:
+            self.schedule.finish(commit, kept=True)
+            self.kept.append(kept)
+            remarks = [f"kept as {kept.file_name}", *(f"review it: {why}" for why in kept.doubts)]
+            self.progress.finished(commit, "; ".join(remarks), kept=True, left=self.schedule.left)

@@ -1,0 +1,171 @@
+"""Which commits `pairmark mine` keeps, what it remembers, and what it leaves in the project."""
+
+import json
+import os
+import pty
+import shutil
+import subprocess
+import sys
+
+import pytest
+import yaml
+from sample import unless_missing
+
+from pytest_pairmark.mining.history import candidates
+
+# Each run of the tests is counted, and test 0 runs first.
+DEFAULTS = 'checks:\n  test: echo >> "$OUTSIDE/runs"; for t in tests/*.sh; do sh $t || exit 1; done\n'
+
+
+@pytest.fixture
+def history(repo):
+    repo.commit({"races/_defaults.yaml": DEFAULTS, "tests/old.sh": "true"})
+    return repo
+
+
+def feature(repo, name, first=""):
+    files = {f"{name}.sh": f"echo {name}", f"tests/{name}.sh": f"{first}\nsh {name}.sh | grep {name}"}
+    return repo.commit(files, f"Print the word {name}")
+
+
+def tasks(repo):
+    return [yaml.safe_load(path.read_bytes()) for path in sorted(repo.path.glob("races/mined/[!_]*.yaml"))]
+
+
+def merge(repo, title):
+    repo.git("checkout", "--quiet", "main")
+    repo.git("merge", "--no-ff", "-m", f"Merge pull request #7 from a/branch\n\n{title}", "branch")
+    repo.git("branch", "--delete", "branch")
+    return repo.git("rev-parse", "HEAD").strip()
+
+
+def test_a_pull_request_is_one_task_only_where_none_of_its_commits_is(history):
+    repo = history
+    repo.git("checkout", "--quiet", "-b", "branch")
+    whole = feature(repo, "one")
+    repo.commit({"notes.txt": "more"})
+    merge(repo, "A first word")
+    repo.git("checkout", "--quiet", "-b", "branch")
+    repo.commit({"tests/two.sh": "sh two.sh"}, "Test it")
+    repo.commit({"two.sh": "echo two"}, "Write it")
+    split = merge(repo, "Print a second word")
+    repo.pairmark("mine", "--runs=1")
+    assert [task["x-commit"] for task in tasks(repo)] == [split, whole]
+    assert tasks(repo)[0]["prompt"].startswith("Print a second word\n\nTest it\n\nWrite it")
+
+
+def test_a_hopeless_commit_costs_one_run_and_is_remembered(history):
+    repo = history
+    repo.commit({"one.sh": "true", "tests/one.sh": "true"}, "Tidy up")
+
+    def runs_of(*args):
+        (repo.outside / "runs").write_text("")
+        result = repo.pairmark("mine", *args)
+        return len(repo.note("runs")) - 1, result.stdout.str()  # one is HEAD's
+
+    runs, said = runs_of()
+    assert (runs, "1 dropped: the checks pass without its code" in said) == (1, True)
+    assert "the checks pass without its code\tTidy up" in repo.read("races/mined/_dropped.txt")
+    runs, said = runs_of()
+    assert (runs, "1 dropped before" in said) == (0, True)
+    assert runs_of("--retry")[0] == 1
+
+
+@pytest.mark.thorough
+def test_what_was_dropped_under_other_settings_is_tried_again(history):
+    feature(history, "one", first="test -f built || exit 1")
+    assert history.pairmark("mine").ret == 1
+    history.write({"races/_defaults.yaml": f"{DEFAULTS}setup: touch built\n"})
+    assert history.pairmark("mine").ret == 0
+
+
+def test_a_commit_whose_tests_fail_beside_others_is_tried_alone(history):
+    # Until a second run has come by, the first holds the port.
+    port = """cd "$OUTSIDE"; test -f "$OLDPWD/head" || test -f clash || if mkdir port; then
+        until test -f clash; do sleep 0.05; done; else touch clash; exit 1; fi"""
+    history.commit({"tests/z.sh": port})
+    for name in ("one", "two"):
+        feature(history, name)
+    history.commit({"head": ""})
+    result = history.pairmark("mine", "-n2", "--runs=1")
+    result.stdout.fnmatch_lines(["Kept 2 of 2 *", "*2 ready", "*0 marked `review`"])
+    assert (history.outside / "clash").exists()
+
+
+@pytest.mark.parametrize(
+    ("files", "hidden"),
+    [
+        ({"pkg/test/__init__.py": ""}, False),
+        ({"pkg/test/__init__.py": "", "pkg/test/tests/test_client.py": ""}, False),
+        (
+            {"pkg/test/__init__.py": "", "pkg/test/test_a.py": "", "pkg/a.py": "from .test import client"},
+            False,
+        ),
+        ({"package.json": '{"exports": {"./test": "./dist/test/client.js"}}'}, False),
+        ({"pkg/test/__init__.py": "", "pkg/test/unit/test_a.py": ""}, True),
+    ],
+)
+def test_shipped_code_in_a_test_folder_stays_in_the_solution(repo, files, hidden):
+    repo.commit({"pkg/__init__.py": "", **files})
+    repo.commit({"pkg/server.py": "1", "pkg/test/client.py": "1", "tests/test_port.py": "1"})
+    (commit,) = candidates(repo.path, "HEAD~1", [])
+    assert ("pkg/test/client.py" in commit.tests, "pkg/test/client.py" in commit.rest) == (hidden, not hidden)
+
+
+def test_a_shallow_clone_is_named_as_the_cause(history, monkeypatch):
+    feature(history, "one")
+    history.git("clone", "--quiet", "--depth=1", f"file://{history.path}", str(history.outside / "clone"))
+    monkeypatch.chdir(history.outside / "clone")
+    result = history.pairmark("mine")
+    assert (result.ret, "git fetch --unshallow" in result.text) == (1, True)
+
+
+def test_a_small_generated_file_is_carried(history):
+    history.commit({".gitignore": "_version.py\n", "tests/old.sh": "cat _version.py"})
+    history.write({"_version.py": "V = 1"})
+    feature(history, "one")
+    assert history.pairmark("mine", "--runs=1").ret == 0
+    defaults = yaml.safe_load(history.read("races/mined/_defaults.yaml"))
+    assert (defaults["carry"], defaults["seal"]) == (["_version.py"], "auto")
+
+
+@pytest.mark.thorough
+def test_anything_larger_stops_mining_with_the_carry_line(history):
+    history.commit({".gitignore": "dist\nother\n", "tests/old.sh": "cat dist/main.js"})
+    history.write({"dist/main.js": "", "other/file": ""})
+    feature(history, "one")
+    result = history.pairmark("mine")
+    assert (result.ret, '`carry: ["dist"]`' in result.text, tasks(history)) == (1, True, [])
+
+
+@pytest.mark.thorough
+def test_a_terminal_gets_a_bar_with_the_phase_and_the_time_left(history):
+    for name in ("one", "two"):
+        feature(history, name)
+    reader, terminal = pty.openpty()
+    subprocess.run([sys.executable, "-m", "pytest_pairmark", "mine", "-n1"], stdout=terminal, check=True)
+    shown = b""
+    while b"race them" not in shown:
+        shown += os.read(reader, 4096)
+    os.close(terminal)
+    os.close(reader)
+    assert b"[##########..........] 1 kept | about " in shown
+    assert b" left | tests with the solution" in shown
+
+
+@pytest.mark.thorough
+def test_a_script_that_also_lints_gives_way_to_its_runner_and_the_projects_tests_pass_as_before(repo):
+    if not shutil.which("npm"):
+        unless_missing("npm is not installed")
+    scripts = {"test": "test -f linted && node --test"}
+    repo.commit({"package.json": json.dumps({"scripts": scripts}), "calc.js": ""})
+    test = "require('node:test').it('knows the one true answer', () => { require('../calc.js').answer(); });"
+    repo.commit({"calc.js": "exports.answer = () => 42;", "test/a.test.js": test}, "Refactor")
+    repo.commit({"linted": ""})
+    repo.pairmark("mine", "--runs=1")
+    (task,) = tasks(repo)
+    assert (task["checks"], task.get("marks")) == ({"test": "node --test"}, None)
+    assert "- `answer()` in `calc.js`\n" in task["prompt"]
+    assert "- knows the one true answer\n" in task["prompt"]
+    assert repo.pairmark("validate", "--runs=1").ret == 0
+    assert subprocess.run(["npm", "test"], capture_output=True).returncode == 0

@@ -1,0 +1,162 @@
+"""What a mined prompt lists: the new names and texts that the commit's tests notice a change in."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+from sample import unless_missing
+
+from pytest_pairmark.mining.changed_tests import changed_tests, titles
+from pytest_pairmark.mining.history import candidates
+from pytest_pairmark.mining.needs import Needs, find_needs
+from pytest_pairmark.mining.prompt import prompt_for
+from pytest_pairmark.model import Case
+
+PYTHON = [sys.executable, "-BS", "-m", "test_calc"]
+FAILS = "import calc\ntry:\n    calc.half(-7)\nexcept {}:\n    {}\nelse:\n    assert False\n"
+HALF = "def half(n):\n    return n\n"
+
+
+def commit_of(repo, before, after, message="Change it"):
+    repo.commit(before)
+    repo.commit(after, message)
+    return candidates(repo.path, "HEAD~1", [])[0]
+
+
+def needs_of(repo, before, after, command=PYTHON, description=""):
+    """Each mutation is tried by running the tests in the checkout."""
+
+    def passes(files):
+        repo.write({path: content for path, content in files.items() if content is not None})
+        for path in (path for path, content in files.items() if content is None):
+            (repo.path / path).unlink()
+        code = subprocess.run(command, capture_output=True).returncode
+        repo.git("checkout", "--quiet", ".")
+        return code == 0
+
+    commit = commit_of(repo, before, after)
+    assert subprocess.run(command).returncode == 0
+    return find_needs(commit, description, passes)
+
+
+CASES = {
+    "a function, and neither a local variable nor the test's input": (
+        'def shout(text, times=1):\n    result = text.upper()\n    return result * times or "so quiet"\n',
+        'import calc\nresult = calc.shout("so quiet", times=2)\nassert result == "SO QUIETSO QUIET"\n',
+        ["`shout(text, times=1)` in `calc.py`"],
+    ),
+    "a new parameter": (
+        "def half(n, exact=False):\n    return n / 2 if exact else n\n",
+        "import calc\nassert calc.half(1, exact=True) == 0.5\n",
+        ["a parameter `exact` of `half`"],
+    ),
+    "a message in two strings, and its type": (
+        'def half(n):\n    raise ValueError(\n        f"{n!r} is below "\n        "the floor"\n    )\n',
+        FAILS.format("ValueError as error", 'assert "the floor" in str(error)'),
+        ['the exact text "<repr of n> is below the floor"', "an error of the type `ValueError`"],
+    ),
+    "no message that the tests never read": (
+        'def half(n):\n    raise ValueError("it is below the floor")\n',
+        FAILS.format("Exception", 'print("below the floor")'),
+        [],
+    ),
+    "a message of which the tests read one word": (
+        'def half(n):\n    raise Exception("Negative numbers have no half: %d" % n)\n',
+        FAILS.format("Exception as error", 'assert "negative" in str(error).lower()'),
+        ['the exact text "Negative numbers have no half: <value>"'],
+    ),
+    "a key": (
+        'def half(n):\n    return {"remainder": n % 2}\n',
+        'import calc\nassert calc.half(3)["remainder"] == 1\n',
+        ["the name `remainder` in `calc.py`"],
+    ),
+    "no name of a library": (
+        "import math\ndef half(n):\n    return math.floor(n / 2)\n",
+        "import calc, math\nassert calc.half(3) == math.floor(1.5)\n",
+        [],
+    ),
+    "no text that is code": (
+        'def half(n):\n    return eval("round(n / 2) if n else n")\n',
+        'import calc\nassert calc.half(4) == 2, "round"\n',
+        [],
+    ),
+}
+
+
+@pytest.mark.parametrize(("code", "test", "facts"), CASES.values(), ids=CASES)
+def test_a_prompt_lists(repo, code, test, facts):
+    needs = needs_of(repo, {"calc.py": HALF}, {"calc.py": code, "test_calc.py": test})
+    assert (needs.facts, needs.private_names) == (facts, [])
+
+
+def test_a_new_module_is_listed_and_a_private_name_wants_review(repo):
+    after = {"units.py": "_SCALE = 2\n", "test_calc.py": "from units import _SCALE\n"}
+    needs = needs_of(repo, {}, after, description="Add _SCALE")
+    assert needs.facts == ["a new file `units.py`", "`_SCALE` in `units.py`"]
+    (commit,) = candidates(repo.path, None, [])
+    assert prompt_for(commit, "Add a scale for units", needs, None).doubts == [
+        "the tests need a private name: _SCALE"
+    ]
+
+
+def test_javascript_templates_and_options_are_listed_as_readable_text(repo):
+    if not shutil.which("node"):
+        unless_missing("node is not installed")
+    code = """exports.add = (a, b, options = {}) => {
+      // It's a remark with a quote.
+      if (/['"]/.test(a)) return 'Quoted ' + a + ' is no number';
+      return options.lenient ? a : `Lonely operand ${a} has no partner`;
+    };"""
+    test = """const assert = require('assert'), { add } = require('./calc.js');
+    assert.match(add(4), /no partner/);
+    assert.equal(add('"'), 'Quoted " is no number');
+    assert.equal(add(4, 5, { lenient: true }), 4);"""
+    before = {"calc.js": "exports.add = (a, b) => a + b;"}
+    needs = needs_of(repo, before, {"calc.js": code, "calc.test.js": test}, ["node", "calc.test.js"])
+    assert needs.facts == [
+        'the exact text "Quoted <a> is no number"',
+        'the exact text "Lonely operand <a> has no partner"',
+        "the name `lenient` in `calc.js`",
+    ]
+
+
+def test_only_the_changed_python_tests_are_selected_unless_shared_code_changed(repo):
+    old = "pytestmark = 1\nLIMIT = 7\ndef test_a(): pass\ndef test_d(): LIMIT\n"
+    old += "class TestB:\n    def test_b(self): pass\n"
+    new = old.replace("(self): pass", "(self): 1").replace("7", "8")
+    new += "def helper(): pass\ndef test_c(): pass\n"
+    before = {"test_a.py": old, "test_b.py": old, "tests/test_data.py": "def test(): open('rows.csv')"}
+    after = {"test_a.py": new, "test_b.py": new.replace("= 1", "= 2"), "tests/rows.csv": "1", "a.py": "1"}
+    selection = changed_tests(commit_of(repo, before, after))
+    assert selection.files == ["test_a.py", "test_b.py", "tests/test_data.py"]
+    assert selection.ids == ["test_a.py::TestB::test_b", "test_a.py::test_c", "test_a.py::test_d"]
+
+
+def test_the_titles_of_new_tests_say_what_a_vague_message_does_not(repo):
+    tests = {
+        "test_a.py": "def test_old(): 1\ndef test_pager_keeps_the_stream_open(): pass\n"
+        'def test_b():\n    """The pager is closed once (#12). It calls `_close`."""\n',
+        "a.test.js": "it('stops at the last page', f);\nfor (const row of rows) it(`turns ${row}`, f);",
+    }
+    commit = commit_of(repo, {"test_a.py": "def test_old(): 1\n"}, {"a.py": "1", **tests})
+    names = {
+        "test_a.py": ["test_old", "test_pager_keeps_the_stream_open[3]", "test_b"],
+        "a.test.js": ["pager > stops at the last page", "turns 7"],
+    }
+    cases = [Case(id=f"{file}::{name}", file=file, status="passed") for file in names for name in names[file]]
+    prompt = prompt_for(commit, "Refactor pager stream handling", Needs(), titles(commit, cases))
+    assert prompt.text.splitlines()[2:] == [
+        "This behaviour must hold:",
+        "- pager keeps the stream open",
+        "- The pager is closed once.",
+        "- pager > stops at the last page",
+    ]
+    assert not prompt.doubts
+    for message in (
+        "Refactor pager stream handling",
+        "chore: lint all the files",
+        "Restrict repeated backtracking",
+    ):
+        assert prompt_for(commit, message, Needs(), []).doubts
+    assert not prompt_for(commit, "Make page() stop at the end", Needs(), []).doubts
