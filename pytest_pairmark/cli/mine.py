@@ -29,6 +29,7 @@ from .validate import positive
 
 # A flaky test does most harm where it fails a right patch. Each race runs both sides once more.
 _RUNS_ON_BASE, _RUNS_WITH_SOLUTION = 1, 2
+_REVIEW = ("pairmark", "validate", "-v", "--runs=1")
 _SHALLOW = (
     "This clone is shallow, so its older commits are missing: run `git fetch --unshallow` to mine them."
 )
@@ -151,7 +152,5 @@ def _print_next_steps(project: Project, out: Path, races: list[Path]) -> None:
     command = ["pairmark", "run", os.path.relpath(out)]
     if not folder_of(out, races):
         command += ["-o", f"pairmark_dirs={shlex.quote(os.path.relpath(out, project.rootdir))}"]
-    print(
-        plain(f"See each prompt beside its tests: {shlex.join(['pairmark', 'validate', '-v', command[2]])}")
-    )
+    print(plain(f"See each prompt beside its tests: {shlex.join([*_REVIEW, os.path.relpath(out)])}"))
     print(plain(f"Read the prompts, then race them: {shlex.join(command)}"))

@@ -22,8 +22,11 @@ _SOURCE = (".py", ".pyi", ".js", ".mjs", ".cjs", ".ts", ".go", ".rs", ".rb")
 
 def carry_problem(task: Task, top: Path) -> str | None:
     """The `carry` line, if a sample of the task's tests fails for want of an ignored file."""
+    checkers, hooks = Checkers(top), Conftests(top).hooks(task.path.parent)
     try:
-        paths = needed_paths(task, Checkers(top), Conftests(top).hooks(task.path.parent))
+        if not left_behind(task, checkers.for_task(task, hooks)):
+            return None
+        paths = needed_paths(task, checkers, hooks)
     except PairmarkError:
         return None  # a race, or `validate`, names that fault
     return advice(task, paths) if paths else None

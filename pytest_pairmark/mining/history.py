@@ -44,7 +44,7 @@ def candidates(repo: Path, since: str | None, races_folders: Sequence[Path]) -> 
         )
         if commit.tests and commit.code:
             found.append(commit)
-    return found
+    return _without_repeats(git, found)
 
 
 def is_shallow(repo: Path) -> bool:
@@ -103,6 +103,29 @@ def _merges_after_their_commits(ids: list[str], pull_requests: Mapping[str, list
         return position[oid], False
 
     return sorted(ids, key=place)
+
+
+def _without_repeats(git: Git, commits: list[Commit]) -> list[Commit]:
+    """A backport makes the same task again, and would count twice. So does a pull request that holds one."""
+    ids = lines(commit.id for commit in commits)
+    listing = ("log", "--no-walk", "--no-show-signature", "--format=%H %s", "--stdin")
+    rows = git.text(*listing, input=ids).split("\n") if commits else []
+    subjects = {oid: subject for oid, _, subject in (row.partition(" ") for row in rows)}
+
+    namesakes: dict[tuple[str, ...], Commit] = {}
+    repeats = set()
+    for commit in commits:
+        if commit.merged:
+            continue
+        key = (subjects[commit.id], *commit.code, *commit.tests)
+        if key in namesakes and _added(namesakes[key]) == _added(commit):
+            repeats.add(commit.id)
+        namesakes[key] = commit
+    return [commit for commit in commits if repeats.isdisjoint([commit.id, *commit.merged])]
+
+
+def _added(commit: Commit) -> list[str]:
+    return [file.added_text for file in (*commit.code_files, *commit.test_files)]
 
 
 def _changes(git: Git, parents: Mapping[str, str], omitted: list[str]) -> dict[str, dict[str, _Change]]:

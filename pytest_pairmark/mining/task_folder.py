@@ -1,6 +1,7 @@
 """The folder that `mine` writes to: task files, their hidden tests and solutions, and the defaults."""
 
 import os
+import re
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -65,15 +66,14 @@ class TaskFolder:
         self._write_defaults()
         self._load_pattern()
         files = [file for folder in races_folders for file in folder.rglob("[!_]*") if file.is_file()]
-        self._known = b"\n".join(file.read_bytes() for file in files if file.suffix.lower() in TASK_SUFFIXES)
+        tasks = [file for file in files if file.suffix.lower() in TASK_SUFFIXES]
+        self._known = "\n".join(f"{file.name}\n{file.read_text('utf-8', 'replace')}" for file in tasks)
 
     def has(self, commit: Commit) -> bool:
         """Whether a task was made from it, however that has been edited, renamed or moved since."""
         short_id = commit.id[:7]
-        if short_id.encode() not in self._known:
-            return False
-        marks = (f"x-commit: {commit.id}", f"x-commit: '{commit.id}'", f'x-commit: "{commit.id}"')
-        return any(mark.encode() in self._known for mark in (*marks, f"-{short_id}.diff"))
+        marks = rf"""x-commit: ["']?{commit.id}|-{short_id}\.(diff|yaml)\b"""
+        return short_id in self._known and re.search(marks, self._known) is not None
 
     def carry(self, paths: Sequence[str]) -> bool:
         """Add `carry` to this folder's defaults. False if they have one already, which is the user's."""
@@ -93,6 +93,8 @@ class TaskFolder:
         assert trial.hidden
         assert trial.solution
         hidden, solution = f"_hidden/{commit.stem}", f"_patches/{commit.stem}.diff"
+        for name in ("_hidden", "_patches"):  # other workers write here too
+            (self.path / name).mkdir(exist_ok=True)
         shutil.copytree(trial.hidden, clear(self.path, hidden), symlinks=True)
         shutil.copyfile(trial.solution, clear(self.path, solution))
         keys = {

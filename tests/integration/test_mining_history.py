@@ -54,6 +54,16 @@ def test_a_pull_request_is_one_task_only_where_none_of_its_commits_is(history):
     assert tasks(repo)[0]["prompt"].startswith("Print a second word\n\nTest it\n\nWrite it")
 
 
+def test_a_backport_makes_no_second_task(repo):
+    repo.git("checkout", "--quiet", "-b", "branch")
+    backport = feature(repo, "one")
+    repo.git("checkout", "--quiet", "main")
+    repo.commit({"notes.txt": "more"})
+    repo.git("cherry-pick", backport)
+    merge(repo, "The stable branch")
+    assert len(candidates(repo.path, None, [])) == 1
+
+
 def test_a_hopeless_commit_costs_one_run_and_is_remembered(history):
     repo = history
     repo.commit({"one.sh": "true", "tests/one.sh": "true"}, "Tidy up")
