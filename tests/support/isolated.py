@@ -53,19 +53,31 @@ def mount(how, source, target):
 
 
 def settings(url):
-    codex = (
-        'model = "gpt-5.5"\nmodel_provider = "mock"\nfeatures.plugins = false\nfeatures.apps = false\n'
-        f'[model_providers.mock]\nname = "mock"\nbase_url = "{url}/v1"\nwire_api = "responses"\n'
-        f'experimental_bearer_token = "{KEY}"\n'
-    )
-    gemini = {"security": {"auth": {"selectedType": "gemini-api-key"}}, "model": {"name": "gemini-2.5-pro"}}
-    gemini |= {"privacy": {"usageStatisticsEnabled": False}, "tools": {"allowed": ["run_shell_command"]}}
+    """The files in HOME that point each CLI at the scripted server."""
+    codex = f"""
+        model = "gpt-5.5"
+        model_provider = "mock"
+        features.plugins = false
+        features.apps = false
+
+        [model_providers.mock]
+        name = "mock"
+        base_url = "{url}/v1"
+        wire_api = "responses"
+        experimental_bearer_token = "{KEY}"
+    """
+    gemini = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "model": {"name": "gemini-2.5-pro"},
+        "privacy": {"usageStatisticsEnabled": False},
+        "tools": {"allowed": ["run_shell_command"]},
+    }
     opencode = {
         "model": "anthropic/claude-sonnet-4-5",
         "autoupdate": False,
         "enabled_providers": ["anthropic"],
+        "provider": {"anthropic": {"options": {"baseURL": f"{url}/v1"}}},
     }
-    opencode |= {"provider": {"anthropic": {"options": {"baseURL": f"{url}/v1"}}}}
     return {
         ".codex/config.toml": codex,
         ".gemini/settings.json": json.dumps(gemini),
@@ -73,39 +85,51 @@ def settings(url):
     }
 
 
-def main(folder):
-    assert [name for _, name in socket.if_nameindex()] == ["lo"], "there is a network"
-    scenario = json.loads((folder / "scenario.json").read_bytes())
+def environment(folder, scenario, url):
+    """All the variables that the command gets."""
+    env = {
+        "PATH": scenario["path"],
+        "HOME": str(folder / "home"),
+        "TMPDIR": str(folder / "tmp"),
+        "LANG": "C.UTF-8",
+        "SHELL": "/bin/bash",
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": KEY,
+        "GOOGLE_GEMINI_BASE_URL": url,
+        "GEMINI_API_KEY": KEY,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+        "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
+    env |= scenario["env"]
+    return {name: value.replace("$MODEL_URL", url) for name, value in env.items() if value is not None}
+
+
+def become_nobody(folder, needed):
+    """Give up root, once loopback is up and all that is needed can be read."""
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     subprocess.run(["chown", "-R", f"{NOBODY}:{NOBODY}", folder], check=True)
-    share_with_nobody([*map(Path, scenario["needed"])], folder / "stage")
+    share_with_nobody(needed, folder / "stage")
     os.setgroups([])
     os.setgid(NOBODY)
     os.setuid(NOBODY)
 
+
+def main(folder):
+    assert [name for _, name in socket.if_nameindex()] == ["lo"], "there is a network"
+    scenario = json.loads((folder / "scenario.json").read_bytes())
+    become_nobody(folder, [Path(path) for path in scenario["needed"]])
+
     model = Model(scenario, folder / "requests.jsonl").start()
     for name, content in (settings(model.url) | scenario["home"]).items():
-        (folder / "home" / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / "home" / name).write_text(content.replace("$MODEL_URL", model.url))
+        file = folder / "home" / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(content.replace("$MODEL_URL", model.url))
     (folder / "tmp").mkdir(exist_ok=True)
-    quiet = ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "PYTHONDONTWRITEBYTECODE"]
-    quiet += [f"OPENCODE_DISABLE_{name}" for name in ("MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")]
-    env = {
-        "PATH": scenario["path"],
-        "HOME": folder / "home",
-        "TMPDIR": folder / "tmp",
-        "LANG": "C.UTF-8",
-        "SHELL": "/bin/bash",
-        **dict.fromkeys(["ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"], model.url),
-        **dict.fromkeys(["ANTHROPIC_API_KEY", "GEMINI_API_KEY"], KEY),
-        **dict.fromkeys(quiet, "1"),
-    }
-    for name, value in scenario["env"].items():
-        if value is None:
-            del env[name]
-        else:
-            env[name] = value.replace("$MODEL_URL", model.url)
-    return subprocess.call([sys.executable, "-m", *scenario["command"]], cwd=folder / "repo", env=env)
+    command = [sys.executable, "-m", *scenario["command"]]
+    return subprocess.call(command, cwd=folder / "repo", env=environment(folder, scenario, model.url))
 
 
 if __name__ == "__main__":

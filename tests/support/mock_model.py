@@ -37,43 +37,51 @@ def halves(text):
     return [text[: len(text) // 2], text[len(text) // 2 :]]
 
 
+TOOLS = {
+    "claude": {"read": "Read", "shell": "Bash", "edit": "Edit", "write": "Write"},
+    "opencode": {"read": "read", "shell": "bash", "edit": "edit", "write": "write"},
+    "gemini": {"read": "read_file", "shell": "run_shell_command", "edit": "replace", "write": "write_file"},
+}
+
+
 def tool_call(dialect, step, cwd):
     """Translate a step into (tool name, arguments) for one CLI."""
     if "tool" in step:
         return step["tool"], step.get("input", {})
-    kind = next(k for k in ("read", "shell", "edit", "write") if k in step)
+    kind = next(kind for kind in ("read", "shell", "edit", "write") if kind in step)
     value, extra = step[kind], step.get("args", {})
     if dialect == "codex":
-        if kind in ("read", "shell"):
-            return "exec_command", {"cmd": value if kind == "shell" else f"cat {shlex.quote(value)}", **extra}
-        if kind == "edit":
-            lines = [f"*** Update File: {value['path']}", "@@"]
-            lines += ["-" + x for x in value["old"].splitlines()] + [
-                "+" + x for x in value["new"].splitlines()
-            ]
-        else:
-            lines = [f"*** Add File: {value['path']}"] + ["+" + x for x in value["content"].splitlines()]
-        return "apply_patch", "\n".join(["*** Begin Patch", *lines, "*** End Patch"])
-    names, path, old, new = {
-        "claude": (("Read", "Bash", "Edit", "Write"), "file_path", "old_string", "new_string"),
-        "opencode": (("read", "bash", "edit", "write"), "filePath", "oldString", "newString"),
-        "gemini": (
-            ("read_file", "run_shell_command", "replace", "write_file"),
-            "file_path",
-            "old_string",
-            "new_string",
-        ),
-    }[dialect]
+        return codex_call(kind, value, extra)
+    path, old, new = "file_path", "old_string", "new_string"
+    if dialect == "opencode":
+        path, old, new = "filePath", "oldString", "newString"
     if kind == "shell":
-        return names[1], {"command": value, "description": "Run a command", **extra}
+        args = {"command": value, "description": "Run a command"}
+    elif kind == "read":
+        args = {path: str(Path(cwd, value))}
+    elif kind == "write":
+        args = {path: str(Path(cwd, value["path"])), "content": value["content"]}
+    else:
+        args = {path: str(Path(cwd, value["path"])), old: value["old"], new: value["new"]}
+        if dialect == "gemini":
+            args["instruction"] = "Apply the edit"
+    return TOOLS[dialect][kind], args | extra
+
+
+def codex_call(kind, value, extra):
+    """Codex reads through the shell, and writes with a patch."""
+    if kind == "shell":
+        return "exec_command", {"cmd": value, **extra}
     if kind == "read":
-        return names[0], {path: str(Path(cwd, value)), **extra}
-    args = {path: str(Path(cwd, value["path"])), **extra}
-    if kind == "write":
-        return names[3], {**args, "content": value["content"]}
-    if dialect == "gemini":
-        args["instruction"] = "Apply the edit"
-    return names[2], {**args, old: value["old"], new: value["new"]}
+        return "exec_command", {"cmd": f"cat {shlex.quote(value)}", **extra}
+    if kind == "edit":
+        lines = [f"*** Update File: {value['path']}", "@@"]
+        lines += [f"-{line}" for line in value["old"].splitlines()]
+        lines += [f"+{line}" for line in value["new"].splitlines()]
+    else:
+        lines = [f"*** Add File: {value['path']}"]
+        lines += [f"+{line}" for line in value["content"].splitlines()]
+    return "apply_patch", "\n".join(["*** Begin Patch", *lines, "*** End Patch"])
 
 
 def anthropic_events(body, reply):
@@ -256,11 +264,10 @@ def prompt_text(body):
     for item in body.get("messages") or body.get("input") or body.get("contents") or []:
         if item.get("role") == "user" or item.get("type") == "agent_message":
             content = item.get("content") or item.get("parts") or []
-            out += (
-                [content]
-                if isinstance(content, str)
-                else [p.get("text") or p.get("encrypted_content") or "" for p in content]
-            )
+            if isinstance(content, str):
+                out.append(content)
+            else:
+                out += [part.get("text") or part.get("encrypted_content") or "" for part in content]
     return "\n".join(out)
 
 
@@ -360,10 +367,8 @@ class Handler(BaseHTTPRequestHandler):
         raw = self.rfile.read(int(self.headers.get("content-length") or 0))
         route = self.path.split("?")[0]
         if route.endswith("/messages"):
-            dialect, render = (
-                ("opencode" if "opencode" in self.headers.get("user-agent", "") else "claude"),
-                anthropic_events,
-            )
+            is_opencode = "opencode" in self.headers.get("user-agent", "")
+            dialect, render = "opencode" if is_opencode else "claude", anthropic_events
         elif route.endswith("/responses"):
             dialect, render = "codex", responses_events
         elif route.lower().endswith("generatecontent"):
@@ -372,15 +377,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.do_GET()
         if not any(h in self.headers for h in ("authorization", "x-api-key", "x-goog-api-key")):
             self.record(fault={"status": 401})
-            return self.send_json(
-                401,
-                {
-                    "error": {
-                        "type": "invalid_request_error",
-                        "message": "Missing bearer or basic authentication in header",
-                    }
-                },
-            )
+            message = "Missing bearer or basic authentication in header"
+            return self.send_json(401, {"error": {"type": "invalid_request_error", "message": message}})
         body = json.loads(raw)
         with self.server.lock:
             reply, fault = self.server.plan(dialect, body)
@@ -391,26 +389,31 @@ class Handler(BaseHTTPRequestHandler):
             return self.send_json(fault["status"], fault.get("body", default), fault.get("headers"))
         time.sleep(fault.get("hang", 0))
         events = list(render(body, reply))
-        if not (body.get("stream") or "stream" in route):
-            if fault.get("cut"):
-                self.close_connection = True
-                return None
-            return self.send_json(
-                200, gemini_whole(events) if dialect == "gemini" else anthropic_message(events)
-            )
+        if body.get("stream") or "stream" in route:
+            return self.send_stream(events, cut=fault.get("cut"))
+        if fault.get("cut"):
+            self.close_connection = True
+            return None
+        return self.send_json(200, gemini_whole(events) if dialect == "gemini" else anthropic_message(events))
+
+    def send_stream(self, events, cut):
+        """Send server-sent events. With `cut`, drop the connection after half of them."""
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.send_header("transfer-encoding", "chunked")
         self.end_headers()
-        for event in events[: max(1, len(events) // 2)] if fault.get("cut") else events:
-            data = (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
-            self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data.encode()))
-        if fault.get("cut"):
+        if cut:
+            events = events[: max(1, len(events) // 2)]
+        for event in events:
+            frame = f"data: {json.dumps(event)}\n\n"
+            if "type" in event:
+                frame = f"event: {event['type']}\n{frame}"
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(frame), frame.encode()))
+        if cut:
             time.sleep(0.1)
             self.close_connection = True
         else:
             self.wfile.write(b"0\r\n\r\n")
-        return None
 
 
 def gemini_whole(events):
