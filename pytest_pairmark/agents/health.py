@@ -53,7 +53,7 @@ def examine(agent: Agent, settings: Mapping[str, bytes] | None = None, workdir: 
             clear(top, path).write_bytes(content)
         folder = top / workdir
         folder.mkdir(parents=True, exist_ok=True)
-        return _examine(cli, Setup(cli.name, agent.args, agent.model, env, folder))
+        return _examine(cli, Setup(cli.name, agent.args, env, folder))
 
 
 def _examine(cli: type[Cli], setup: Setup) -> Health:

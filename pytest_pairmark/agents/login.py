@@ -13,7 +13,6 @@ class Setup:
 
     program: str
     args: Sequence[str]  # the entry's own
-    model: str | None
     env: Mapping[str, str]
     folder: Path  # its working directory, with the settings files that a tree would have
 

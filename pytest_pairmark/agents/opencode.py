@@ -60,9 +60,7 @@ class OpenCode(Cli):
 
     @staticmethod
     def login(setup: Setup) -> Login:
-        provider, slash, _ = (setup.model or "").partition("/")
-        account = f"for {provider}" if slash else "for its model's provider"
-        doubt = f"it takes the login {account} from its settings, `opencode auth login` or a variable"
+        doubt = "its provider's login may come from its settings, `opencode auth login` or a variable"
         return Login("not checked (it depends on the provider)", doubt=doubt)
 
     def contestant(self, allowed: Sequence[str] | None, web: bool, folder: Path) -> Launch:

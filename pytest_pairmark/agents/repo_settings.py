@@ -30,14 +30,14 @@ def settings_for(agent: Agent, task: Task) -> dict[str, bytes]:
     for path in agent.files.keys() & paths:
         found.pop(path, None)
         origin = agent.files[path]
-        if origin and origin.is_file():
-            found[path] = origin.read_bytes()
+        if origin and agent.copy_of(origin).is_file():
+            found[path] = agent.copy_of(origin).read_bytes()
     return found
 
 
-def settings_in(tree: Path, workdir: str, agent: Agent) -> dict[str, bytes]:
+def settings_in(agent: Agent, top: Path, workdir: str) -> dict[str, bytes]:
     """The same of a tree that has been built."""
-    return _read(tree, _paths(agent, workdir))
+    return _read(top, _paths(agent, workdir))
 
 
 def _paths(agent: Agent, workdir: str) -> tuple[str, ...]:

@@ -38,7 +38,7 @@ def pytest_pairmark_prepare(task: Task, tree: Tree) -> None:
 
 @last
 def pytest_pairmark_agent(agent: Agent, brief: str, tree: Tree) -> AgentResult | None:
-    refuse_unready(agent, full_auto=tree.step.allowed is None)
+    refuse_unready(agent, tree, full_auto=tree.step.allowed is None)
     if agent.patch:
         agent = agent.but(patch=agent.copy_of(agent.patch))
     tree.step.result = agents.work(agent, brief, tree)
@@ -62,8 +62,11 @@ def pytest_pairmark_flags(task: Task, patch: Patch) -> list[Flag]:
 
 @last
 def pytest_pairmark_judge(judge: Agent, ballot: Ballot, tree: Tree) -> Answer | None:
-    tree.step.result = result = agents.consult(judge, ballot.prompt, SCHEMA, tree)
-    return read_answer(result.summary, ballot) if result and result.status == "finished" else None
+    result = agents.consult(judge, ballot.prompt, SCHEMA, tree)
+    tree.step.result = result
+    if result is None or result.status != "finished":
+        return None
+    return read_answer(result.summary, ballot)
 
 
 @last

@@ -3,47 +3,55 @@
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterator, Mapping
 
 from ..agents import CLIS
 from ..agents.health import Health, examine, refusal
+from ..agents.repo_settings import settings_for, settings_in
 from ..errors import PairmarkError
 from ..model import Agent, Task
 from ..process import environment
 from ..tasks.commands import first_word, script_of
 from ..tasks.lineup import Role
+from ..workspace.tree import Tree
 
-_examined: dict[str, Health] = {}
-
-
-def health(agent: Agent) -> Health | None:
-    """Of a known CLI. Asked once for each environment, as it takes a process or two."""
-    if agent.cli not in CLIS:
-        return None
-    key = repr((agent.cli, hash(frozenset(environment(agent.env).items()))))
-    if key not in _examined:
-        _examined[key] = examine(agent)
-    return _examined[key]
+_examined: dict[Hashable, Health] = {}
 
 
-def cli_problems(agent: Agent, *, full_auto: bool) -> list[str]:
-    if not (found := health(agent)):
-        return []
-    if agent.effort and not CLIS[agent.cli or ""].takes_effort:
-        return [f"{agent.cli} has no setting for `effort`: take it out of the entry `{agent.name}`"]
-    refused = refusal(agent) if full_auto and found.version else None
-    return [*found.problems, refused] if refused else found.problems
+def health(agent: Agent, task: Task | None = None) -> Health | None:
+    """The state of an entry's CLI, or None if it has no known one.
+
+    With a task, its repo's settings count. They can change the login and who pays, but not the version.
+    """
+    if task is None:
+        return _health(agent, {}, ".")
+    return _health(agent, settings_for(agent, task), task.workdir)
 
 
-def refuse_unready(agent: Agent, *, full_auto: bool) -> None:
-    if found := cli_problems(agent, full_auto=full_auto):
+def cli_problems(agent: Agent, task: Task | None = None, *, full_auto: bool) -> list[str]:
+    """Why an entry's CLI could not work."""
+    return _cli_problems(agent, health(agent, task), full_auto)
+
+
+def refuse_unready(agent: Agent, tree: Tree | None = None, *, full_auto: bool) -> None:
+    """Raise PairmarkError if an entry's CLI could not work. With a tree, the settings in it count."""
+    if tree is None:
+        state = health(agent)
+    else:
+        workdir = os.path.relpath(tree.workdir, tree.path)
+        state = _health(agent, settings_in(agent, tree.path, workdir), workdir)
+    found = _cli_problems(agent, state, full_auto)
+    if found:
         raise PairmarkError("\n".join(found))
 
 
 def entries(task: Task) -> Iterator[tuple[Role, Agent]]:
     """All who may be called. A single agent has no duel, and so no judges."""
-    yield from (("agents", agent) for agent in task.agents)
-    yield from (("judges", judge) for judge in task.judges if len(task.agents) > 1)
+    for agent in task.agents:
+        yield "agents", agent
+    if len(task.agents) > 1:
+        for judge in task.judges:
+            yield "judges", judge
 
 
 def problems(task: Task, hooked: Collection[Role], not_called: Collection[str] = ()) -> list[str]:
@@ -55,26 +63,55 @@ def problems(task: Task, hooked: Collection[Role], not_called: Collection[str] =
     for role, entry in entries(task):
         if role in hooked or (role == "agents" and entry.name in not_called):
             continue
-        found += cli_problems(entry, full_auto=role == "agents" and not task.sandboxed)
-        if entry.command and (problem := _command_problem(task, entry.command)):
+        found += cli_problems(entry, task, full_auto=role == "agents" and not task.sandboxed)
+        problem = entry.command and _command_problem(task, entry.command)
+        if problem:
             found.append(f"the command of `{entry.name}` {problem}")
     return list(dict.fromkeys(found))
 
 
 def notices(task: Task) -> list[str]:
     """What the user should know before anything is spent."""
-    states = filter(None, (health(entry) for _, entry in entries(task)))
-    return [notice for state in states for notice in state.notices]
+    found: list[str] = []
+    for _, entry in entries(task):
+        state = health(entry, task)
+        if state:
+            found += state.notices
+    return found
+
+
+def _health(agent: Agent, settings: Mapping[str, bytes], workdir: str) -> Health | None:
+    """Asked once for all that can change the answer, as it takes a process or two."""
+    if agent.cli not in CLIS:
+        return None
+    place = (workdir, frozenset(settings.items())) if settings else None
+    key = (agent.cli, tuple(agent.args), frozenset(environment(agent.env).items()), place)
+    if key not in _examined:
+        _examined[key] = examine(agent, settings, workdir)
+    return _examined[key]
+
+
+def _cli_problems(agent: Agent, state: Health | None, full_auto: bool) -> list[str]:
+    if state is None:
+        return []
+    if agent.effort and not CLIS[agent.cli or ""].takes_effort:
+        return [f"{agent.cli} has no setting for `effort`: take it out of the entry `{agent.name}`"]
+    refused = full_auto and state.version and refusal(agent)
+    if refused:
+        return [*state.problems, refused]
+    return state.problems
 
 
 def _command_problem(task: Task, command: str) -> str | None:
+    """Why the program that a command starts with is sure not to run."""
+    script = script_of(command, task.path.parent)
+    if script:
+        if os.access(script, os.X_OK):
+            return None
+        return f"cannot be run: `chmod +x {os.path.normpath(script)}`"
     word = first_word(command)
-    if script := script_of(command, task.path.parent):
-        if not os.access(script, os.X_OK):
-            return f"cannot be run: `chmod +x {os.path.normpath(script)}`"
-        return None
-    in_tree = task.setup or task.base or (task.repo / task.workdir / word).exists()
-    if word.startswith("./") and not in_tree:
+    may_be_in_tree = task.setup or task.base or (task.repo / task.workdir / word).exists()
+    if word.startswith("./") and not may_be_in_tree:
         return f"names {word}, which is not beside its YAML file: fix the path"
     if re.fullmatch(r"/[\w./+-]+", word) and not shutil.which(word):
         return f"names {word}, which is no program: fix the path"
