@@ -32,8 +32,8 @@ class Measure(NamedTuple):
     def tick(self, value: float) -> str:
         """A round value on an axis."""
         if self.name == "cost":
-            return f"${value:g}"
-        return count(value) if self.name == "tokens" else f"{value:g}s"
+            return f"${value:.2f}" if round(value, 2) == round(value, 9) else f"${value:g}"
+        return count(value) if self.name == "tokens" else f"{value:,g}s"
 
 
 class Preference(NamedTuple):
@@ -56,8 +56,12 @@ class Batch:
 
     @cached_property
     def labels(self) -> dict[str, str]:
-        """By name, in order of appearance."""
-        return words.agent_labels(self.races, self.standings.agents)
+        """By name, in the order of the standings. One race keeps its task's order."""
+        labels = words.agent_labels(self.races, self.standings.agents)
+        if len(self.races) == 1:
+            return labels
+        ranked = {each.agent: labels[each.agent] for each in self.ranking}
+        return ranked | labels
 
     @cached_property
     def hues(self) -> dict[str, int]:
@@ -143,11 +147,11 @@ class Batch:
         if evidence is None:
             return ""
         if self.answer:
-            risk = f"Such an answer is wrong at most {ALPHA:.0%} of the time, however often one looks."
+            risk = f"This test gives such an answer wrongly in at most {ALPHA:.0%} of comparisons."
         else:
-            risk = f"Nobody is named until the risk of a wrong answer is at most {ALPHA:.0%}."
+            risk = f"Nobody is named until the risk of naming the wrong one is at most {ALPHA:.0%}."
         strength, needed = words.strength(evidence.strength), words.strength(evidence.needed)
-        return f"{risk} The evidence that {self.claim} stands at {strength}, where {needed} is needed."
+        return f"{risk} The evidence (an e-value) that {self.claim} is {strength}; it takes {needed}."
 
     # What stands behind it.
 

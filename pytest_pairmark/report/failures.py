@@ -77,9 +77,12 @@ def _causes_in(check: CheckResult, on_base: CheckResult | None) -> set[str]:
         return {LINT}
     if on_base is None or on_base.passed:
         return {BROKE}
-    if not check.failures:
-        return {MISSED}
-    return {BROKE if failure.new else MISSED for failure in check.failures}
+    if check.failures:
+        return {BROKE if failure.new else MISSED for failure in check.failures}
+    # An older run stored names alone. Where the base fails none of them, they are new.
+    if check.failed_tests and on_base.failed_tests and set(check.failed_tests).isdisjoint(on_base.failed_tests):
+        return {BROKE}
+    return {MISSED}
 
 
 def _is_lint_or_types(check: CheckResult) -> bool:

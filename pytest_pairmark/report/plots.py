@@ -67,7 +67,7 @@ def solving_against(measure: Measure, batch: Batch) -> Scatter:
             continue
         dot = Dot(
             agent=standing.agent,
-            name=names[standing.agent],
+            name=batch.labels[standing.agent].replace(standing.agent, names[standing.agent], 1),
             x=x(used.mean),
             y=y(standing.solve_rate),
             x_interval=_both(x, used.interval) if used.interval else None,
@@ -128,16 +128,19 @@ def _round_steps(highest: float) -> list[float]:
 
 
 def _with_labels_apart(dots: Sequence[Dot]) -> list[Dot]:
-    """The dots, given from the top down, with each label moved clear of the one above it."""
+    """The dots, with each label moved clear of those before it."""
     placed: list[Dot] = []
     for dot in dots:
-        highest_free = placed[-1].label_y + _LABEL_HEIGHT if placed else 0
-        placed.append(dot._replace(label_y=max(dot.y, highest_free)))
-    # Those that were pushed below the plot go back up.
-    for index, dot in enumerate(placed):
-        lowest_free = 100 - (len(placed) - 1 - index) * _LABEL_HEIGHT
-        placed[index] = dot._replace(label_y=min(dot.label_y, lowest_free))
+        # Labels run towards the middle, so any two at one height may meet.
+        taken = [other.label_y for other in placed]
+        free = [y for y in _heights_near(dot.y) if all(abs(y - other) >= _LABEL_HEIGHT for other in taken)]
+        placed.append(dot._replace(label_y=free[0] if free else dot.y))
     return placed
+
+
+def _heights_near(y: float) -> list[int]:
+    """Whole heights in the plot, nearest first."""
+    return sorted(range(101), key=lambda height: abs(height - y))
 
 
 def _percent(value: float, start: float, end: float) -> float:

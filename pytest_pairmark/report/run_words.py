@@ -37,7 +37,8 @@ def gate_failures(run: Run, labels: Mapping[str, str]) -> list[str]:
             regressed.setdefault(agent, []).append(race.task)
     found = []
     for agent, tasks in regressed.items():
-        found.append(f"{labels[agent]} regressed on {some(dict.fromkeys(tasks), _MOST_NAMED)}")
+        names = some(dict.fromkeys(tasks), _MOST_NAMED)
+        found.append(f"{labels[agent]} regressed on {plural(len(set(tasks)), 'task')}: {names}")
     if run.gate is None:
         return found
     for gated in run.gate.agents:
@@ -53,7 +54,7 @@ def spend(run: Run) -> str:
     """All that this run paid for, and what that figure leaves out."""
     calls: list[Attempt | Hearing] = []
     for race in run.races:
-        calls += race.calls
+        calls += [call for call in race.calls if not _is_stored_patch(call)]
     paid = [call for call in calls if call.reused_from is None]
     total = Figures.total(paid)
 
@@ -76,3 +77,7 @@ def spend(run: Run) -> str:
     if reused := len(calls) - len(paid):
         sentences.append(f"Reused at no cost: {plural(reused, 'call')}.")
     return " ".join(sentences)
+
+
+def _is_stored_patch(call: Attempt | Hearing) -> bool:
+    return isinstance(call, Attempt) and call.kind == "patch"
