@@ -6,6 +6,7 @@ import stored_runs as stored
 
 from pytest_pairmark.model import CheckResult, Flag
 from pytest_pairmark.model.checks import Failure
+from pytest_pairmark.report.html import write_report
 
 THE_TASKS_TEST = Failure(id="tests/test_login.py::test_limit", message="assert 200 == 429")
 ANOTHER_TEST = Failure(id="tests/test_cart.py::test_total", message="KeyError: 'price'", new=True)
@@ -42,3 +43,9 @@ def comparison(folder, tasks, agents, opinions=(), **fields):
             attempts[agent] = failure | {"cost_usd": cost * chance.lognormvariate(0, 0.5)}
         races.append(stored.race(folder, f"task-{number}", attempts, opinions))
     return stored.run(folder, races, **fields)
+
+
+def report(run):
+    """Write a run's report, and return its address."""
+    write_report(run, run.folder / "report.html")
+    return (run.folder / "report.html").as_uri()

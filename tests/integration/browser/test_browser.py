@@ -2,67 +2,21 @@
 
 import itertools
 import json
-import os
 import re
 import shlex
-import shutil
 import struct
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 import stored_runs as stored
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from stored_batches import report
 
 from pytest_pairmark.model import Event
-from pytest_pairmark.report.html import write_report
-from pytest_pairmark.report.live import LivePage
 from pytest_pairmark.report.receipt import write_receipts
 from pytest_pairmark.text import plain
-
-QUIET = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if path is None:
-        give_up = pytest.fail if os.environ.get("PAIRMARK_TEST_REQUIRE") == "1" else pytest.skip
-        give_up("no chromium, chromium-browser or google-chrome on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=QUIET)
-
-
-@pytest.fixture
-def page(browser):
-    """A page on which any error in the console fails the test."""
-    errors = []
-    with browser.new_page() as page:
-        page.on("console", lambda message: message.type == "error" and errors.append(message.text))
-        page.on("pageerror", errors.append)
-        yield page
-    assert errors == []
-
-
-@pytest.fixture
-def live():
-    with closing(LivePage([("one", "first task"), ("two", stored.HOSTILE)])) as live:
-        yield live
-
-
-def report(run):
-    write_report(run, run.folder / "report.html")
-    return (run.folder / "report.html").as_uri()
 
 
 def batch(folder):

@@ -1,0 +1,134 @@
+"""What the report, the receipt and the summary say of a run as a whole."""
+
+import re
+from html import unescape
+
+import pytest
+import stored_runs as stored
+from stored_batches import FAILING, THE_TASKS_TEST, comparison, report
+
+from pytest_pairmark.model import OwnTests, Standings
+from pytest_pairmark.report import fit
+from pytest_pairmark.report.html import write_standings
+from pytest_pairmark.report.markdown import summary
+from pytest_pairmark.report.outputs import write_outputs
+from pytest_pairmark.report.receipt import write_receipts
+from pytest_pairmark.stats.usage import usage
+
+
+def text_of(path):
+    markup = path.read_text(encoding="utf-8")
+    return " ".join(unescape(re.sub(r"(?s)<(style|script)>.*?</\1>|<[^>]*>", " ", markup)).split())
+
+
+def page(run):
+    report(run)
+    return text_of(run.folder / "report.html")
+
+
+def receipt(run):
+    write_receipts(run)
+    return text_of(run.folder / "receipt.svg")
+
+
+@pytest.fixture(scope="module")
+def decided(tmp_path_factory):
+    return comparison(tmp_path_factory.mktemp("run"), 14, {"codex": (0, 0.4), "claude": (1, 1.1)})
+
+
+@pytest.mark.parametrize("output", [page, receipt, summary])
+def test_the_decision_and_its_sureness_come_before_the_standings(decided, output):
+    text = output(decided)
+    order = ["claude solves more", decided.standings.decision.reason, "at most 5%", "100%"]
+    places = [text.index(each) for each in order]
+    assert places == sorted(places)
+
+
+def test_a_run_that_was_stored_without_a_decision_gets_one(decided):
+    assert summary(decided.but(standings=Standings())) == summary(decided)
+
+
+def test_the_page_of_standings_has_the_decision_and_the_numbers_of_both_plots(decided, tmp_path):
+    write_standings(decided.standings, usage(decided.races), 3, tmp_path / "standings.html")
+    text = text_of(tmp_path / "standings.html")
+    assert f"Standings over 3 runs claude solves more {decided.standings.decision.reason}" in text
+    assert re.search(r"Cost of one attempt claude 100% \d+% to 100% \$[\d.]+ \$[\d.]+ to \$", text)
+    assert "Evidence (e-value) 1 +100" in text
+
+
+@pytest.mark.parametrize(
+    ("unreported", "measure"),
+    [([], "cost"), (["cost_usd"], "tokens"), (["cost_usd", "output_tokens"], "time")],
+)
+def test_solving_is_plotted_against_the_best_measure_that_all_report(tmp_path, unreported, measure):
+    attempts = {"claude": {}, "codex": {"cost_usd": 0.5} | dict.fromkeys(unreported)}
+    races = [stored.race(tmp_path, task, attempts, []) for task in "ab"]
+    assert f"Solve rate against {measure}" in page(stored.run(tmp_path, races))
+
+
+@pytest.mark.parametrize("output", [page, summary])
+def test_a_possibly_unfair_task_is_listed_with_its_test_and_prompt(tmp_path, output):
+    stumped = dict.fromkeys(["claude", "codex"], FAILING["missed the task's tests"])
+    races = [stored.race(tmp_path), stored.race(tmp_path, "riddle", stumped, prompt="Guess the name.")]
+    listed = output(stored.run(tmp_path, races)).partition("Possibly unfair")[2][:300]
+    assert re.search(f"riddle.*{THE_TASKS_TEST.id}.*Guess the name", listed)
+
+
+@pytest.mark.parametrize("output", [page, summary])
+def test_a_race_tells_of_own_tests_reuse_sealing_and_estimates(tmp_path, output):
+    claude = {
+        "own_tests": OwnTests(count=3, red_on_base=2, red_on={"codex": ["test_negative"]}),
+        "sealed": True,
+        "withheld": ["the host example.org was refused"],
+        "cost_estimated": True,
+    }
+    race = stored.race(tmp_path, attempts={"claude": claude, "codex": {"reused_from": "an-old-run"}})
+    text = output(stored.run(tmp_path, [race]))
+    told = ["2 failing on the base", "1 failing on codex", "not sealed", "example.org was refused"]
+    assert [each for each in [*told, "an-old-run", "1.20 (est.)"] if each not in text] == []
+
+
+def test_a_summary_ends_with_all_that_this_run_paid_for(tmp_path):
+    judged = stored.opinion("judge", "claude", ["claude", "codex"]).but(cost_usd=0.1)
+    attempts = {"claude": {}, "codex": {"cost_usd": 50, "reused_from": "an-old-run"}}
+    race = stored.race(tmp_path, attempts=attempts, opinions=[judged])
+    race = race.but(retries=[race.attempts[0]])
+    last_line = summary(stored.run(tmp_path, [race])).splitlines()[-1]
+    assert last_line.startswith("Spent \\$2.50 and 1.1M tokens")
+    assert last_line.endswith("Reused at no cost: 1 call.")
+
+
+@pytest.mark.parametrize("output", [page, summary])
+def test_an_interrupted_attempt_is_stopped_and_nothing_else(tmp_path, output):
+    halted = {"interrupted": True, "status": "timed_out", "solved": False, "checks": []}
+    race = stored.race(tmp_path, attempts={"claude": halted}, outcome="error")
+    text = output(stored.run(tmp_path, [race], finished=None))
+    assert "0 of 1 race ended, 1 stopped under way" in text
+    assert not re.search("(?i)timed out|not solved", text)
+
+
+def test_a_steps_summary_is_appended_to_and_another_file_is_replaced(tmp_path, monkeypatch):
+    run = stored.run(tmp_path, [stored.race(tmp_path)])
+    step, other = tmp_path / "step", tmp_path / "other"
+    monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(step))
+    for path in (step, other):
+        path.write_text("Earlier")
+        write_outputs(run, {"markdown": path})
+    assert step.read_text(encoding="utf-8") == f"Earlier\n\n{summary(run)}"
+    assert other.read_text(encoding="utf-8") == summary(run)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["x" * 30 + "-one", "x" * 30 + "-two"],
+        ["x" * 30 + "1" + "y" * 30, "x" * 30 + "2" + "y" * 30],
+        ["x" * 30, "x" * 31, "x" * 32],
+        [f"{'x' * 30}{a}{'y' * 30}{b}" for a in "12" for b in "12"],
+        ["制限" * 20 + "甲", "制限" * 20 + "乙"],
+    ],
+)
+def test_shortened_names_fit_and_stay_apart(names):
+    short = set(fit.distinct(names, 15).values())
+    assert len(short) == len(names)
+    assert max(map(fit.width, short)) <= 15
