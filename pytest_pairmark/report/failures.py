@@ -80,11 +80,8 @@ def _causes_in(check: CheckResult, on_base: CheckResult | None) -> set[str]:
     if check.failures:
         return {BROKE if failure.new else MISSED for failure in check.failures}
     # An older run stored names alone. Where the base fails none of them, they are new.
-    if (
-        check.failed_tests
-        and on_base.failed_tests
-        and set(check.failed_tests).isdisjoint(on_base.failed_tests)
-    ):
+    now, before = set(check.failed_tests), set(on_base.failed_tests)
+    if now and before and now.isdisjoint(before):
         return {BROKE}
     return {MISSED}
 

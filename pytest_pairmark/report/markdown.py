@@ -186,7 +186,7 @@ def _races(races: Sequence[Race]) -> Iterator[str]:
 def _race_row(race: Race) -> list[str]:
     results = []
     for attempt in race.attempts:
-        result = "regressed" if attempt.agent in race.regressed else words.standing(attempt)
+        result = "regressed" if attempt.agent in race.regressed else attempt.standing
         results.append(f"{attempt.label}: {result}")
     return [
         inert(race.name),

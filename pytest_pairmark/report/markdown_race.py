@@ -34,7 +34,7 @@ def _remarks(race: Race) -> Iterator[tuple[str, str]]:
             topic = "Dissent" if opinion.dissent else "Judge"
             flip = ", and flipped in the swap" if opinion.flipped else ""
             yield topic, f"{opinion.label} {words.pick(race, opinion.pick)}{flip}. {opinion.keyed_reason}"
-    if race.message and not words.stopped(race):
+    if race.message and not race.stopped:
         topic = "Note" if race.outcome == "passed" else words.outcome(race).capitalize()
         yield topic, race.message
     for note in race.notes:
@@ -57,7 +57,7 @@ def _evidence(race: Race) -> Iterator[list[str]]:
     def row(topic: str, cell: Callable[[Attempt], str]) -> list[str]:
         return [topic, *map(cell, attempts)]
 
-    yield row("Result", lambda attempt: f"**{words.standing(attempt)}**")
+    yield row("Result", lambda attempt: f"**{attempt.standing}**")
     for name, (on_base, *results) in words.check_rows(race).items():
         yield [f"Check {inert(name)} (base: {_check(on_base)})", *map(_check, results)]
     if any(attempt.own_tests for attempt in attempts):

@@ -15,7 +15,7 @@ def interruption(run: Run) -> str:
     if run.finished and len(run.races) >= len(run.planned):
         return ""
     planned = max(len(run.planned), len(run.races))
-    under_way = sum(map(words.stopped, run.races))
+    under_way = sum(race.stopped for race in run.races)
     parts = [f"{len(run.races) - under_way:,} of {plural(planned, 'race')} ended"]
     if under_way:
         parts.append(f"{under_way:,} stopped under way")

@@ -45,8 +45,7 @@ def _environment() -> Environment:
     )
     filters = (text.clip, text.count, text.duration, text.money, text.one_line, text.plural, text.some)
     environment.filters |= {function.__name__: function for function in filters}
-    environment.filters |= {"percent": words.percent, "standing": words.standing, "shell": quote}
-    environment.tests["stopped"] = words.stopped
+    environment.filters |= {"percent": words.percent, "shell": quote}
     environment.globals |= {"fit": fit, "plots": plots, "run_words": run_words, "words": words}
     environment.globals |= {"label": label, "asset": _asset, "policy": _policy}
     return environment

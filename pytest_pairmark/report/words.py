@@ -63,23 +63,13 @@ def pick(race: Race, picked: str | None) -> str:
     return f"picked {named(race, picked)}"
 
 
-def stopped(race: Race) -> bool:
-    """Whether it was under way when the run ended."""
-    return race.message == "The race was cut short." or any(each.interrupted for each in race.attempts)
-
-
 def outcome(race: Race) -> str:
     """How a race ended, as pytest reported it."""
-    if stopped(race):
+    if race.stopped:
         return "stopped"
-    if race.outcome == "failed" and race.expect.rate is not None and not race.regressed:
+    if race.xfailed:
         return "xfailed"
     return race.outcome
-
-
-def standing(attempt: Attempt) -> str:
-    """An attempt's result in a word or two."""
-    return "stopped" if attempt.interrupted else attempt.standing
 
 
 def mishap(attempt: Attempt) -> str:
@@ -91,7 +81,7 @@ def mishap(attempt: Attempt) -> str:
 
 def headline(race: Race, duel: Duel | None = None) -> str:
     """The result of a race, or of one of its duels."""
-    if duel is None and stopped(race):
+    if duel is None and race.stopped:
         return "Stopped"
     decided = duel or race
     if decided.result == "win" and decided.winner:
@@ -116,7 +106,7 @@ def verdict(race: Race, duel: Duel | None = None) -> str:
 
 def rule(race: Race, duel: Duel | None = None) -> str:
     """What decided, as a sentence."""
-    if duel is None and stopped(race):
+    if duel is None and race.stopped:
         return "The run ended while this race was under way, so there is no verdict."
     if race.result is None:
         return "No agent ran, so there is no verdict."

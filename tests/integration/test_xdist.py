@@ -1,21 +1,11 @@
 """Many workers, here and elsewhere."""
 
-import subprocess
-import sys
 from collections import Counter
 
+from remote import socket_worker
 from sample import FIX, WRONG, answer, fingerprint, prefers, say
 
 from pytest_pairmark.store import Store
-
-SOCKET_WORKER = """
-from execnet.gateway_base import get_execmodel
-from execnet.script import socketserver
-socketserver.execmodel = model = get_execmodel("thread")
-listener = socketserver.bind_and_listen("127.0.0.1:0", model)
-print("port", listener.getsockname()[1], flush=True)
-socketserver.startserver(listener, loop=False)
-"""
 
 
 def test_sixteen_races_under_eight_workers_need_no_lock_in_the_users_git(repo):
@@ -73,14 +63,8 @@ def test_a_remote_worker_gets_the_base_and_sends_everything_back(repo):
     repo.git("clone", "--quiet", ".", clone)
     repo.commit({"notes.txt": "newer than the clone"})
     repo.write({"new": "dirty"})
-    with subprocess.Popen(
-        [sys.executable, "-c", SOCKET_WORKER], cwd=clone, stdout=subprocess.PIPE, text=True
-    ) as server:
-        try:
-            port = next(line for line in server.stdout if line.startswith("port")).split()[1]
-            result = repo.pytest("--pairmark", "-d", f"--tx=socket=127.0.0.1:{port}//chdir={clone}")
-        finally:
-            server.kill()
+    with socket_worker(clone) as worker:
+        result = repo.pytest("--pairmark", "-d", worker)
     result.assert_outcomes(passed=2)
     race = repo.run.races[1]
     assert (race.winner, (clone / ".pairmark").exists()) == ("a", False)

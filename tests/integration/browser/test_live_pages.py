@@ -8,10 +8,14 @@ from contextlib import closing, contextmanager
 
 import pytest
 from playwright.sync_api import expect
+from remote import socket_worker
 from sample import FIX, wait_until
 
 from pytest_pairmark.model import Event
 from pytest_pairmark.report.live import LivePage
+
+pytestmark = pytest.mark.thorough
+UNTIL_GO = 'until test -e "$OUTSIDE/go"; do sleep 0.1; done'
 
 
 @pytest.fixture
@@ -29,7 +33,7 @@ def watched(page, repo, *args):
     def address():
         return re.search(r"live page: (\S+)\n", (repo.outside / "pytest.log").read_text())
 
-    with repo.start("races", "--pairmark-live", *args) as session:
+    with repo.start("--pairmark", "--pairmark-live", *args) as session:
         try:
             wait_until(address, "the live page")
             page.goto(address()[1])
@@ -85,11 +89,10 @@ def test_a_stop_is_told_apart_from_an_end(page, many):
     assert page.locator("nav small").all_text_contents()[:3] == ["passed: a wins", "stopped", "not started"]
 
 
-@pytest.mark.thorough
 @pytest.mark.parametrize("workers", ["-n0", "-n2"])
 def test_ctrl_c_leads_to_a_report_that_says_what_ended_and_what_was_stopped(page, repo, workers):
     repo.task({"a": FIX}, file="quick")
-    repo.task({"a": f'{FIX}; echo waiting; until test -e "$OUTSIDE/go"; do sleep 0.1; done'}, file="slow")
+    repo.task({"a": f"{FIX}; echo waiting; {UNTIL_GO}"}, file="slow")
     with watched(page, repo, workers) as session:
         expect(page.locator("#tally")).to_have_text("1 of 2 races ended")
         expect(page.locator(".feed li")).to_have_text(["waiting"])
@@ -102,7 +105,6 @@ def test_ctrl_c_leads_to_a_report_that_says_what_ended_and_what_was_stopped(page
     expect(page.locator(".race:visible")).not_to_contain_text("timed out")
 
 
-@pytest.mark.thorough
 def test_a_commands_lines_come_whole_and_while_it_runs(page, repo):
     wait = "import os, time\nwhile not os.path.exists(os.environ['OUTSIDE'] + '/go'): time.sleep(0.1)"
     unflushed = shlex.join([sys.executable, "-c", f"print('not flushed')\n{wait}"])
@@ -111,3 +113,14 @@ def test_a_commands_lines_come_whole_and_while_it_runs(page, repo):
     with watched(page, repo):
         expect(page.locator(".feed li")).to_have_text(["word by word", "on stderr", "not flushed"])
         expect(page.locator(".pane .badge")).to_have_text("working")
+
+
+def test_a_remote_worker_feeds_the_page(page, repo):
+    repo.task({"far": f"echo 'from afar'; {UNTIL_GO}; {FIX}"})
+    repo.commit()
+    clone = repo.outside / "clone"
+    repo.git("clone", "--quiet", ".", clone)
+    with socket_worker(clone) as worker, watched(page, repo, "-d", worker):
+        expect(page.locator(".feed li")).to_have_text(["from afar"])
+        (repo.outside / "go").touch()
+        expect(page.locator("h1")).to_have_text("far (command): solved")

@@ -47,6 +47,7 @@ def test_a_batch_opens_with_the_decision_and_each_cause_leads_to_its_races(page,
     expect(page.locator(".race:visible")).to_contain_text("codex timed out.")
 
 
+@pytest.mark.thorough
 def test_the_matrix_keeps_its_header_its_filter_and_the_readers_place(page, tmp_path):
     run = comparison(tmp_path, 24, STRONG_AND_WEAK)
     page.set_viewport_size({"width": 1000, "height": 400})
@@ -79,6 +80,7 @@ def test_a_failing_test_and_its_message_stand_before_a_noisy_log(page, tmp_path)
     assert top(in_log) < top(page.locator("details[open] .log"))
 
 
+@pytest.mark.thorough
 def test_a_citation_leads_to_its_file_and_line_and_a_false_one_is_marked(page, repo):
     repo.commit({"utils.py": "", "pkg/utils.py": ""})
     work = "printf 'x = 1\\ny = 2\\nx = 1\\n' | tee utils.py > pkg/utils.py"
@@ -95,6 +97,7 @@ def test_a_citation_leads_to_its_file_and_line_and_a_false_one_is_marked(page, r
     expect(misplaced).to_contain_text("not in answer, which the judge named")
 
 
+@pytest.mark.thorough
 def test_a_renamed_file_stands_beside_the_rivals_edit_of_it(page, tmp_path):
     rename = "a/src/login.py b/src/auth.py\nrename from src/login.py\nrename to src/auth.py"
     moved = {
@@ -108,6 +111,7 @@ def test_a_renamed_file_stands_beside_the_rivals_edit_of_it(page, tmp_path):
     assert top(left) == pytest.approx(top(right), abs=5)
 
 
+@pytest.mark.thorough
 def test_the_key_stands_beside_each_reason_that_says_patch_a(page, tmp_path):
     first = stored.opinion("gemini", "codex", ["codex", "claude"], "Patch A is safer.")
     swapped = stored.opinion("gemini", "codex", ["claude", "codex"], "Patch B is safer.")
@@ -129,6 +133,7 @@ def test_a_receipt_shows_every_solver_under_a_name_of_its_own(page, tmp_path, so
     assert last["y"] + last["height"] < top(page.locator("rect[rx='10']"))
 
 
+@pytest.mark.thorough
 def test_five_contestants_are_all_readable_at_any_width(page, tmp_path):
     attempts = {f"{LONG_NAME}{n}": FAILING["broke other tests"] for n in range(5)}
     page.goto(report(one_race(tmp_path, attempts=attempts, opinions=[])))
@@ -140,6 +145,7 @@ def test_five_contestants_are_all_readable_at_any_width(page, tmp_path):
         assert all(right <= width and 100 < room >= content for right, room, content in cells), width
 
 
+@pytest.mark.thorough
 def test_a_report_links_to_stored_files_only_while_it_is_beside_them(page, tmp_path):
     run = one_race(tmp_path / "run é")
     page.goto(report(run))
@@ -153,6 +159,7 @@ def test_a_report_links_to_stored_files_only_while_it_is_beside_them(page, tmp_p
     expect(page.locator("footer .away")).to_be_visible()
 
 
+@pytest.mark.thorough
 def test_the_apply_command_runs_where_pairmark_is_not_on_path(page, repo, monkeypatch):
     folders = {str(Path(shutil.which(name)).parent) for name in ("claude", "git", "sh", "grep")}
     monkeypatch.setenv("PATH", ":".join([str(repo.programs), *folders]))
