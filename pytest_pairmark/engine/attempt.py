@@ -1,5 +1,8 @@
 """AttemptSpec → Submission: the agents at work, each in its own tree. This is the step that costs money."""
 
+import filecmp
+import os
+import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,13 +10,18 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+from ..agents import CLIS
+from ..errors import PairmarkError
 from ..grading.allowed import allowed_commands
 from ..model import NOT_CHECKED, AgentResult, Attempt, Check, Flag, Task, label
-from ..text import clip, duration
-from ..workspace.git import private
-from ..workspace.patch import Patch, Snapshot, snapshot, untouched
+from ..process import watcher
+from ..text import clip, duration, some
+from ..workspace.base import OBJECTS
+from ..workspace.git import GitError, private
+from ..workspace.patch import Patch
 from ..workspace.paths import clear, copy, discard
 from ..workspace.pool import BASE
+from ..workspace.snapshot import Snapshot, snapshot, untouched
 from ..workspace.tree import Tree
 from ..workspace.workspace import Workspace
 from . import preflight
@@ -48,12 +56,14 @@ class AgentRunner:
         self.before_paying()
         names = [spec.tree for spec in specs]
         self.trees.pool.tidy_all_but([*names, BASE])
-        workspaces = self.trees.fresh(names)
+        workspaces = self.trees.for_agents(names)
         starts = [self._ready(spec, workspace) for spec, workspace in zip(specs, workspaces, strict=True)]
         # A CLI that is not ready gets here only if a hook may stand in for it. If none does, it fails
         # at once, and with a head start it does so before a rival has cost anything.
         full_auto = not self.task.sandboxed
-        doubtful = [spec for spec in specs if preflight.cli_problems(spec.agent, full_auto=full_auto)]
+        doubtful = [
+            spec for spec in specs if preflight.cli_problems(spec.agent, self.task, full_auto=full_auto)
+        ]
         doubt_settled = threading.Event()
 
         def work(spec: AttemptSpec, workspace: Workspace, start: Snapshot) -> None:
@@ -119,7 +129,7 @@ class AgentRunner:
             attempt = _as_attempt(spec, call, tree).but(
                 **self._store_files(spec, patch),
                 flags=[*_late_flags(call, task), *feed.flags()],
-                kept=self._release(workspace, call),
+                kept=self._release(workspace, call, patch),
                 events=recorder.link(events),
                 stdout=recorder.link(tree.step.stdout),
                 stderr=recorder.link(stderr),
@@ -132,12 +142,37 @@ class AgentRunner:
             )
 
     def _take_patch(self, spec: AttemptSpec, workspace: Workspace, start: Snapshot) -> Patch:
+        """Store what the agent changed. Where that fails, its tree is kept for the user."""
         agent = spec.agent
         for path, origin in agent.files.items():
             if origin and not _same_content(workspace.path / path, agent.copy_of(origin)):
                 self.recorder.note(f"{agent.name} changed {path}, one of its `files`: that is in no patch.")
-        end = snapshot(workspace, self.trees.template, self.scratch / spec.folder, "end", skip=agent.files)
-        return Patch.between(start, end, self.recorder.file(f"{spec.folder}.patch"))
+        try:
+            end = self._end_snapshot(spec, workspace)
+            patch = Patch.between(start, end, self.recorder.file(f"{spec.folder}.patch"))
+        except (OSError, GitError) as error:
+            kept = self.trees.pool.keep(workspace.name)
+            raise PairmarkError(
+                f"the patch of {agent.name} could not be stored ({error}). Its work is kept in {kept}"
+            ) from None
+        if end.left_out:
+            paths = some((clip(path, 60) for path in end.left_out), 3)
+            self.recorder.note(f"{agent.name} left files too deep or too large for a patch: {paths}.")
+        return patch
+
+    def _end_snapshot(self, spec: AttemptSpec, workspace: Workspace) -> Snapshot:
+        """What the agent left. If the temporary folder is full, its git objects go into the run's folder."""
+        agent = spec.agent
+        litter = CLIS[agent.cli].litter if agent.cli in CLIS else ()
+        take = partial(snapshot, workspace, self.trees.template, name="end", skip=agent.files, litter=litter)
+        scratch = self.scratch / spec.folder
+        try:
+            return take(scratch)
+        except (OSError, GitError):
+            spare = Path(tempfile.mkdtemp(prefix=".scratch-", dir=self.recorder.run_folder))
+            watcher.delete_at_exit(spare)
+            copy(scratch / OBJECTS, spare / OBJECTS)  # those of the start
+            return take(spare)
 
     def _store_files(self, spec: AttemptSpec, patch: Patch) -> dict[str, object]:
         """Store all that shows the patch or rebuilds its tree. Return the attempt's fields for that."""
@@ -162,11 +197,11 @@ class AgentRunner:
                 copy(agent.copy_of(origin), recorder.file(f"{spec.folder}/files/{path}"))
         return fields
 
-    def _release(self, workspace: Workspace, call: AgentCall) -> str | None:
+    def _release(self, workspace: Workspace, call: AgentCall, patch: Patch) -> str | None:
         """Return the tree's path if the user keeps it."""
         if self.keep_trees:
             return str(self.trees.pool.keep(workspace.name))
-        if call.still_running:
+        if call.still_running or patch.end.left_out:  # a huge file must not fill the disk for its rival
             self.trees.pool.abandon(workspace.name)
         return None
 
@@ -216,4 +251,4 @@ def _commit(top: Path, changed: set[str]) -> None:
 
 
 def _same_content(file: Path, other: Path) -> bool:
-    return file.is_file() and file.read_bytes() == other.read_bytes()
+    return os.access(file, os.R_OK) and filecmp.cmp(file, other, shallow=False)

@@ -1,6 +1,7 @@
 """The trees of one task: taken pristine from a worker's pool, and opened for one step at a time."""
 
 import math
+import shutil
 import threading
 import time
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from ..errors import PairmarkError
 from ..model import Agent, Base, Task
 from ..workspace.dependencies import Dependencies
 from ..workspace.history import Secrets
-from ..workspace.paths import clear
+from ..workspace.paths import clear, name_of
 from ..workspace.pool import BASE, WorkspacePool
 from ..workspace.template import RepoTemplate, TemplateSpec
 from ..workspace.tree import Step, Tree
@@ -23,18 +24,31 @@ from .run_files import RunFiles
 from .sealing_policy import Role
 from .threads import together
 
+_NEARLY_FULL = 1 << 20  # bytes free
+
 
 class TaskTrees:
-    """Nothing is built until it is asked for. Setting `halt` ends every process in these trees."""
+    """Nothing is built until it is asked for. Setting `halt` ends every process in these trees.
+
+    `may_overlay` says that only sealed steps will read the dependencies: no hook, and not the user.
+    """
 
     def __init__(
-        self, task: Task, base: Base, pool: WorkspacePool, files: RunFiles, halt: threading.Event
+        self,
+        task: Task,
+        base: Base,
+        pool: WorkspacePool,
+        files: RunFiles,
+        halt: threading.Event,
+        *,
+        may_overlay: bool = False,
     ) -> None:
         self.base = base
         self.pool = pool
         self.halt = halt
         self._task = task
         self._files = files
+        self._may_overlay = may_overlay
 
     @cached_property
     def template(self) -> RepoTemplate:
@@ -44,13 +58,19 @@ class TaskTrees:
 
     @cached_property
     def dependencies(self) -> Dependencies:
+        """What each tree gets beside the base."""
         workdir = self._task.workdir
         if workdir != "." and workdir not in self.template.folders:
             raise PairmarkError(f"`workdir: {workdir}` is no folder of the base: write it from the top")
-        return Dependencies.of(self._task, self.template, self.pool.scratch)
+        overlay = self._may_overlay and sealing.overlays(self._task)
+        return self.pool.dependencies(self._task, self.template, overlay=overlay)
 
     def fresh(self, names: Sequence[str]) -> list[Workspace]:
-        """Workspaces that hold the base and its dependencies, and nothing else."""
+        """Workspaces for checks. They hold the base and its dependencies, and nothing else."""
+        return self._reset(names, self.dependencies, for_checks=True)
+
+    def for_agents(self, names: Sequence[str]) -> list[Workspace]:
+        """The same for agents, whose trees go by these names and not by the checkout's."""
         return self._reset(names, self.dependencies)
 
     def for_reading(self, readers: Sequence[Agent]) -> Workspace:
@@ -60,7 +80,7 @@ class TaskTrees:
         if loaded:
             deepest_first = sorted({*self.template.files, *self.template.folders}, reverse=True)
             for path in deepest_first:
-                if path.rpartition("/")[2] in loaded:
+                if name_of(path) in loaded:
                     (workspace.path / path).rename(clear(workspace.path, f"{path}.unloaded"))
         return workspace
 
@@ -89,16 +109,29 @@ class TaskTrees:
         )
         return workspace.tree(self._task.workdir, step)
 
+    def refuse_unfair_checks(self) -> None:
+        """Raise an error if the checks that have just run may have failed for a reason of this machine's."""
+        self.dependencies.refuse_changed()
+        if shutil.disk_usage(self.pool.scratch).free < _NEARLY_FULL:
+            raise PairmarkError(
+                f"the temporary folder {self.pool.scratch.parent} is full, so the checks prove nothing: "
+                "make room or set TMPDIR, then add --pairmark-resume last"
+            )
+
     def stop_if_halted(self) -> None:
+        """Raise KeyboardInterrupt once the race has been told to stop."""
         if self.halt.is_set():
             raise KeyboardInterrupt
 
-    def _reset(self, names: Sequence[str], dependencies: Dependencies) -> list[Workspace]:
+    def _reset(
+        self, names: Sequence[str], dependencies: Dependencies, *, for_checks: bool = False
+    ) -> list[Workspace]:
         self.stop_if_halted()
         template = self.template
         workspaces = [self.pool.workspace(name) for name in names]
+        resets = [partial(each.reset, template, dependencies, for_checks=for_checks) for each in workspaces]
         try:
-            together([partial(each.reset, template, dependencies) for each in workspaces], self.halt)
+            together(resets, self.halt)
         except BaseException:
             for name in names:
                 self.pool.abandon(name)

@@ -4,13 +4,13 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from ..errors import PairmarkError
 from ..model import Task
 from . import above, beside, cargo, python, source, yarn
-from .originals import LiveOriginal, Original
+from .originals import LiveOriginal, Original, private_copy
 from .paths import folders_of, inside, is_below, name_of, parent_of
 from .python import Python
 from .relocate import Relocation
@@ -32,11 +32,6 @@ class Dependencies:
     borrowed: tuple[Path, ...] = ()  # folders outside the tree that the copies refer to
     output_folders: dict[str, str] = field(default_factory=dict)  # variables, each naming a place
     checkout_name: str | None = None
-
-    @staticmethod
-    def of(task: Task, template: RepoTemplate, scratch: Path, overlay: bool = False) -> "Dependencies":
-        """The dependencies of a task, with private copies in `scratch`."""
-        return finder_for(scratch).find(task, template, overlay=overlay)
 
     def original(self, place: str) -> Original:
         """What a place is copied from."""
@@ -91,6 +86,7 @@ class DependencyFinder:
         self._node_modules_above = cache(above.node_modules_above)
         self._parts_to_copy = cache(beside.parts_to_copy)
         self._matches = cache(_matches)
+        self._private_copy = cache(partial(private_copy, scratch=scratch))
         self._originals: dict[Path, LiveOriginal] = {}
         self._beside: dict[tuple[Path, str, str], list[str]] = {}
 
@@ -124,7 +120,7 @@ class DependencyFinder:
                 origins[(repo / place).resolve()] = place
                 originals |= self._from_beside(task, place)
 
-        mountable = {*installed, BESIDE_THE_TREE} - carried.keys() if overlay else set()
+        mountable = {*installed, BESIDE_THE_TREE} if overlay else set()
         return Dependencies(
             copies={place: each.origin for place, each in originals.items()},
             origins=origins,
@@ -151,7 +147,7 @@ class DependencyFinder:
                 places += [path.removesuffix("yarn.lock") + name for name in yarn.INSTALLED]
         return [place for place in places if self._exists(f"{repo}/{place}")]
 
-    def _carried(self, task: Task) -> dict[str, LiveOriginal]:
+    def _carried(self, task: Task) -> dict[str, Original]:
         """What `carry` names, by place."""
         found = {}
         for wanted in task.carry:
@@ -161,17 +157,17 @@ class DependencyFinder:
                     f"`carry: {wanted}` is not in {task.repo}: create it, or take it out of {task.path}"
                 )
             for place in inside(task.repo, matches):
-                found[place] = self._original(task.repo / place, copy_now=True)
+                found[place] = self._private_copy(task.repo / place)
         return found
 
     def _in_checkout(
-        self, repo: Path, template: RepoTemplate, installed: list[str], carried: dict[str, LiveOriginal]
+        self, repo: Path, template: RepoTemplate, installed: list[str], carried: dict[str, Original]
     ) -> dict[str, Original]:
         """What to copy from the checkout: all that is installed or carried, where the base has nothing."""
         found: dict[str, Original] = {}
         for place in sorted({*installed, *carried}):
             if _is_free(place, template) and not is_below(place, found):
-                found[place] = self._original(repo / place)
+                found[place] = carried.get(place) or self._original(repo / place)
         for place, folder in carried.items():
             if place in template.folders:
                 for inner, original in self._untracked_parts(place, folder, template):
@@ -192,7 +188,7 @@ class DependencyFinder:
             elif inner in template.files:
                 continue
             elif child.is_symlink() and original.origin.exists():
-                yield inner, self._original(original.origin, copy_now=True)
+                yield inner, self._private_copy(original.origin)
             else:
                 yield inner, original
 
@@ -219,23 +215,16 @@ class DependencyFinder:
                 found[part] = self._original(task.repo / part)
         return found
 
-    def _original(self, path: Path, *, copy_now: bool = False) -> LiveOriginal:
+    def _original(self, path: Path) -> LiveOriginal:
         """A path of the user's, as it was when this was first asked."""
-        is_new = path not in self._originals
-        if is_new:
-            self._originals[path] = LiveOriginal(path.resolve(), self._scratch)
-        original = self._originals[path]
-        if copy_now or original.is_small:
-            original.keep_copy_now()
-        elif is_new:
-            original.keep_copy_soon()
-        return original
-
-
-@cache
-def finder_for(scratch: Path) -> DependencyFinder:
-    """The one finder that keeps its copies in a folder."""
-    return DependencyFinder(scratch)
+        if path not in self._originals:
+            original = LiveOriginal(path.resolve(), self._scratch)
+            if original.is_small:
+                original.keep_copy_now()
+            else:
+                original.keep_copy_soon()
+            self._originals[path] = original
+        return self._originals[path]
 
 
 def _matches(repo: Path, wanted: str) -> list[Path]:

@@ -21,10 +21,11 @@ class Secrets(Record):
         """The hidden tests, the solution and the entries' patches of a task."""
         patches = [path for path in (task.solution, *(agent.patch for agent in task.agents)) if path]
         blobs: set[str] = set()
-        for path in (*task.hidden_files().values(), *patches):
+        copies = [task.copy_of(patch) for patch in patches]
+        for path in (*task.hidden_files().values(), *copies):
             if path.is_file():
                 blobs.update(_blob_ids(path.read_bytes()))
-        for patch in patches:
+        for patch in copies:
             made = re.findall(rb"^index \w+\.\.(\w{7,})", patch.read_bytes(), re.MULTILINE)
             blobs.update(oid.decode() for oid in made)
         return Secrets(paths=inside(task.repo, [task.hidden, *patches]), blobs=sorted(blobs))

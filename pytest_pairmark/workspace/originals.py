@@ -53,6 +53,14 @@ class Original:
         return stamps_below(target)
 
 
+def private_copy(path: Path, scratch: Path) -> Original:
+    """A path of the user's as it is now, whatever its size."""
+    origin = path.resolve()
+    source = _new_place(origin, scratch)
+    copy(origin, source)
+    return Original(origin, source)
+
+
 class LiveOriginal(Original):
     """A file or folder of the user's, which may change until there is a private copy of it."""
 
@@ -77,11 +85,10 @@ class LiveOriginal(Original):
         return not any(self.origin in Path(mount.mountpoint).parents for mount in mounts)
 
     def keep_copy_now(self) -> None:
-        """Make the private copy, unless there is one."""
-        if self.source == self.origin:
-            private = self._new_place()
-            self.copy_to(private)
-            self.source = private
+        """Make the private copy."""
+        private = _new_place(self.origin, self._scratch)
+        self.copy_to(private)
+        self.source = private
 
     def keep_copy_soon(self) -> None:
         """Make the private copy in the background, if the run lasts and there is room."""
@@ -158,31 +165,29 @@ class LiveOriginal(Original):
 
     def _keep_copy_quietly(self) -> None:
         """Where this fails, trees go on copying from the checkout."""
-        with suppress(OSError, PairmarkError):
-            if (
-                self.source != self.origin
-                or shutil.disk_usage(self._scratch).free < self._size * _ROOM_TO_SPARE
-            ):
+        with suppress(OSError):
+            if shutil.disk_usage(self._scratch).free < self._size * _ROOM_TO_SPARE:
                 return
-            private = self._new_place()
+            private = _new_place(self.origin, self._scratch)
+            # As a managed process, it ends with the run.
+            command = ["nice", *copy_command(self.origin, private)]
+            process.ask(command, cwd=self._scratch, env=process.environment(), timeout=math.inf)
             try:
-                # As a managed process, it ends with the run.
-                command = ["nice", *copy_command(self.origin, private)]
-                process.ask(command, cwd=self._scratch, env=process.environment(), timeout=math.inf)
                 self._verified(private, "")
-            except (OSError, PairmarkError):
+            except PairmarkError:
                 remove(private.parent)
-                raise
-            self.source = private
-
-    def _new_place(self) -> Path:
-        return Path(tempfile.mkdtemp(dir=self._scratch), self.origin.name)
+            else:
+                self.source = private
 
     def _changed(self, part: str) -> PairmarkError:
         return PairmarkError(
             f"{self.origin}{part} changed after the run had started, so the contestants cannot be given "
             "the same dependencies: let the install finish, then go on with `--pairmark-resume last`"
         )
+
+
+def _new_place(origin: Path, scratch: Path) -> Path:
+    return Path(tempfile.mkdtemp(dir=scratch), origin.name)
 
 
 def _stamp_or_none(path: str) -> Stamp | None:

@@ -10,10 +10,8 @@ from ..errors import PairmarkError
 from ..model import FileChange, Flag
 from .git import Git, GitError
 from .paths import discard
-from .snapshot import Snapshot, snapshot, untouched
+from .snapshot import Snapshot, untouched
 from .template import RepoTemplate
-
-__all__ = ["Patch", "Snapshot", "snapshot", "untouched"]
 
 _Change = Literal["added", "modified", "deleted", "renamed"]
 _CHANGES: dict[str, _Change] = {

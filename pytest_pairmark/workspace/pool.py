@@ -6,11 +6,12 @@ the last few templates.
 
 import tempfile
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from pathlib import Path
 
 from ..model import Task
 from ..process import watcher
-from .dependencies import Dependencies, finder_for
+from .dependencies import Dependencies, DependencyFinder
 from .scratch import delete_later, new_folder
 from .template import RepoTemplate, TemplateSpec
 from .workspace import Workspace
@@ -26,7 +27,7 @@ class WorkspacePool:
 
     def __init__(self) -> None:
         self.scratch = new_folder()
-        self._finder = finder_for(self.scratch)
+        self._finder = DependencyFinder(self.scratch)
         self._templates: dict[str, RepoTemplate] = {}  # the most recently used last
         self._workspaces: dict[str, Workspace] = {}
 
@@ -73,8 +74,9 @@ class WorkspacePool:
         workspace = self._workspaces.pop(name)
         watcher.delete_at_exit(workspace.root, doomed=False)
         delete_later(workspace.seal_state)
-        workspace.root.mkdir(exist_ok=True)
-        (workspace.root / KEPT_MARKER).touch()
+        with suppress(OSError):  # on a full disk the tree matters more than its marker
+            workspace.root.mkdir(exist_ok=True)
+            (workspace.root / KEPT_MARKER).touch()
         return workspace.path
 
     def abandon(self, name: str) -> None:

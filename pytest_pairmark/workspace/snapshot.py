@@ -25,6 +25,10 @@ class Snapshot:
     touched: frozenset[str] = frozenset()  # the paths that may differ from the base
     left_out: tuple[str, ...] = ()  # the paths that were too deep or too large to take
 
+    def paths(self) -> list[str]:
+        """The paths of all its files."""
+        return self.git.fields("ls-tree", "-r", "-z", "--name-only", self.tree)
+
 
 def untouched(template: RepoTemplate, folder: Path) -> Snapshot:
     """The base itself. Objects that are made from it go into `folder`."""

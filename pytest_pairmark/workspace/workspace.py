@@ -58,10 +58,14 @@ class Workspace:
         overlays = self._dependencies.overlays
         return {self.root / self._key(place): original.source for place, original in overlays.items()}
 
+    @property
+    def environment(self) -> dict[str, str | None]:
+        """The variables that point commands at the tree's own dependencies."""
+        return self._dependencies.environment(self.path)
+
     def tree(self, workdir: str, step: Step) -> Tree:
         """The tree, for one step of a race."""
-        env = self._dependencies.environment(self.path)
-        return Tree(self.name, self.path, self.path / workdir, env, step)
+        return Tree(self.name, self.path, self.path / workdir, self.environment, step)
 
     def reset(self, template: RepoTemplate, dependencies: Dependencies, *, for_checks: bool = False) -> None:
         """Make the tree the base with its dependencies, and nothing else.

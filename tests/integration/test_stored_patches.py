@@ -9,7 +9,8 @@ from sample import fingerprint
 from pytest_pairmark.errors import PairmarkError
 from pytest_pairmark.workspace.base import fix_base
 from pytest_pairmark.workspace.dependencies import Dependencies
-from pytest_pairmark.workspace.patch import Patch, snapshot, untouched
+from pytest_pairmark.workspace.patch import Patch
+from pytest_pairmark.workspace.snapshot import snapshot, untouched
 from pytest_pairmark.workspace.template import RepoTemplate, TemplateSpec, build_template
 from pytest_pairmark.workspace.workspace import Workspace
 

@@ -1,0 +1,76 @@
+"""Installing what a patch declares in a package.json."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ...errors import PairmarkError
+from ...workspace.patch import Patch
+from ...workspace.paths import name_of
+from ..detect import package_manager
+from ..kinds import is_test
+from .plan import Install, text_of
+
+# What is wanted, and where it comes from. Without `workspaces`, a member's name would go to the registry.
+_SECTIONS = (
+    *("dependencies", "devDependencies", "optionalDependencies", "peerDependencies"),
+    *("workspaces", "overrides", "resolutions", "pnpm"),
+)
+# By these, a manager knows a member of the workspace for the package that another one asks for.
+_IDENTITY = ("name", "version")
+_ENTRY_POINTS = ("type", "main", "module", "exports", "imports", "types")
+_COMMANDS = {
+    "npm": "npm install --no-audit --no-fund",
+    # The copied node_modules may come from another store, which pnpm would otherwise stop to ask about.
+    "pnpm": "pnpm install --no-frozen-lockfile --config.confirmModulesPurge=false",
+    "yarn": "YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install",
+    "bun": "bun install",
+}
+
+
+def node_installs(patch: Patch, top: Path) -> Iterator[Install]:
+    """An install in each package whose dependencies changed. Each manager finds the workspace from there."""
+    for path in patch.paths:
+        if not _declares_differently(patch, path) or not (top / path).is_file():
+            continue
+        package = (top / path).parent
+        try:
+            yield Install.within(package, top, _COMMANDS[package_manager(package, top)])
+        except PairmarkError:
+            yield Install.impossible(f"a package.json above {path} is not valid")
+
+
+def with_dependencies_kept(before: bytes | None, after: bytes | None) -> bytes | None:
+    """A package.json as the base had it, with what the patch needs installed. None if that is no change."""
+    if after is None:
+        return None
+    kept = (*_SECTIONS, *_IDENTITY, *(_ENTRY_POINTS if before is None else ()))
+    old = _package(before)
+    merged = {key: value for key, value in old.items() if key not in kept}
+    merged |= {key: value for key, value in _package(after).items() if key in kept}
+    if merged == old:
+        return None
+    return json.dumps(merged, indent=2, ensure_ascii=False).encode(errors="replace") + b"\n"
+
+
+def _declares_differently(patch: Patch, path: str) -> bool:
+    if is_test(path):
+        return False
+    if name_of(path) == "pnpm-workspace.yaml":  # it lists the members, and holds the catalog of versions
+        return True
+    if name_of(path) != "package.json":
+        return False
+    return _dependencies(patch.before(path)) != _dependencies(patch.after(path))
+
+
+def _package(content: bytes | None) -> dict[str, Any]:
+    """The fields of a package.json. A broken one has none, and the checks will show it."""
+    try:
+        return dict(json.loads(text_of(content)))
+    except (TypeError, ValueError, RecursionError):
+        return {}
+
+
+def _dependencies(content: bytes | None) -> dict[str, Any]:
+    return {key: value for key, value in _package(content).items() if key in _SECTIONS and value}
