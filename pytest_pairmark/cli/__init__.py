@@ -34,7 +34,8 @@ _USAGE_ERROR, _INTERRUPTED = 2, 130
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = list(sys.argv[1:] if argv is None else argv) or ["--help"]
-    args = [*args[1:2], "--help"] if args[0] == "help" and {*args[1:]} <= COMMANDS.keys() else args
+    if args[0] == "help" and set(args[1:]) <= COMMANDS.keys():
+        args = [*args[1:2], "--help"]
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     os.environ[STANDALONE] = "1"
@@ -89,16 +90,14 @@ def _top_parser() -> ArgumentParser:
 
 def _why_no_task(text: str, rest: list[str]) -> str | None:
     """A race costs money, so whatever may be a mistyped command is refused."""
-    words, how = text.split(), 'To race a task, put a whole sentence in quotes: pairmark "fix the login bug"'
+    words = text.split()
+    how = 'To race a task, put a whole sentence in quotes: pairmark "fix the login bug"'
     if not words:
         return f"the task is empty. {how}"
     unquoted = any(not word.startswith("-") for word in rest[:1])
     near = get_close_matches(words[0].lower(), COMMANDS, n=1, cutoff=0.75)
     one_word = len(words) == 1 and (text.isascii() or len(text) < 5)  # some scripts have no spaces
-    if (
-        one_word
-        or unquoted
-        or (near and (len(words) <= 2 or any(word.startswith("-") for word in words[1:3])))
-    ):
+    shaped_like_a_command = len(words) <= 2 or any(word.startswith("-") for word in words[1:3])
+    if one_word or unquoted or (near and shaped_like_a_command):
         return f"`{one_line(words[0], 60)}` is not a command: {did_you_mean(words[0][:60], COMMANDS)}\n{how}"
     return None

@@ -96,7 +96,8 @@ def _bears_on_a_comparison(ini_key: str) -> bool:
 
 def _pytest_arguments(options: Namespace, names: list[str]) -> list[str]:
     args = [
-        "--quiet",
+        "-qq",
+        "--override-ini=console_output_style=classic",
         "--capture=no",  # the question needs the real stdin
         "--pairmark-reuse",
         "--pairmark-until-decided",

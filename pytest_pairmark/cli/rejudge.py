@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from ..errors import PairmarkError
+from ..model import Run
 from ..text import some
 from .project import Project
 from .session import race_with_pytest
@@ -21,19 +22,34 @@ def arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     project = Project.here()
     run = project.store.load(options.run)
-    races = [race for race in ([race_named(run, options.race)] if options.race else run.races) if race.duels]
-    if not races:
-        raise PairmarkError(f"run {run.id} has no duel to judge: name another with --run")
-    files = {race.name: Path(os.path.normpath(project.top / (race.task_file or ""))) for race in races}
-    if lost := [file for file in files.values() if not file.is_file()]:
-        raise PairmarkError(f"the task file {lost[0]} is gone, and it names the judges: restore it")
-    args = [f"{files[races[0].name]}::{races[0].name}"] if options.race else [*map(str, {*files.values()})]
-    args = [*sorted(args), f"--pairmark-rejudge={run.id}"]
+    files = _task_files(project, run, options.race)
+    first_name, first_file = next(iter(files.items()))
+    args = [f"{first_file}::{first_name}"] if options.race else sorted(set(map(str, files.values())))
+    args.append(f"--pairmark-rejudge={run.id}")
     if options.judges is not None:
         args.append(f"--pairmark-judges={options.judges}")
     ini = {key: value for key, value in project.race_options.items() if "dirs" in key or "max" in key}
-    code, latest = race_with_pytest(project, args, files[races[0].name], ini), project.store.load()
+    exit_code = race_with_pytest(project, args, first_file, ini)
+
+    latest = project.store.load()
     judged = {race.name for race in latest.races} if latest.rejudged_from == run.id else set()
-    if (judged or code == pytest.ExitCode.NO_TESTS_COLLECTED) and (left_out := files.keys() - judged):
+    left_out = files.keys() - judged
+    if left_out and (judged or exit_code == pytest.ExitCode.NO_TESTS_COLLECTED):
         raise PairmarkError(f"not judged: {some(sorted(left_out))}: restore the task's `name` and `repeat`")
-    return code
+    return exit_code
+
+
+def _task_files(project: Project, run: Run, race_name: str | None) -> dict[str, Path]:
+    """The task file of each race to judge, by the race's name."""
+    races = [race_named(run, race_name)] if race_name else run.races
+    files = {}
+    for race in races:
+        if not race.duels:
+            continue
+        file = Path(os.path.normpath(project.top / (race.task_file or "")))
+        if not file.is_file():
+            raise PairmarkError(f"the task file {file} is gone, and it names the judges: restore it")
+        files[race.name] = file
+    if not files:
+        raise PairmarkError(f"run {run.id} has no duel to judge: name another with --run")
+    return files

@@ -8,11 +8,11 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from ..engine import preflight
+from ..engine import preflight, sealing
 from ..engine.conftests import Conftests
 from ..errors import PairmarkError
 from ..grading.detect import detect
-from ..model import Overrides, Task, label
+from ..model import Agent, Overrides, Task, label
 from ..pytest_plugin.display import OPEN_BROWSER
 from ..store import new_id, write_whole
 from ..tasks.document import as_yaml
@@ -38,11 +38,13 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    project, keys = Project.here(), _keys(options)
+    project = Project.here()
+    keys = _keys(options)
     source.commit_of(project.top, None)
     source.refuse_unfinished_work(project.top)
-    conftests, overrides = Conftests(project.top), overrides_of(options, project)
-    roles = conftests.hooks(project.hook_folder).roles()
+    conftests = Conftests(project.top)
+    overrides = overrides_of(options, project)
+    roles = conftests.hooks(project.hook_folder).replaced_roles()
     task = preview(project, keys, overrides, conftests)
     if overrides.agents is None and not roles and (present := _the_one_installed(task)):
         overrides = overrides.but(agents=[present])
@@ -57,13 +59,9 @@ def main(options: Namespace) -> int:
     live = _on_a_desktop() if options.live is None else options.live
     if live and _on_a_desktop():
         os.environ[OPEN_BROWSER] = "1"
-    args = [
-        str(path),
-        "-q",
-        "--pairmark-keep",
-        *["--pairmark-live"] * live,
-        *_flags(overrides),
-    ]
+    args = [str(path), "-q", "--pairmark-keep", *_flags(overrides)]
+    if live:
+        args.append("--pairmark-live")
     before = project.store.ids()
     code = race_with_pytest(project, args, path, project.race_options)
     for run_id in set(project.store.ids()) - set(before):
@@ -83,7 +81,7 @@ def _keys(options: Namespace) -> dict[str, Any]:
 def _the_one_installed(task: Task) -> str | None:
     if tuple(agent.cli for agent in task.agents) != DEFAULT_AGENTS:
         return None
-    absent = [a for a in task.agents if (state := preflight.health(a)) and not state.installed]
+    absent = [agent for agent in task.agents if not _is_installed(agent)]
     if len(absent) != 1:
         return None
     (present,) = (agent.name for agent in task.agents if agent not in absent)
@@ -93,13 +91,20 @@ def _the_one_installed(task: Task) -> str | None:
     return present
 
 
+def _is_installed(agent: Agent) -> bool:
+    health = preflight.health(agent)
+    return health is None or health.installed
+
+
 def _what_will_run(task: Task) -> Iterator[str]:
     judges = task.judges if len(task.agents) > 1 else []
     checks = detect(task.repo / task.workdir, task.repo) if task.checks is None else task.checks
     yield f"agents: {', '.join(label(agent.name, agent.kind) for agent in task.agents)}"
     yield f"judges: {', '.join(label(judge.name, judge.kind) for judge in judges) or 'none'}"
     yield f"checks: {'; '.join(check.run for check in checks) or 'none (give one with --check)'}"
-    if task.sandboxed:
+    if all(sealing.is_sealed(task, agent) for agent in task.agents):
+        yield "The agents run sealed, each in a copy of this repo."
+    elif task.sandboxed:
         yield "The agents run in their CLIs' restricted modes, each in a copy of this repo."
     else:
         yield (
@@ -111,7 +116,9 @@ def _what_will_run(task: Task) -> Iterator[str]:
 def _flags(overrides: Overrides) -> list[str]:
     lists = {"agents": overrides.agents, "judges": overrides.judges}
     flags = [f"--pairmark-{role}={','.join(names)}" for role, names in lists.items() if names is not None]
-    return flags + ["--pairmark-sandboxed"] * overrides.sandboxed
+    if overrides.sandboxed:
+        flags.append("--pairmark-sandboxed")
+    return flags
 
 
 def _on_a_desktop() -> bool:

@@ -26,6 +26,8 @@ class _BuiltInAgentsOnly:
 
 
 class Conftests:
+    """The conftests of one repo, each imported once."""
+
     def __init__(self, top: Path) -> None:
         self._top = top
         self._modules: dict[Path, ModuleType] = {}
@@ -34,7 +36,8 @@ class Conftests:
     def modules(self, folder: Path) -> list[ModuleType]:
         """Those at and above a folder, the nearest last."""
         above = [each for each in reversed(folder.parents) if each.is_relative_to(self._top)]
-        return [self._module(path) for each in (*above, folder) if has_hooks(path := each / "conftest.py")]
+        conftests = [each / "conftest.py" for each in (*above, folder)]
+        return [self._module(path) for path in conftests if has_hooks(path)]
 
     def hooks(self, folder: Path, free: bool = False) -> Hooks:
         """With `free`, no agent hook is ever called, as one may cost money."""
@@ -54,7 +57,8 @@ class Conftests:
         if path not in self._modules:
             spec = spec_from_file_location(f"pairmark_conftest_{len(self._modules)}", path)
             assert spec is not None
-            sys.modules[spec.name] = module = module_from_spec(spec)
+            module = module_from_spec(spec)
+            sys.modules[spec.name] = module
             sys.path.insert(0, str(path.parent))  # as pytest does, for the modules beside it
             try:
                 exec(compile(path.read_bytes(), path, "exec"), vars(module))  # leaves no __pycache__

@@ -1,10 +1,10 @@
-"""From a finished race to its outcome: was it fair, did an agent regress, and did it meet `expect`?"""
+"""From a finished race to its outcome: was it fair, and did it meet `expect`?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from ..errors import PairmarkError
 from ..model import TIE, Attempt, Opinion, Race
-from ..text import one_line, plural, some
+from ..text import one_line, some
 
 
 def refuse_unavailable(attempts: Sequence[Attempt]) -> None:
@@ -16,16 +16,6 @@ def refuse_unavailable(attempts: Sequence[Attempt]) -> None:
     ]
     if absent:
         raise PairmarkError(f"no contest: {'; '.join(absent)}. When it is back, add --pairmark-resume last")
-
-
-def hold_to_baseline(race: Race, regression_after: Mapping[str, int]) -> None:
-    """Raise AssertionError if an agent regressed."""
-    if race.regressed:
-        failures = min(regression_after[agent] for agent in race.regressed)
-        raise AssertionError(
-            f"regression: {some(race.regressed)} solved this task in every baseline attempt, "
-            f"and now failed {'three times' if failures == 3 else plural(failures, 'time')}"
-        )
 
 
 def hold_to_expect(race: Race) -> None:

@@ -1,10 +1,13 @@
 """The gate's further tries: an agent that always solved a task, and now failed it, gets more chances."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 from ..model import NOT_CHECKED, Agent, Attempt
+from ..text import plural, some
 from .attempt import AgentRunner
 from .check_runner import CheckRunner
+from .expect import refuse_unavailable
 from .grade import grade
 from .prepare import PreparedTask
 from .recorder import Recorder
@@ -12,46 +15,65 @@ from .spec import Submission, plan_further_try
 from .submit import restore
 
 
-def try_again(
-    agent: Agent,
-    failures: int,
-    prepare: Callable[[], PreparedTask],
-    *,
-    agents: AgentRunner,
-    checker: CheckRunner,
-    recorder: Recorder,
-) -> Attempt:
-    """Try it alone and unjudged, until it succeeds or has failed `failures` times running. Return the last.
+@dataclass(frozen=True)
+class FurtherTries:
+    """Each try is alone and unjudged, and is stored among the race's `retries`."""
 
-    The tries that a resumed race has stored count, and one that was never graded is graded now.
-    """
+    prepared: Callable[[], PreparedTask]  # called only if a try is needed
+    agents: AgentRunner
+    checker: CheckRunner
+    recorder: Recorder
 
-    def graded(number: int, submission: Submission) -> Attempt:
-        prepared = prepare()
-        result = grade(prepared.task, submission, prepared.base_checks, checker)
-        attempt = recorder.redactor.record(result.given_to(submission.attempt))
-        retries = list(recorder.race.retries)
-        retries[number - 1] = attempt
-        recorder.update(retries=retries)
-        return attempt
+    def hold_to_baseline(self, agents: Sequence[Agent], regression_after: Mapping[str, int]) -> None:
+        """Raise AssertionError if an agent fails as many times running as makes a regression."""
+        gated = [agent for agent in agents if agent.name in regression_after]
+        last_tries = [self._last_try(agent, regression_after[agent.name]) for agent in gated]
+        refuse_unavailable(last_tries)
+        regressed = [attempt.agent for attempt in last_tries if not attempt.succeeded]
+        self.recorder.update(regressed=regressed)
+        if regressed:
+            failures = min(regression_after[agent] for agent in regressed)
+            raise AssertionError(
+                f"regression: {some(regressed)} solved this task in every baseline attempt, "
+                f"and now failed {'three times' if failures == 3 else plural(failures, 'time')}"
+            )
 
-    def store(submission: Submission) -> None:
-        submissions.append(submission)
-        recorder.update(retries=[*recorder.race.retries, submission.attempt])
-        recorder.checkpoint()
+    def _last_try(self, agent: Agent, failures: int) -> Attempt:
+        tries = [self.recorder.race.attempt(agent.name), *self._stored_tries(agent)]
+        while len(tries) < failures and tries[-1].available and not tries[-1].succeeded:
+            tries.append(self._new_try(agent))
+        return tries[-1]
 
-    submissions: list[Submission] = []
-    tries = [recorder.race.attempt(agent.name)]
-    for number, attempt in enumerate(recorder.race.retries, 1):
-        if attempt.agent != agent.name or not attempt.available or attempt.interrupted:
-            continue
-        if attempt.solved_reason == NOT_CHECKED:
-            attempt = graded(number, restore(plan_further_try(prepare(), agent, number), attempt, agents))
-        tries.append(attempt)
-    while len(tries) < failures and tries[-1].available and not tries[-1].succeeded:
+    def _stored_tries(self, agent: Agent) -> list[Attempt]:
+        """Those of a resumed race. One that was never graded is graded now."""
+        tries = []
+        for number, attempt in enumerate(self.recorder.race.retries, 1):
+            if attempt.agent != agent.name or not attempt.available or attempt.interrupted:
+                continue
+            if attempt.solved_reason == NOT_CHECKED:
+                spec = plan_further_try(self.prepared(), agent, number)
+                attempt = self._graded(number, restore(spec, attempt, self.agents))
+            tries.append(attempt)
+        return tries
+
+    def _new_try(self, agent: Agent) -> Attempt:
+        prepared, recorder = self.prepared(), self.recorder
         number = len(recorder.race.retries) + 1
-        spec = plan_further_try(prepare(), agent, number)
+        submissions: list[Submission] = []
+
+        def submit(submission: Submission) -> None:
+            submissions.append(submission)
+            recorder.update(retries=[*recorder.race.retries, submission.attempt])
+            recorder.checkpoint()
+
         recorder.emit("phase", "retries")
-        agents.run([spec], prepare().base_checks.checks, store)
-        tries.append(graded(number, submissions[-1]))
-    return tries[-1]
+        self.agents.run([plan_further_try(prepared, agent, number)], prepared.base_checks.checks, submit)
+        return self._graded(number, submissions[0])
+
+    def _graded(self, number: int, submission: Submission) -> Attempt:
+        prepared, recorder = self.prepared(), self.recorder
+        result = grade(prepared.task, submission, prepared.base_checks, self.checker)
+        retries = list(recorder.race.retries)
+        retries[number - 1] = recorder.redactor.record(result.given_to(submission.attempt))
+        recorder.update(retries=retries)
+        return retries[number - 1]

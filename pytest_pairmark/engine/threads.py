@@ -30,6 +30,7 @@ def together(calls: Sequence[Callable[[], T]], halt: threading.Event) -> list[T]
 
 
 def in_time(call: Callable[[], T], step: Step) -> T:
+    """The result of a call. Raise OverdueError if it outlasts its step."""
     future = _start(call)
     while not wait([future], timeout=0.1).done:
         now = time.monotonic()

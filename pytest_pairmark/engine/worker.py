@@ -2,7 +2,7 @@
 
 import threading
 import time
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -18,11 +18,11 @@ from . import preflight, sealing
 from .attempt import AgentRunner
 from .check_runner import CheckRunner
 from .coordinator import Assignment, Coordinator, PlannedRace
-from .expect import hold_to_baseline, refuse_unavailable
-from .further_tries import try_again
+from .expect import refuse_unavailable
+from .further_tries import FurtherTries
 from .hooks import Hooks, explain
 from .judge_runner import JudgeRunner
-from .prepare import SkippedRaceError, prepare
+from .prepare import PreparedTask, SkippedRaceError, prepare
 from .race import judge, race
 from .recorder import Recorder
 from .redactor import Redactor
@@ -116,6 +116,7 @@ class Worker:
         recorder: Recorder,
         scratch: Path,
     ) -> None:
+        """Equip the steps, and take those that the assignment asks for."""
         identity = planned.identity
         if identity is None:
             raise PairmarkError(planned.problem or "the race was not planned")
@@ -129,26 +130,24 @@ class Worker:
         trees = TaskTrees(task, recorder.race.base, self.pool, self.files, self._halt)
         dice = Dice(self.settings.seed, task.name, recorder.race.repeat)
         before_paying = partial(_refuse_spending, assignment)
-        in_turn = partial(turn_for_checks, self.coordinator, task.repo, self._halt)
-        checker = CheckRunner(
-            task, trees, hooks, recorder, nullcontext if self.settings.parallel_checks else in_turn
-        )
+        checker = CheckRunner(task, trees, hooks, recorder, partial(self._turn_for_checks, task))
         agents = AgentRunner(task, trees, hooks, recorder, scratch, self.settings.keep, before_paying)
         judges = JudgeRunner(
             task, identity.judges, dice, trees, hooks, recorder, assignment.stored_hearings, before_paying
         )
-        # A race that is only replayed or judged again needs no tree, unless the gate asks for further tries.
-        prepared = cache(
-            partial(prepare, task, identity, planned.brief, checker=checker, coordinator=self.coordinator)
-        )
+
+        @cache  # a race that is replayed or judged again needs this only for the gate's further tries
+        def prepared() -> PreparedTask:
+            return prepare(task, identity, planned.brief, checker=checker, coordinator=self.coordinator)
 
         if assignment.action == "race":
-            prepared()
+            ready = prepared()
             if self.settings.until_decided and not recorder.race.base_red:
                 raise SkippedRaceError(NO_FAILING_CHECK)
+            stored = assignment.stored_attempts
             race(
-                prepared(),
-                assignment.stored_attempts,
+                ready,
+                stored,
                 dice,
                 agents=agents,
                 checker=checker,
@@ -160,16 +159,15 @@ class Worker:
             judge(task, judges=judges, hooks=hooks, recorder=recorder)
 
         refuse_unavailable(recorder.race.attempts)
-        last_tries = [
-            try_again(agent, failures, prepared, agents=agents, checker=checker, recorder=recorder)
-            for agent in task.agents
-            if (failures := assignment.regression_after.get(agent.name))
-        ]
-        refuse_unavailable(last_tries)
-        recorder.update(regressed=[attempt.agent for attempt in last_tries if not attempt.succeeded])
-        hold_to_baseline(recorder.race, assignment.regression_after)
+        tries = FurtherTries(prepared, agents, checker, recorder)
+        tries.hold_to_baseline(task.agents, assignment.regression_after)
         if not self.settings.overrides.comparing:
             hooks.call("expect", race=recorder.race)
+
+    def _turn_for_checks(self, task: Task) -> AbstractContextManager[None]:
+        if self.settings.parallel_checks:
+            return nullcontext()
+        return turn_for_checks(self.coordinator, task.repo, self._halt)
 
     def _store(self, race: Race) -> None:
         self.files.send(race)

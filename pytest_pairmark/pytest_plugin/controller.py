@@ -125,6 +125,7 @@ class Controller:
         assert self._comparison
         exit_code = self._comparison.confirm(notices, forecast(self.coordinator.admission))
         if exit_code is not None:
+            self._config.pluginmanager.unregister(name="terminalreporter")  # it would announce a failure
             pytest.exit("nothing was spent", exit_code)
 
     # During the races.
@@ -161,6 +162,8 @@ class Controller:
         """Under -v, a race's verdict stands after its outcome."""
         status = yield
         category, letter, word = status
+        if self._comparison:  # its progress line says more than dots do
+            return pytest.TestShortLogReport(category, "", word)
         verdict = dict(getattr(report, "user_properties", ())).get(VERDICT)
         if verdict and word and isinstance(word, str) and self._is_race(report) and not self._summing_up:
             return pytest.TestShortLogReport(category, letter, f"{word} ({verdict})")

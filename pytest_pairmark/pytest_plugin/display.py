@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from ..model import Event, Race
+from ..text import one_line
 from .progress import BatchProgress, Progress, RaceProgress
 from .status_area import StatusArea
 
@@ -29,6 +30,7 @@ class Display:
         self._live: LivePage | None = None
         self._progress: Progress | None = None
         self._area: StatusArea | None = None
+        self._warned: set[str] = set()
 
     def serve_live_page(self, races: Sequence[Race]) -> str:
         """Return its address."""
@@ -53,9 +55,17 @@ class Display:
         if self._progress:
             with self.terminal_held():
                 self._progress.hear(event)
+        if event.kind == "warning" and event.agent is None:
+            self._warn_once(event.text)
         if self._live:
             self._live.publish(event)
         self._call_event_hook(event)
+
+    def _warn_once(self, text: str) -> None:
+        """A warning about a race as a whole may save the user money, so it cannot wait for the summary."""
+        if self._area and text not in self._warned:
+            self._warned.add(text)
+            self._area.say(f"pairmark: {one_line(text, 600)}")
 
     def race_ended(self, race: Race) -> None:
         if self._progress:

@@ -1,6 +1,6 @@
 """Results that belong to several races, `task[rate]` and `[gate]`, reported like any item's."""
 
-from typing import Any
+from typing import Any, Literal
 
 import pytest
 
@@ -9,6 +9,8 @@ from ..text import plain
 
 _GATE = "pairmark::[gate]"
 _LAST_FAILED = "cache/lastfailed"
+_Phase = Literal["setup", "call", "teardown"]
+_Outcome = Literal["passed", "failed", "skipped"]
 
 
 def report_batch(session: pytest.Session, races: list[Race], rates: list[Rate], gate: Gate | None) -> None:
@@ -34,24 +36,23 @@ def _rate_id(race: Race) -> str:
 
 
 def _report(session: pytest.Session, nodeid: str, result: Gate | Rate) -> None:
-    hook, path, message = session.config.hook, nodeid.partition("::")[0], plain(result.message)
-    location = (path, 0, nodeid.rpartition("::")[2])
-    phases: dict[Any, tuple[Any, Any]] = {
-        "setup": ("passed", None),
-        "call": ("passed", None),
-        "teardown": ("passed", None),
-    }
-    if result.outcome == "error":
-        phases = {"setup": ("failed", message), "teardown": phases["teardown"]}
-    elif result.outcome == "failed":
-        phases["call"] = ("failed", message)
-    elif result.outcome == "skipped":
-        phases["call"] = ("skipped", (path, 1, message))
+    hook = session.config.hook
+    path, _, name = nodeid.partition("::")
+    location = (path, 0, name)
+    message = plain(result.message)
+
+    def log(when: _Phase, outcome: _Outcome = "passed", why: Any = None) -> None:
+        properties = [("message", message)]
+        report = pytest.TestReport(nodeid, location, {}, outcome, why, when, user_properties=properties)
+        hook.pytest_runtest_logreport(report=report)
+
     session.testscollected += 1
     hook.pytest_runtest_logstart(nodeid=nodeid, location=location)
-    for when, (outcome, longrepr) in phases.items():
-        report = pytest.TestReport(
-            nodeid, location, {}, outcome, longrepr, when, user_properties=[("message", message)]
-        )
-        hook.pytest_runtest_logreport(report=report)
+    if result.outcome == "error":
+        log("setup", "failed", message)
+    else:
+        log("setup")
+        why = {"passed": None, "failed": message, "skipped": (path, 1, message)}[result.outcome]
+        log("call", result.outcome, why)
+    log("teardown")
     hook.pytest_runtest_logfinish(nodeid=nodeid, location=location)

@@ -30,7 +30,7 @@ class StatusArea:
         self._drawn = False
         self._logged_at = time.monotonic()
         self._logged_milestone = -1
-        self._column_at_last_log = 0
+        self._column_at_last_line = 0
         threading.Thread(target=self._keep_drawing, daemon=True).start()
 
     @contextmanager
@@ -40,6 +40,16 @@ class StatusArea:
                 self._write(_ERASE_BELOW)
                 self._drawn = False
             yield
+
+    def say(self, line: str) -> None:
+        """Write a line that stays."""
+        with self.cleared():
+            if self._closed.is_set():
+                return
+            # If pytest has begun a line since, end that first: a dot never shares a line with us.
+            opening = "" if self._column() in (0, self._column_at_last_line) else "\n"
+            self._write(f"{opening}{line}\n")
+            self._column_at_last_line = self._column()
 
     def close(self) -> None:
         with self.cleared():
@@ -70,12 +80,9 @@ class StatusArea:
         has_news = self._progress.milestone != self._logged_milestone
         if waited < (self._progress.seconds_between_news if has_news else _LOG_SECONDS):
             return
-        # If pytest has begun a line since, end that first: a dot never shares a line with us.
-        opening = "\n" if self._column() not in (0, self._column_at_last_log) else ""
-        self._write(opening + " | ".join(line.strip() for line in lines) + "\n")
+        self.say(" | ".join(line.strip() for line in lines))
         self._logged_at = time.monotonic()
         self._logged_milestone = self._progress.milestone
-        self._column_at_last_log = self._column()
 
     def _write(self, text: str) -> None:
         with suppress(OSError):

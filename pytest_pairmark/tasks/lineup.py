@@ -64,21 +64,30 @@ class Lineup:
         """A name in a flag means the task's entry, else one in the defaults, else a CLI or CLI:MODEL."""
         if role == "agents" and name in self.variants:
             return _with_file(self._named(role, self.variants[name].agent), name, self.variants[name])
-        layers = self.layers.nearest_first
-        entries = [(entry, layer) for layer in layers for entry in getattr(layer.keys, role) or ()]
-        if role == "judges":
-            players = ((entry, layer) for layer in layers for entry in layer.keys.agents or ())
-            entries += [(e.model_copy(update={"files": None}), at) for e, at in players if self._cli(e)]
-        known = {entry.name or entry.cli: (entry, layer) for entry, layer in reversed(entries)}
-        entry, layer = known.get(name, (AgentKeys.model_construct(name=name), layers[0]))
+        own_file = self.layers.nearest_first[0]
+        known = self._entries_by_name(role)
+        entry, layer = known.get(name, (AgentKeys.model_construct(name=name), own_file))
         try:
-            return self._entry(role, entry, layer, others=[name for name in known if name])
+            return self._entry(role, entry, layer, others=list(known))
         except ValueError as problem:
-            raise PairmarkError(f"{layers[0].document.path}: --pairmark-{role}: {problem}") from None
+            raise PairmarkError(f"{own_file.document.path}: --pairmark-{role}: {problem}") from None
+
+    def _entries_by_name(self, role: Role) -> dict[str, tuple[AgentKeys, Layer]]:
+        """The nearest entry of each name, and its file. An agent that is a CLI can also judge."""
+        known: dict[str, tuple[AgentKeys, Layer]] = {}
+        for layer in self.layers.nearest_first:
+            for entry in getattr(layer.keys, role) or ():
+                known.setdefault(entry.name or entry.cli, (entry, layer))
+        for layer in self.layers.nearest_first if role == "judges" else ():
+            for entry in layer.keys.agents or ():
+                if cli := self._cli(entry):
+                    known.setdefault(entry.name or cli, (entry.model_copy(update={"files": None}), layer))
+        return known
 
     def _entry(self, role: Role, entry: AgentKeys, layer: Layer, others: Collection[str] = ()) -> Agent:
         entry = _spelt_out(entry)
-        name, cli = entry.name or entry.cli or "", self._cli(entry)
+        name = entry.name or entry.cli or ""
+        cli = self._cli(entry)
         if name == SOLUTION and role == "agents" and entry.model_fields_set == {"name"}:
             if not (patch := self.layers.value("solution")):
                 raise ValueError("`solution` races the task's known patch, and it has none: add `solution:`")

@@ -13,6 +13,7 @@ from .layers import Layer, Layers, defaults_in
 from .lineup import Lineup, Role
 from .values import read_prompt
 
+_SOLVED_WORDS = ("any", "all", "optional")
 _AS_WRITTEN = (
     "marks",
     "workdir",
@@ -114,19 +115,20 @@ class Loader:
             return Expect()
         expect = layers.merged("expect")
         names = [agent.name for agent in agents]
-        if (words := [word.lower() for word in expect.get("solved", ())]) in (["any"], ["all"], ["optional"]):
+        words = [word.lower() for word in expect.get("solved", ())]
+        if len(words) == 1 and words[0] in _SOLVED_WORDS:
             expect["solved"] = words[0]
         for key, choices in (("solved", names), ("winner", [*names, TIE])):
             wanted = expect.get(key)
-            if wanted == []:
-                del expect[key]
-            elif isinstance(wanted, list) and (absent := [name for name in wanted if name not in choices]):
-                if self.overrides.agents is None:
-                    fix = did_you_mean(
-                        absent[0], [*choices, *(["any", "all", "optional"] * (key == "solved"))]
-                    )
-                    raise layers.error("expect", f"`{absent[0]}` is not an agent of this task: {fix}", key)
+            if not isinstance(wanted, list):
+                continue
+            absent = [name for name in wanted if name not in choices]
+            if absent and self.overrides.agents is None:
+                fix = did_you_mean(absent[0], [*choices, *_SOLVED_WORDS] if key == "solved" else choices)
+                raise layers.error("expect", f"`{absent[0]}` is not an agent of this task: {fix}", key)
+            if absent:
                 notes.append(f"`expect.{key}` is dropped: it names {absent[0]}, which is not racing")
+            if absent or not wanted:
                 del expect[key]
         if "winner" in expect and len(agents) == 1:
             if self.overrides.agents is None:
