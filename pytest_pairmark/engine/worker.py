@@ -31,6 +31,7 @@ from .spec import Dice
 from .trees import TaskTrees
 from .turns import turn_for_checks
 
+_HOOKS_WITH_A_TREE = ("prepare", "agent", "checks", "check")
 NO_FAILING_CHECK = "its checks pass on the base, so it cannot tell who solves more"
 
 
@@ -127,7 +128,11 @@ class Worker:
         self.files.fetch(_files_to_read(assignment))
 
         assert recorder.race.base
-        trees = TaskTrees(task, recorder.race.base, self.pool, self.files, self._halt)
+        # Mounted dependencies are seen only inside a seal, and not by a hook or in a kept tree.
+        may_overlay = not (self.settings.keep or any(map(hooks.is_custom, _HOOKS_WITH_A_TREE)))
+        trees = TaskTrees(
+            task, recorder.race.base, self.pool, self.files, self._halt, may_overlay=may_overlay
+        )
         dice = Dice(self.settings.seed, task.name, recorder.race.repeat)
         before_paying = partial(_refuse_spending, assignment)
         checker = CheckRunner(task, trees, hooks, recorder, partial(self._turn_for_checks, task))
