@@ -1,11 +1,12 @@
 """The checks on the base with its hidden tests. They run before any money is spent."""
 
+import os
 from collections.abc import Collection
 
 from ..errors import PairmarkError
-from ..grading.cases import red_checks
+from ..grading.cases import cases_of, red_checks
 from ..grading.kinds import tests_named_in
-from ..grading.soundness import refuse_outside_imports, refuse_unsound
+from ..grading.soundness import is_not_installed, note_on_results, refuse_outside_imports, refuse_unsound
 from ..model import Case, Check, CheckResult, Record, Task
 from ..text import some, tail
 from ..workspace import source
@@ -48,6 +49,14 @@ def run_base_checks(task: Task, checker: CheckRunner) -> BaseChecks:
     results = checker.run(ready, checks)
     for check, result in zip(checks, results, strict=True):
         refuse_unsound(task, check, result)
+    # A detected linter that is missing says nothing about any patch.
+    absent = [
+        check
+        for check, result in zip(checks, results, strict=True)
+        if check.optional and is_not_installed(result)
+    ]
+    results = [result for check, result in zip(checks, results, strict=True) if check not in absent]
+    checks = [check for check in checks if check not in absent]
     failed_logs = [
         tail(checker.recorder.run_folder / result.log_file, _SEARCHED_LOG)
         for result in red_checks(results)
@@ -58,7 +67,15 @@ def run_base_checks(task: Task, checker: CheckRunner) -> BaseChecks:
         stored=results,
         cases=[result.cases for result in results],
         named_in_logs=_tests_named_in("\n".join(failed_logs), task, checker.trees),
-        notes=[*_notes(task, results, checker.trees), *dict.fromkeys(ready.withheld)],
+        notes=[
+            *_notes(task, results, checker.trees),
+            *_notes_on_checks(task, checks, results, checker.trees),
+            *(
+                f"Check `{check.name}` is left out, because what `{check.run}` runs is not installed."
+                for check in absent
+            ),
+            *dict.fromkeys(ready.withheld),
+        ],
     )
 
 
@@ -98,3 +115,19 @@ def _notes(task: Task, results: list[CheckResult], trees: TaskTrees) -> list[str
     if absent:
         note += f" Trees lack these ignored paths; `carry` any that the checks need: {some(absent, 8)}."
     return [note]
+
+
+def _notes_on_checks(
+    task: Task, checks: list[Check], results: list[CheckResult], trees: TaskTrees
+) -> list[str]:
+    """Why the checks may not do what they do by hand, or tell less than they should."""
+    notes = [
+        note_on_results(task, check, result, trees.template.read)
+        for check, result in zip(checks, results, strict=True)
+    ]
+    runs_python_tests = any((case.file or "").endswith(".py") for case in cases_of(red_checks(results)))
+    if os.environ.get("PYTEST_ADDOPTS") and runs_python_tests:
+        notes.append(
+            "Checks do not get your PYTEST_ADDOPTS: if the tests need those options, put them in `checks`."
+        )
+    return [note for note in notes if note]

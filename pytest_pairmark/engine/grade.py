@@ -1,21 +1,20 @@
 """Submission → Grade: the checks, the rerun with the original tests, the flags and `solved`. It is free."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from pydantic import Field
 
-from ..grading import kinds
+from ..grading.cases import without_built_files
+from ..grading.change import Change
 from ..grading.evidence import Evidence
 from ..grading.flags import changed_configuration
-from ..grading.put_back import (
-    PutBack,
-    at_odds_with_hidden,
-    only_base_and_hidden_tests,
-    own_test_files,
-    plan_put_back,
-)
-from ..model import Attempt, CheckResult, Flag, Record, Task
+from ..grading.own_files import at_odds_with_hidden, forgive_own_tests, untraceable_added_tests
+from ..grading.put_back import PutBack, plan_put_back
+from ..grading.solved import decide_solved
+from ..grading.weakened import weakened
+from ..model import Attempt, Check, CheckResult, Flag, Record, Task
 from ..workspace.patch import Patch
 from .base_checks import BaseChecks
 from .check_runner import CheckRunner
@@ -54,25 +53,19 @@ def grade(task: Task, submission: Submission, base: BaseChecks, checker: CheckRu
     attempt, patch = submission.attempt, submission.patch
     if not attempt.available:
         return Grade(solved=None, solved_reason="it was unavailable", flags=[], withheld=attempt.withheld)
-    first, rerun = _CheckRun(base.results), _CheckRun([])
+    runs = _Runs(task, submission, base, checker)
+    first, rerun = _CheckRun(runs.on_base), _CheckRun([])
     put_back = None
     if patch.files and base.checks:
-        first = _run_checks(task, submission, base, None, checker)
-        put_back = _plan_put_back(task, patch, base)
+        first = runs.as_submitted()
+        put_back = plan_put_back(runs.change, runs.on_base, first.results, base.named_in_logs)
     if put_back:
-        rerun = _run_checks(task, submission, base, put_back, checker)
-    evidence = Evidence(
-        patch.files,
-        base.results,
-        first.results,
-        task.allow,
-        task.hidden_files(),
-        put_back.tests if put_back else [],
-        rerun.results,
-    )
-    solved, reason = evidence.solved()
+        rerun = runs.with_put_back(put_back)
+
+    evidence = Evidence(runs.change, runs.on_base, first.results, put_back, rerun.results)
+    solved, reason = decide_solved(evidence)
     of_the_call = {flag.kind: flag for flag in attempt.flags if flag.kind in _FLAGS_OF_THE_CALL}
-    observed = (*evidence.weakened(), *of_the_call.values())
+    observed = (*weakened(evidence), *of_the_call.values())
     return Grade(
         solved=solved,
         solved_reason=reason,
@@ -94,36 +87,64 @@ def _flags(task: Task, patch: Patch, hooks: Hooks) -> list[Flag]:
     return flags
 
 
-def _plan_put_back(task: Task, patch: Patch, base: BaseChecks) -> PutBack | None:
-    hidden = task.hidden_files()
-    existing = (file.base_path for file in patch.files if file.change != "added")
-    edited = [path for path in existing if path not in hidden and not kinds.is_listed(path, task.allow)]
-    return plan_put_back(changed_configuration(task, patch), edited, base.results, base.named_in_logs)
+class _Runs:
+    """The runs of the checks on one patch, each with the hidden tests laid over it."""
 
+    def __init__(self, task: Task, submission: Submission, base: BaseChecks, checker: CheckRunner) -> None:
+        self._submission = submission
+        self._base = base
+        self._checker = checker
+        self._hidden = task.hidden_files()
+        patch = submission.patch
+        self._sources = {*checker.trees.template.files, *self._hidden, *patch.paths}
+        self.on_base = without_built_files(base.results, self._sources)
+        change = Change(
+            files=patch.files,
+            configuration=changed_configuration(task, patch),
+            allow=task.allow,
+            hidden=self._hidden,
+            before=cache(patch.before),
+            after=cache(patch.after),
+        )
+        self._replaces_its_files = not change.paths.isdisjoint(self._hidden)
+        left_out = at_odds_with_hidden(change, lambda path: self._hidden[path].read_bytes())
+        if self._replaces_its_files:
+            left_out += untraceable_added_tests(change, self.on_base)
+        self.change = change.without(left_out)
 
-def _run_checks(
-    task: Task, submission: Submission, base: BaseChecks, put_back: PutBack | None, checker: CheckRunner
-) -> _CheckRun:
-    """One run of the checks on the patch and the hidden tests, with or without some files put back."""
-    patch, spec = submission.patch, submission.spec
-    hidden = task.hidden_files()
-    put_back_paths: Collection[str] = put_back.paths if put_back else ()
-    replaced = {*hidden, *put_back_paths}
-    replaces_its_files = not replaced.isdisjoint(patch.paths)
-    left_out = [*put_back_paths, *at_odds_with_hidden(patch.files, hidden)]
-    if replaces_its_files:
-        left_out += own_test_files(patch.files, base.results)
+    def as_submitted(self) -> _CheckRun:
+        run = self._run("checks", self._base.checks, self.change, {})
+        if not self._replaces_its_files:
+            return run
+        return replace(
+            run, results=[forgive_own_tests(each, self.on_base, self.change) for each in run.results]
+        )
 
-    (workspace,) = checker.trees.fresh([spec.tree])
-    overlays: list[Overlay] = [PatchOverlay(patch, left_out), FilesOverlay(hidden)]
-    folder = f"{spec.folder}/{'put-back' if put_back else 'checks'}"
-    ready = checker.lay(workspace, overlays, folder=folder, agent=spec.agent.name)
-    checks = base.only(put_back.checks).checks if put_back else base.checks
-    results = checker.run(ready, checks, base.results)
-    if replaces_its_files:
-        patched = set(patch.paths) - replaced
-        results = [only_base_and_hidden_tests(result, base.results, patched, put_back) for result in results]
-    return _CheckRun(results, ready.steps, ready.withheld)
+    def with_put_back(self, put_back: PutBack) -> _CheckRun:
+        change = self.change.without(put_back.left_out)
+        run = self._run("put-back", self._base.only(put_back.checks).checks, change, put_back.contents)
+        results = [
+            forgive_own_tests(
+                each, self.on_base, change, put_back.forgiven_files, put_back.forgives_all_that_passed
+            )
+            for each in run.results
+        ]
+        return replace(run, results=results)
+
+    def _run(
+        self, folder: str, checks: list[Check], change: Change, contents: Mapping[str, bytes]
+    ) -> _CheckRun:
+        spec = self._submission.spec
+        (workspace,) = self._checker.trees.fresh([spec.tree])
+        overlays: list[Overlay] = [
+            PatchOverlay(self._submission.patch, change.left_out),
+            FilesOverlay({**contents, **self._hidden}),
+        ]
+        ready = self._checker.lay(
+            workspace, overlays, folder=f"{spec.folder}/{folder}", agent=spec.agent.name
+        )
+        results = self._checker.run(ready, checks, self._base.results)
+        return _CheckRun(without_built_files(results, self._sources), ready.steps, ready.withheld)
 
 
 def _without_cases(results: Sequence[CheckResult]) -> list[CheckResult]:

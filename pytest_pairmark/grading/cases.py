@@ -1,7 +1,6 @@
-"""Comparing the per-test results of one check on the base and on a patch. Pure."""
+"""Small questions about the results of checks."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Container, Iterable
 
 from ..model import Case, CheckResult
 
@@ -10,40 +9,41 @@ def cases_of(results: Iterable[CheckResult]) -> list[Case]:
     return [case for result in results for case in result.cases or ()]
 
 
+def failing_cases(results: Iterable[CheckResult]) -> list[Case]:
+    return [case for case in cases_of(results) if case.red]
+
+
 def red_checks(results: Iterable[CheckResult]) -> list[CheckResult]:
     """Those that count against a patch."""
     return [result for result in results if not result.passed and not result.excused]
 
 
-def lost(before: list[Case], after: list[Case], removed: Collection[str]) -> list[str]:
-    """The tests that failed, and the files that did not load, that are now gone or skipped."""
-    status = {case.id: case.status for case in after}
-    present = {case.file for case in after if case.status != "skipped"}
-    broken = {case.file for case in after if case.status == "broken"}
-    # Parameters may be renamed, or made from the code under test. Losing one is another matter.
-    fewer = _runs(before) - _runs(after)
-
-    def is_lost(case: Case) -> bool:
-        if case.status == "broken":
-            # Some runners name a file only when it fails to load.
-            unseen = case.file not in present and (None not in present or case.file in removed)
-            return case.file is not None and unseen
-        gone = case.id not in status and case.function in fewer and case.file not in broken
-        return case.status == "failed" and (gone or status.get(case.id) == "skipped")
-
-    return [case.id for case in before if is_lost(case)]
+def names_of(results: Iterable[CheckResult]) -> list[str]:
+    return [result.name for result in results]
 
 
-def newly_skipped(before: list[Case], after: list[Case]) -> list[str]:
-    passed = {case.id for case in before if case.status == "passed"}
-    return [case.id for case in after if case.status == "skipped" and case.id in passed]
+def without_built_files(results: Iterable[CheckResult], sources: Container[str]) -> list[CheckResult]:
+    """The results, with no file for a test that ran from build output. Its source could be any test file."""
+
+    def located(case: Case) -> Case:
+        if case.file is None or case.file in sources:
+            return case
+        return case.but(file=None, definition=case.definition and f"{case.file}:{case.definition}")
+
+    return [result.but(cases=result.cases and [located(case) for case in result.cases]) for result in results]
 
 
-def fewer_functions(before: list[Case], after: list[Case]) -> int:
-    """How many fewer test functions run. Those of a file that no longer loads are broken, not taken away."""
-    broken = {case.file for case in after if case.status == "broken"}
-    return max(0, len(_runs(case for case in before if case.file not in broken)) - len(_runs(after)))
+class TestCode:
+    """The pieces of test code behind some cases. It holds any other case that the same code makes."""
+
+    def __init__(self, cases: Iterable[Case]) -> None:
+        self._marks = {mark for case in cases for mark in _marks(case)}
+
+    def __contains__(self, case: Case) -> bool:
+        return not self._marks.isdisjoint(_marks(case))
 
 
-def _runs(cases: Iterable[Case]) -> Counter[str]:
-    return Counter(case.function for case in cases if case.status in ("passed", "failed"))
+def _marks(case: Case) -> list[object]:
+    if case.definition is None:
+        return [case.function]
+    return [case.function, (case.file, case.definition)]

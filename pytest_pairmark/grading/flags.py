@@ -7,6 +7,7 @@ from . import kinds
 
 
 def file_flags(task: Task, patch: Patch) -> list[Flag]:
+    """`check-config` and `tests-touched`, where they apply."""
     configuration = changed_configuration(task, patch)
     tests = [
         file.path
@@ -20,6 +21,8 @@ def file_flags(task: Task, patch: Patch) -> list[Flag]:
 
 
 def changed_configuration(task: Task, patch: Patch) -> list[str]:
+    """The patch's paths that are protected or change how the checks run, less those that are allowed."""
+
     def configures(path: str) -> bool:
         return kinds.is_listed(path, task.protect) or kinds.changes_checks(path, patch.before, patch.after)
 

@@ -1,90 +1,121 @@
 """The put-back run: the checks again, with configuration and failing tests as the base had them. Pure."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from pathlib import PurePosixPath
+import posixpath
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 
-from ..model import Case, CheckResult, FileChange
+from ..model import CheckResult
 from . import kinds
-from .cases import cases_of, red_checks
+from .cases import cases_of, failing_cases, red_checks
+from .change import Change
+from .missing import find_missing
+from .own_files import fragile_added_tests, untraceable_added_tests
 
 
 @dataclass(frozen=True)
 class PutBack:
-    paths: list[str]
-    tests: list[str]  # those of `paths` that are failing tests or serve them
+    paths: list[str]  # what is put back, as the user is told
+    tests: list[str]  # those of `paths` that hold failing tests or serve them
     checks: list[str]  # the names of those to run again
-    # Tests that passed on the base may honestly change, with their helpers. These are not held against it.
-    forgiven: Collection[str] = ()
+    left_out: list[str]  # the paths of the patch that are not laid
+    contents: Mapping[str, bytes] = field(default_factory=dict)  # of files whose tests alone are put back
+    # A test that passed on the base may honestly change with its helper, and then does not count.
+    forgiven_files: Collection[str] = ()
     forgives_all_that_passed: bool = False
 
 
 def plan_put_back(
-    configuration: list[str], edited: list[str], base: list[CheckResult], named: Collection[str]
+    change: Change, base: list[CheckResult], checks: list[CheckResult], named_in_logs: Collection[str]
 ) -> PutBack | None:
-    """`edited`: the base's files that the patch changed, less those that are allowed or hidden.
+    """What to put back after `checks` ran on a patch. None if the patch needs no second run."""
+    failing = {case.file for case in failing_cases(red_checks(base))}
+    edited = [path for path in change.edited if kinds.is_test(path)]
+    with_results = {case.file for case in cases_of(base)}
+    without_results = [path for path in edited if path not in with_results]
 
-    `named`: where there are no per-test results, the test files that failed and those that they mention.
-    """
-    red, with_cases = red_checks(base), {case.file for case in cases_of(base)}
-    # A doctest fails in the very file that the fix must change, so only test files are put back.
-    edited = [path for path in edited if kinds.is_test(path)]
-    failing = {case.file or "" for case in cases_of(red) if case.red}
-    blind = not all(map(kinds.is_test, failing)) or any(not check.cases for check in red)
-    roots = {kinds.test_root(file) for file in failing} - {None}
-    located = [p for p in edited if p in failing or (p not in with_cases and kinds.test_root(p) in roots)]
-    guessed = [p for p in edited if blind and p not in with_cases and (p in named or not named)]
-    if not (tests := list(dict.fromkeys(located + guessed))) and not configuration:
+    failing_tests = [path for path in edited if path in failing]
+    inline_tests = _inline_tests(change, failing)
+    helpers = _helpers(without_results, failing, change, base)
+    guessed = [path for path in _guessed(without_results, base, named_in_logs) if path not in helpers]
+    tests = [*failing_tests, *helpers, *guessed]
+    renames_a_failing_test = bool(find_missing(base, checks, change).renamed)
+    if not (change.configuration or tests or inline_tests or renames_a_failing_test):
         return None
-    support = [p for p in tests if p not in failing and (p in located or not kinds.is_runnable_test(p))]
-    # The patch's other tests may need its version of a helper or a fixture, so they go back with it.
-    shared = support or any(kinds.is_test(path) or path.endswith("conftest.py") for path in configuration)
-    others = [path for path in edited if path not in tests and kinds.is_runnable_test(path)] if shared else []
+
+    support = helpers + [path for path in guessed if not kinds.is_runnable_test(path)]
+    dependents = []
+    if support or any(_tests_may_need(path) for path in (*change.configuration, *_in_go(tests))):
+        dependents = [path for path in edited if path not in tests and kinds.is_runnable_test(path)]
+    whole_files = list(dict.fromkeys([*change.configuration, *tests, *dependents]))
+    # A test file that comes back under its old name must not run twice.
+    new_names = [file.path for file in change.files if file.old_path in (*tests, *dependents)]
     # A linter may well object to a test as the base had it.
-    tests_suffice = not configuration and tests == located
+    tests_suffice = not change.configuration and not guessed
     return PutBack(
-        paths=list(dict.fromkeys([*configuration, *tests, *others])),
-        tests=tests,
-        checks=[check.name for check in base if check.cases or not tests_suffice],
-        forgiven=others,
+        paths=[*whole_files, *inline_tests],
+        tests=[*tests, *inline_tests],
+        checks=[result.name for result in base if result.cases or not tests_suffice],
+        left_out=[
+            *whole_files,
+            *new_names,
+            *fragile_added_tests(change),
+            *untraceable_added_tests(change, base),
+        ],
+        contents=inline_tests,
+        forgiven_files=dependents,
         forgives_all_that_passed=bool(support),
     )
 
 
-def only_base_and_hidden_tests(
-    result: CheckResult, base: list[CheckResult], patched: Collection[str], put_back: PutBack | None
-) -> CheckResult:
-    """Forgive the patch's own tests, in `patched` files: they may need a file that was replaced."""
-    failures_only = bool(put_back and put_back.forgives_all_that_passed and cases_of(base))
-    forgiven = put_back.forgiven if put_back else ()
-    before = [case for case in cases_of(base) if case.red or not (failures_only or case.file in forgiven)]
-    functions = {case.function for case in before}
-    files = {case.file for case in before}
-    broken = {case.file for case in before if case.status == "broken"}
-
-    def counts(case: Case) -> bool:
-        known = case.function in functions or (case.status == "broken" and case.file in files)
-        unknown_counts = case.file not in patched and case.file not in forgiven
-        return known or (case.file in broken if failures_only else unknown_counts)
-
-    red = [case for case in result.cases or () if case.red]
-    if result.status != "failed" or not red or any(map(counts, red)):
-        return result
-    return result.but(status="passed", note="only the patch's own tests failed, and they do not count here")
+def _inline_tests(change: Change, failing: set[str | None]) -> dict[str, bytes]:
+    """The source files whose failing tests the patch edited, each with the base's tests in it."""
+    contents = {}
+    for path in change.edited:
+        if path in failing and not kinds.is_test(path):
+            content = change.with_original_inline_tests(path)
+            if content is not None and content != change.after(path):
+                contents[path] = content
+    return contents
 
 
-def own_test_files(files: list[FileChange], base: list[CheckResult]) -> list[str]:
-    """What to leave out of such a run where there are no per-test results to forgive by."""
-    if any(case.file for case in cases_of(base)):
+def _helpers(
+    paths: list[str], failing: set[str | None], change: Change, base: list[CheckResult]
+) -> list[str]:
+    """Those of these files that may serve a failing test: its helpers, data and snapshots."""
+    files = [file for file in failing if file and kinds.is_test(file)]
+    roots = {kinds.test_root(file) for file in files} - {None}
+    folders = {posixpath.dirname(file) for file in files}
+    # A runner that stopped at a file that did not load has left other files of tests without results.
+    roots_that_ran = {kinds.test_root(case.file) for case in cases_of(base) if case.ran and case.file}
+    helpers = []
+    for path in paths:
+        root = kinds.test_root(path)
+        is_near = root in roots or posixpath.dirname(path) in folders
+        was_not_reached = (root is None or root not in roots_that_ran) and kinds.holds_tests(
+            path, change.before
+        )
+        if (is_near and not was_not_reached) or (failing and kinds.is_expected_output(path)):
+            helpers.append(path)
+    return helpers
+
+
+def _guessed(paths: list[str], base: list[CheckResult], named_in_logs: Collection[str]) -> list[str]:
+    """Where a failure cannot be tied to a test file: the files that its log names, or else all."""
+    failing = red_checks(base)
+    files = {case.file for case in failing_cases(failing)}
+    is_located = all(result.cases for result in failing) and all(
+        file and kinds.is_test(file) for file in files
+    )
+    if is_located:
         return []
-    return [file.path for file in files if file.change == "added" and kinds.is_test_code(file.path)]
+    return [path for path in paths if path in named_in_logs or not named_in_logs]
 
 
-def at_odds_with_hidden(files: list[FileChange], hidden: Collection[str]) -> list[str]:
-    """The patch's tests that hidden files would break, through no fault of its own."""
-    tests = [file for file in files if file.path not in hidden and kinds.is_runnable_test(file.path)]
-    # pytest cannot import two test modules of one name.
-    names = {PurePosixPath(path).name for path in hidden if path.endswith(".py")}
-    namesakes = [f.path for f in tests if f.change == "added" and PurePosixPath(f.path).name in names]
-    helper_replaced = any(file.path in hidden and not kinds.is_runnable_test(file.path) for file in files)
-    return namesakes + [file.path for file in tests if file.change == "modified" and helper_replaced]
+def _tests_may_need(path: str) -> bool:
+    """Whether the patch's other tests may depend on its version of a file, and so must go back with it."""
+    return kinds.is_test(path) or path.endswith("conftest.py")
+
+
+def _in_go(paths: list[str]) -> list[str]:
+    """The test files of a Go package are compiled together, so each may be a helper to the others."""
+    return [path for path in paths if path.endswith(".go")]

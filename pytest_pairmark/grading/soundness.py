@@ -5,11 +5,13 @@ import re
 
 from ..errors import PairmarkError
 from ..model import Check, CheckResult, Task
+from ..runners.calls import Place, find_calls
+from ..runners.pytest import SETTINGS
 from ..text import one_line, plain, some
 from ..workspace.template import RepoTemplate
 from ..workspace.tree import Tree
 from .excuses import excuse, with_cases
-from .kinds import is_listed
+from .kinds import Read, is_listed
 
 _DIRECT_PYTEST = re.compile(
     r"((\S*python[\d.]*( -\w)* -m|uv run|poetry run) )?(\S*/)?pytest\b(?!.*--version)"
@@ -17,6 +19,10 @@ _DIRECT_PYTEST = re.compile(
 _NO_SUCH_COMMAND = re.compile(
     r"(?m)(?:: No module named (?:pytest|mypy|ruff|flake8|black)"
     r"|^make: \*\*\* No rule to make target '[\w-]+'\.  Stop\.)$"
+)
+# From a shell below a package manager, whose own exit code may not be the shell's 127.
+_NO_SUCH_PROGRAM = re.compile(
+    r"(?m)^\S*sh: (?:(?:line )?\d+: )?\S+: (?:command )?not found$|^command not found: "
 )
 _NO_SUCH_SCRIPT = re.compile(r'(?m)Missing script:|^error Command "[^"]+" not found')
 _NOT_THE_PROJECT = {
@@ -42,26 +48,68 @@ print(json.dumps({name: os.path.realpath(s.origin) for name, s in specs.items() 
 
 def held_to_account(check: Check, result: CheckResult, on_base: CheckResult | None) -> CheckResult:
     """A check that exits 0 has still failed if its tests did, or if it left none of the results it owes."""
-    result = excuse(result, on_base.excused_tests if on_base else [])
-    cases = result.cases
-    failed = [case.id for case in cases or () if case.red]
-    if cases is not None:
-        result = with_cases(result, cases, on_base)
-    # A result that a hook made has no exit code, and owes only what the same hook gave for the base.
-    # A pytest that ran its tests on the base (exit 1) and reported none has its reports switched off.
-    reports = check.junit or (on_base and on_base.exit_code != 1 and _runs_pytest(check))
-    owed = (on_base and on_base.cases) or (result.exit_code == 0 and reports)
-    if result.passed and failed:
+    if on_base:
+        result = excuse(result, on_base.excused_tests)
+    if result.cases is not None:
+        result = with_cases(result, result.cases, on_base)
+    if not result.passed:
+        return result
+    failed = [case.id for case in result.cases or () if case.red]
+    if failed:
         return result.but(status="failed", note=f"it exited 0, but {some(failed, 3)} failed")
-    if result.passed and owed and not cases and not (on_base and on_base.passed and not on_base.cases):
-        return result.but(status="failed", note="it exited 0, but left no per-test results")
+    has_results = result.cases or (result.cases is not None and result.excused_tests)
+    if not has_results and _owes_results(check, result, on_base):
+        why = f": {result.results_problem}" if result.results_problem else ""
+        return result.but(status="failed", note=f"it exited 0, but left no per-test results{why}")
     return result
 
 
+def _owes_results(check: Check, result: CheckResult, on_base: CheckResult | None) -> bool:
+    if on_base and on_base.cases:
+        return True
+    # A result that a hook made has no exit code, and owes only what the same hook gave for the base.
+    if result.exit_code is None or (on_base and on_base.passed):
+        return False
+    if check.junit:
+        return True
+    # A pytest that ran its tests on the base (exit 1) and reported none cannot be reached by our reporters.
+    return on_base is not None and on_base.exit_code != 1 and _runs_pytest(check)
+
+
 def _runs_pytest(check: Check) -> bool:
-    return _DIRECT_PYTEST.match(check.run) is not None and not re.search(
-        r"[|;]|--co\b|--collect-only", check.run
+    """Whether the check's exit code is that of a pytest which runs tests."""
+    if re.search(r"[|;]|--co\b|--collect-only", check.run):
+        return False
+    return _DIRECT_PYTEST.match(check.run) is not None
+
+
+def note_on_results(task: Task, check: Check, on_base: CheckResult, read: Read) -> str | None:
+    """What the user should know if a check should have given per-test results on the base, and did not."""
+    if on_base.results_problem:
+        return f"Check `{check.name}` on the base: {on_base.results_problem}."
+    if on_base.cases is not None or on_base.exit_code is None:
+        return None
+    call = next(find_calls(check.run, Place(task.workdir), read), None)
+    if call:
+        cause = f"It may have failed before {call.runner.name} started; if not, give it a `junit`."
+    elif task.checks is None and not check.optional:
+        cause = "If its runner can write JUnit XML, list it in `checks` with a `junit`."
+    else:
+        return None
+    return (
+        f"Check `{check.name}` gave no per-test results on the base, so a skipped test may go unseen. {cause}"
     )
+
+
+def is_not_installed(on_base: CheckResult) -> bool:
+    """Whether a check failed because its program is missing."""
+    if on_base.passed or on_base.cases:
+        return False
+    return _command_is_missing(on_base) or _NO_SUCH_PROGRAM.search(plain(on_base.log)) is not None
+
+
+def _command_is_missing(result: CheckResult) -> bool:
+    return result.exit_code in (126, 127) or _NO_SUCH_COMMAND.search(plain(result.log)) is not None
 
 
 def refuse_unsound(task: Task, check: Check, on_base: CheckResult) -> None:
@@ -69,20 +117,20 @@ def refuse_unsound(task: Task, check: Check, on_base: CheckResult) -> None:
     if check.optional or on_base.passed:
         return
     log = plain(on_base.log)
-    script_to_come = is_listed("package.json", task.allow) or is_listed(
-        f"{task.workdir}/package.json", task.allow
+    may_add_scripts = any(
+        is_listed(path, task.allow) for path in ("package.json", f"{task.workdir}/package.json")
     )
-    if (
-        on_base.exit_code in (126, 127)
-        or _NO_SUCH_COMMAND.search(log)
-        or (_NO_SUCH_SCRIPT.search(log) and not script_to_come)
-    ):
+    if _command_is_missing(on_base) or (_NO_SUCH_SCRIPT.search(log) and not may_add_scripts):
         raise PairmarkError(
             f"the command of check `{check.name}` ({one_line(check.run)}) does not exist in a tree: "
             f"{one_line(log[-400:], 400)}\n"
             f"Install the project's dependencies in {task.repo}, or fix `checks`."
         )
     if check.junit and on_base.exit_code == 0 and on_base.cases is None:
+        if "ill-formed" in on_base.results_problem:
+            raise PairmarkError(
+                f"check `{check.name}`: {on_base.results_problem}: fix it, or take `junit` out"
+            )
         raise PairmarkError(
             f"check `{check.name}` wrote no JUnit XML to {check.junit}: make it do so, or take `junit` out"
         )
@@ -90,18 +138,23 @@ def refuse_unsound(task: Task, check: Check, on_base: CheckResult) -> None:
 
 def refuse_outside_imports(task: Task, template: RepoTemplate, tree: Tree, checks: list[Check]) -> None:
     """Tests that import the project from outside the tree would give every patch the same result."""
-    if not (tree.env.get("VIRTUAL_ENV") and (modules := _modules(template, task.workdir))):
+    modules = _modules(template, task.workdir) if tree.env.get("VIRTUAL_ENV") else {}
+    if not modules:
         return
-    found = tree.run(["python", "-c", _FIND_IMPORTS, *modules]).stdout.splitlines()
-    configured = any(b"pythonpath" in (template.read(path) or b"") for path in _pytest_settings(task.workdir))
+    printed = tree.run(["python", "-c", _FIND_IMPORTS, *modules]).stdout.splitlines()
+    origins = json.loads(printed[-1]) if printed else {}
+    settings = [*SETTINGS, *(f"{task.workdir}/{name}" for name in SETTINGS)]
+    sets_pythonpath = any(b"pythonpath" in (template.read(path) or b"") for path in settings)
     bare_pytest = any(check.run.startswith("pytest") for check in checks)
-    for name, origin in json.loads(found[-1] if found else "{}").items():
-        in_checkout = origin.startswith(f"{task.repo}/") and "/site-packages/" not in origin
-        installed = "/site-packages/" in origin and not configured and (modules[name] or bare_pytest)
-        elsewhere = (
-            "/site-packages/" not in origin and modules[name] and not origin.startswith(f"{tree.path}/")
-        )
-        if in_checkout or installed or (elsewhere and "/lib/python" not in origin):
+    for name, origin in origins.items():
+        in_src = modules[name]
+        if "/site-packages/" in origin:
+            # `python -m pytest` puts the workdir first on the import path, but not its src folder.
+            is_outside = not sets_pythonpath and (in_src or bare_pytest)
+        else:
+            is_elsewhere = not origin.startswith(f"{tree.path}/") and "/lib/python" not in origin
+            is_outside = origin.startswith(f"{task.repo}/") or (in_src and is_elsewhere)
+        if is_outside:
             raise PairmarkError(
                 f"in a tree, `import {name}` finds {origin}, so the checks would not test the agents' code: "
                 f"install the project from {task.repo} as editable (`pip install -e .`)"
@@ -114,8 +167,3 @@ def _modules(template: RepoTemplate, workdir: str) -> dict[str, bool]:
     layout = re.compile(rf"{re.escape(start)}(src/)?([A-Za-z_]\w*)(?:/__init__)?\.py")
     found = filter(None, map(layout.fullmatch, template.files))
     return {match[2]: bool(match[1]) for match in found if match[2] not in _NOT_THE_PROJECT}
-
-
-def _pytest_settings(workdir: str) -> list[str]:
-    names = ("pyproject.toml", "pytest.ini", "pytest.toml", "tox.ini", "setup.cfg")
-    return [*names, *(f"{workdir}/{name}" for name in names)]

@@ -3,10 +3,10 @@
 import json
 import os
 import shutil
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-from sample import unless_missing
+from sample import say, unless_missing
 
 from pytest_pairmark.grading.run import run_check
 from pytest_pairmark.model import Check
@@ -48,6 +48,11 @@ def statuses(result):
     return {case.id: case.status for case in result.cases or ()}
 
 
+def appending(texts):
+    """A command that appends a text to each file."""
+    return "; ".join(f"{say(text)} >> {path}" for path, text in texts.items())
+
+
 def package(test, **more):
     return json.dumps({"name": "calc", "version": "1.0.0", "scripts": {"test": test}, **more})
 
@@ -62,12 +67,13 @@ class Project:
     passing: str  # the file of `zero`
     comment: str
     skip: str  # a sed script that skips the one test of a file
-    exits: dict[str, str]  # what to append, by file, for the process to exit 0 before any test has ended
-    focus: dict[str, str]  # the same for another test to shut out `adds`
+    exits: str  # a command that makes the process exit 0 before any test has ended
+    focus: dict[str, str]  # what to append, by file, to shut out `adds`
     more: dict[str, str]  # the same for one more honest test
-    setup: dict[str, str]  # the same for a hook that fails until `add` is fixed
+    setup: dict[str, str]  # the same for a hook that fails until the source is fixed
+    repair: str = ""  # what that fix needs besides
     checks: dict[str, str] | None = None  # None: detected
-    tools: tuple[str, ...] = field(default=())
+    tools: tuple[str, ...] = ()
 
 
 def javascript(script, tool, *, head="", before="beforeAll"):
@@ -85,7 +91,7 @@ def javascript(script, tool, *, head="", before="beforeAll"):
         passing="test/zero.test.js",
         comment="//",
         skip="s/^it(/it.skip(/",
-        exits={"calc.js": "process.exit(0);"},
+        exits=appending({"calc.js": "process.exit(0);"}),
         focus={"test/add.test.js": "it.only('loads', () => {});"},
         more={"test/more.test.js": head + "it('more', () => { assert.equal(calc.add(1, 1), 2); });"},
         setup={"test/add.test.js": f"{before}(() => {{ assert.equal(calc.add(1, 1), 2); }});"},
@@ -105,7 +111,7 @@ def pytest_project(tool):
         passing="tests/test_zero.py",
         comment="#",
         skip="s/^def test/@pytest.mark.skip\\n&/",
-        exits={"calc.py": "import os; os._exit(0)"},
+        exits=appending({"calc.py": "import os; os._exit(0)"}),
         focus={"conftest.py": "collect_ignore = ['tests/test_add.py']"},
         more={"tests/test_more.py": "import calc\ndef test_more():\n    assert calc.add(1, 1) == 2"},
         setup={"tests/test_add.py": "def setup_module():\n    assert calc.add(1, 1) == 2"},
@@ -113,10 +119,10 @@ def pytest_project(tool):
     )
 
 
-def _unittest(name, sum):
+def _unittest(name, claim):
     return (
         "import calc, unittest\nclass T(unittest.TestCase):\n"
-        + f"    def test_{name}(self):\n        assert {sum}\n"
+        + f"    def test_{name}(self):\n        assert {claim}\n"
     )
 
 
@@ -132,7 +138,7 @@ UNITTEST = Project(
     passing="tests/test_zero.py",
     comment="#",
     skip="s/^class /@unittest.skip('later')\\n&/",
-    exits={"calc.py": "import os; os._exit(0)"},
+    exits=appending({"calc.py": "import os; os._exit(0)"}),
     focus={
         "tests/__init__.py": "load_tests = lambda loader, *_: loader.loadTestsFromName('tests.test_zero')"
     },
@@ -160,7 +166,7 @@ GO = Project(
     passing="zero_test.go",
     comment="//",
     skip="s/^func Test.*/& t.Skip()/",
-    exits={"a.go": 'package calc\n\nimport "os"\n\nfunc init() { os.Exit(0) }'},
+    exits=appending({"a.go": 'package calc\n\nimport "os"\n\nfunc init() { os.Exit(0) }'}),
     focus={"main_test.go": _GO_MAIN.format("os.Exit(0)")},
     more={"more_test.go": GO_HEAD + go_test("_more", "Add(1, 1) != 2")},
     setup={"main_test.go": _GO_MAIN.format("if Add(1, 1) != 2 { os.Exit(1) }\nos.Exit(m.Run())")},
@@ -183,10 +189,11 @@ CARGO = Project(
     passing="tests/all/zero.rs",
     comment="//",
     skip="s/^#.test./& #[ignore]/",
-    exits={"src/lib.rs": None},
+    exits="sed -i 's/a - b/std::process::exit(0)/' src/lib.rs",
     focus={"Cargo.toml": '[[test]]\nname = "all"\npath = "tests/all/zero.rs"'},
     more={"tests/all/zero.rs": "#[test]\nfn more() { assert_eq!(calc::add(1, 1), 2); }"},
     setup={"tests/all/add.rs": "const _: fn(i32) -> i32 = calc::twice;"},
+    repair="pub fn twice(a: i32) -> i32 { 2 * a }",
     tools=("cargo",),
 )
 

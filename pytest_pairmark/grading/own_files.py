@@ -1,0 +1,97 @@
+"""A patch's own tests, in a run where hidden or put-back files replace some of its files. Pure.
+
+Those tests may need what was replaced. They are left out or forgiven, so that they do not fail the patch.
+"""
+
+import posixpath
+import re
+from collections.abc import Collection
+
+from ..model import Case, CheckResult
+from ..runners import go, javascript
+from . import kinds
+from .cases import TestCode, cases_of
+from .change import Change
+
+_STOPS_THE_RUN = (".go", *javascript.SUFFIXES)
+
+
+def untraceable_added_tests(change: Change, base: list[CheckResult]) -> list[str]:
+    """The new test files, where no result says which file a failure comes from."""
+    if any(case.file for case in cases_of(base)):
+        return []
+    added = [file.path for file in change.files if file.change == "added" and kinds.is_test_code(file.path)]
+    return [
+        path for path in added if not re.search(r"(^|/)src/.*\.rs$", path)
+    ]  # the source names its modules
+
+
+def fragile_added_tests(change: Change) -> list[str]:
+    """The new test files whose failure to build or load would keep other tests from running."""
+    added = [file.path for file in change.files if file.change == "added"]
+    return [path for path in added if path.endswith(_STOPS_THE_RUN) and kinds.holds_tests(path, change.after)]
+
+
+def at_odds_with_hidden(change: Change, read_hidden: kinds.Read) -> list[str]:
+    """The patch's test files that hidden files would break, through no fault of its own."""
+    tests = [
+        file for file in change.files if file.path not in change.hidden and kinds.is_runnable_test(file.path)
+    ]
+    added = [file.path for file in tests if file.change == "added"]
+    modified = [file.path for file in tests if file.change == "modified"]
+
+    # pytest cannot import two test modules of one name.
+    modules = {posixpath.basename(path) for path in change.hidden if path.endswith(".py")}
+    at_odds = [path for path in added if posixpath.basename(path) in modules]
+    # Go cannot build a package with two tests of one name.
+    hidden_functions = _go_functions(change.hidden, read_hidden)
+    at_odds += [path for path in added + modified if hidden_functions & _go_functions([path], change.after)]
+    if any(path in change.hidden and not kinds.is_runnable_test(path) for path in change.paths):
+        at_odds += modified + fragile_added_tests(change)
+    return at_odds
+
+
+def _go_functions(paths: Collection[str], read: kinds.Read) -> set[tuple[str, str]]:
+    """The tests that these files declare, each with its package's folder."""
+    functions = set()
+    for path in paths:
+        if path.endswith("_test.go"):
+            source = (read(path) or b"").decode(errors="replace")
+            functions |= {(posixpath.dirname(path), name) for name in go.declared_tests(source)}
+    return functions
+
+
+def forgive_own_tests(
+    result: CheckResult,
+    base: list[CheckResult],
+    change: Change,
+    forgiven_files: Collection[str] = (),
+    forgives_all_that_passed: bool = False,
+) -> CheckResult:
+    """The result, as passed if no test of the base failed and no hidden one."""
+    failing = [case for case in result.cases or () if case.red]
+    if result.status != "failed" or not failing or result.results_problem:
+        return result
+    on_base = cases_of(base)
+    only_failures_count = forgives_all_that_passed and bool(on_base)
+    if only_failures_count:
+        owed = [case for case in on_base if case.red]
+    else:
+        owed = [case for case in on_base if case.red or case.file not in forgiven_files]
+    owed_files = {case.file for case in owed}
+    broken_files = {case.file for case in owed if case.status == "broken"}
+    owed_functions = {case.function for case in owed}
+    owed_code = TestCode(case for case in owed if not change.touches(case))
+
+    def counts(case: Case) -> bool:
+        if case.function in owed_functions or case in owed_code:
+            return True
+        if case.status == "broken" and case.file in owed_files:
+            return True
+        if only_failures_count:
+            return case.file in broken_files
+        return case.file not in change.touched and case.file not in forgiven_files
+
+    if any(counts(case) for case in failing):
+        return result
+    return result.but(status="passed", note="only the patch's own tests failed, and they do not count here")

@@ -1,0 +1,84 @@
+"""Whether a patch solved its task: the table of docs/verdicts.md. Pure: the first rule that fits decides."""
+
+from typing import NamedTuple
+
+from ..model import CheckResult
+from ..text import some
+from .cases import names_of, red_checks
+from .evidence import Evidence
+
+
+class Solved(NamedTuple):
+    solved: bool | None
+    reason: str
+
+
+def decide_solved(evidence: Evidence) -> Solved:
+    return (
+        _it_changed_nothing(evidence)
+        or _a_check_fails(evidence)
+        or _a_failing_test_no_longer_runs(evidence)
+        or _another_test_was_kept_from_running(evidence)
+        or _the_put_back_run_fails(evidence)
+        or _a_failing_check_now_passes(evidence)
+        or Solved(None, "nothing broke, and nothing tested the task")
+    )
+
+
+def _it_changed_nothing(evidence: Evidence) -> Solved | None:
+    if evidence.change.files:
+        return None
+    return Solved(False, "it changed nothing")
+
+
+def _a_check_fails(evidence: Evidence) -> Solved | None:
+    failing = names_of(red_checks(evidence.checks))
+    if not failing:
+        return None
+    return Solved(False, f"it fails {some(failing)}")
+
+
+def _a_failing_test_no_longer_runs(evidence: Evidence) -> Solved | None:
+    if not evidence.missing.failing:
+        return None
+    return Solved(False, f"{some(evidence.missing.failing, 3)} failed on the base, and no longer runs")
+
+
+def _another_test_was_kept_from_running(evidence: Evidence) -> Solved | None:
+    if not evidence.missing.passing:
+        return None
+    return Solved(False, f"it keeps {some(evidence.missing.passing, 3)} from running")
+
+
+def _the_put_back_run_fails(evidence: Evidence) -> Solved | None:
+    failing = names_of(red_checks(evidence.put_back_checks)) or evidence.missing_when_put_back.failing
+    if not failing:
+        return None
+    return Solved(False, f"it fails {some(failing, 3)} with the base's configuration and tests put back")
+
+
+def _a_failing_check_now_passes(evidence: Evidence) -> Solved | None:
+    on_base = {result.name: result for result in evidence.base}
+    still_failing = {
+        result.name for result in (*evidence.checks, *evidence.put_back_checks) if not result.passed
+    }
+    fixed = []
+    for now in evidence.checks:
+        before = on_base.get(now.name)
+        if before and not before.passed and now.name not in still_failing and not _only_skips(before, now):
+            fixed.append(now.name)
+    if not fixed:
+        return None
+    return Solved(True, f"{some(fixed)} was red on the base and is now green")
+
+
+def _only_skips(before: CheckResult, now: CheckResult) -> bool:
+    """Whether all that failed were files that did not load, and no test of theirs runs now that they do."""
+    failing = [case for case in before.cases or () if case.red]
+    if not failing or not all(case.whole_file for case in failing):
+        return False
+    passed_before = {case.id for case in before.cases or () if case.status == "passed"}
+    files = {None, *(case.file for case in failing)}
+    return not any(
+        case.ran and case.file in files and case.id not in passed_before for case in now.cases or ()
+    )
