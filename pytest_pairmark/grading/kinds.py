@@ -92,7 +92,7 @@ def is_expected_output(path: str) -> bool:
 
 def holds_tests(path: str, read: Read) -> bool:
     """A test file with tests in it, and no mere helper."""
-    return is_test_code(path) and declares_tests((read(path) or b"").decode(errors="replace"))
+    return is_test_code(path) and declares_tests(path, (read(path) or b"").decode(errors="replace"))
 
 
 def test_root(path: str) -> str | None:

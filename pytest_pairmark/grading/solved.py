@@ -73,12 +73,11 @@ def _a_failing_check_now_passes(evidence: Evidence) -> Solved | None:
 
 
 def _only_skips(before: CheckResult, now: CheckResult) -> bool:
-    """Whether all that failed were files that did not load, and no test of theirs runs now that they do."""
+    """Whether all that failed were files that did not load, and no more tests run now that they do."""
     failing = [case for case in before.cases or () if case.red]
     if not failing or not all(case.whole_file for case in failing):
         return False
-    passed_before = {case.id for case in before.cases or () if case.status == "passed"}
-    files = {None, *(case.file for case in failing)}
-    return not any(
-        case.ran and case.file in files and case.id not in passed_before for case in now.cases or ()
-    )
+    files = {case.file for case in failing}
+    known = {case.id for case in before.cases or ()}
+    running = [case for case in now.cases or () if case.ran]
+    return not any(case.file in files or case.id not in known for case in running)

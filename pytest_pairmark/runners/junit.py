@@ -139,13 +139,14 @@ class _Finder:
 
     def locate(self, hint: str) -> str | None:
         """The file that a path or a dotted name such as `tests.test_api.TestLogin` stands for."""
-        dotted, workdir = hint.split("."), self.workdir
+        dotted = hint.split(".")
         guesses = [hint, *("/".join(dotted[:end]) + ".py" for end in range(len(dotted), 0, -1))]
         # pytest names tests from its rootdir, which may lie above the workdir or below it.
-        above = [workdir, *workdir.parents[: len(workdir.parts) - len(self.top.parts)], workdir / "tests"]
-        if found := next(self._files(above, guesses), None):
+        above = [self.workdir, *self.workdir.parents, self.workdir / "tests"]
+        found = next(self._files(above, guesses), None)
+        if found or not re.fullmatch(r"[\w./-]+", hint):
             return found
-        below = set(self._files(self._packages, guesses)) if re.fullmatch(r"[\w./-]+", hint) else set()
+        below = set(self._files(self._packages, guesses))
         return below.pop() if len(below) == 1 else None
 
     @cached_property

@@ -19,7 +19,12 @@ from .reports import Report
 
 _REPORTERS = Path(__file__).with_name("reporters")
 _PACKAGE = "pairmark_reporters"
-_SITECUSTOMIZE = f"from {_PACKAGE}.startup import start\nstart({{folder!r}})\n"
+_SITECUSTOMIZE = """
+with open(__file__.rpartition("/")[0] + "/pairmark_reporters/startup.py", "rb") as source:
+    exec(compile(source.read(), "<pairmark_reporters.startup>", "exec"))
+start(__file__.rpartition("/")[0])
+"""
+_STAND_IN = '#!/bin/sh\nfolder={folder}\nprogram={program}\n. "$folder/pairmark_reporters/launch.sh"\n'
 # These get a stand-in on the PATH: reporters/launch.sh.
 _PROGRAMS = ("cargo", "go", "node", "pytest", "python", "python3")
 # A task runner that replays a cached log runs no tests.
@@ -74,15 +79,16 @@ def _install(folder: Path, added: dict[str, tuple[str, str]], search_path: str) 
         each.mkdir()
     for file in _REPORTERS.glob("*.*"):
         shutil.copyfile(file, package / file.name)
-    for script in package.glob("*.sh"):
-        script.chmod(0o755)
-    (folder / "sitecustomize.py").write_text(_SITECUSTOMIZE.format(folder=str(folder)))
+    (package / "go_test.sh").chmod(0o755)
+    (folder / "sitecustomize.py").write_text(_SITECUSTOMIZE)
     (folder / "added.json").write_text(json.dumps(added))
     assignments = [f"added_{name}={shlex.quote(text)}\n" for name, (text, _) in added.items()]
     (folder / "added.sh").write_text("".join(assignments))
     for program in _PROGRAMS:
         if shutil.which(program, path=search_path):  # one that is not installed must stay so
-            (folder / "bin" / program).symlink_to(package / "launch.sh")
+            stand_in = folder / "bin" / program
+            stand_in.write_text(_STAND_IN.format(folder=shlex.quote(str(folder)), program=program))
+            stand_in.chmod(0o755)
 
 
 def _read_reports(results: Path, top: Path) -> list[Report]:

@@ -16,13 +16,14 @@ from ..text import clip, head, plain
 
 EXIT = "pairmark: exit "  # how reporters/shell.sh records an exit code
 _LONGEST_MESSAGE = 1000
-_LONGEST_LINE = 1 << 16
-_DECLARES_A_TEST = re.compile(
-    r"\b(it|test|specify|describe|suite)(\.\w+)*[(`]"  # JavaScript
-    r"|\bdef test|\bclass Test|TestCase\b"  # Python
-    r"|\bfunc (Test(?!Main\b)|Example|Fuzz)"  # Go
-    r"|#\[(\w+::)?test\b"  # Rust
-)
+_LONGEST_NAME = 500
+_LONGEST_LINE = 1 << 24
+_DECLARES_A_TEST = {
+    ".py": re.compile(r"\bdef test|\bclass Test|TestCase\b"),
+    ".go": re.compile(r"\bfunc (Test(?!Main\b)|Example|Fuzz)"),
+    ".rs": re.compile(r"#\[(\w+::)?test\b"),
+}
+_DECLARES_A_JAVASCRIPT_TEST = re.compile(r"(?<![.\w])(it|test|specify|describe|suite)(\.\w+)*[(`]")
 
 
 @dataclass(frozen=True)
@@ -77,10 +78,10 @@ def _without_lone_surrogates(text: str) -> str:
 
 def make_case(file: str | None, name: str, status: CaseStatus, message: str, top: Path) -> Case:
     """A case whose id and message are the same in every tree. `name` is empty for a whole file or folder."""
-    name = name.replace(str(top), "")
+    name = clip(name.replace(str(top), ""), _LONGEST_NAME)
     is_file = file is not None and (top / file).is_file()
     # A helper that did not load owes no tests once it does.
-    whole_file = not name and is_file and declares_tests(source_of(top / str(file)))
+    whole_file = not name and is_file and declares_tests(str(file), source_of(top / str(file)))
     return Case(
         id="::".join(part for part in (file, name) if part) or "(the run)",
         file=file if is_file else None,
@@ -95,8 +96,10 @@ def source_of(path: Path) -> str:
     return head(path, 1 << 24) if path.is_file() else ""
 
 
-def declares_tests(source: str) -> bool:
-    return _DECLARES_A_TEST.search(source) is not None
+def declares_tests(path: str, source: str) -> bool:
+    """Whether a file has tests in it, as far as its text shows."""
+    pattern = _DECLARES_A_TEST.get(Path(path).suffix, _DECLARES_A_JAVASCRIPT_TEST)
+    return pattern.search(source) is not None
 
 
 def tidy(message: str, top: Path) -> str:

@@ -22,7 +22,7 @@ def races(repo, monkeypatch):
 
     def race(project, patches, files=(), **keys):
         use(monkeypatch, *project.tools)
-        for name, value in {**TOOLCHAINS, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}.items():
+        for name, value in TOOLCHAINS.items():
             monkeypatch.setenv(name, value)
         repo.commit(project.files | dict(files))
         commands = {name: command for name, (command, *_) in patches.items()}

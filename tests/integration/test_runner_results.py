@@ -37,7 +37,7 @@ def test_pytest_reports_every_test_and_keeps_the_projects_own_report(tmp_path):
     }
     assert message(result, "tests/test_a.py::test_bad") == "assert (6 * 7) == 41"
     assert message(result, "tests/test_absent.py") == "ModuleNotFoundError: No module named 'absent'"
-    assert "test_bad" in (tmp_path / "a tree/own.xml").read_text()
+    assert "test_bad" in (tmp_path / "a folder/tree/own.xml").read_text()
 
 
 def test_a_pytest_that_cannot_import_the_plugin_gives_the_same_ids(tmp_path):
@@ -119,6 +119,14 @@ def test_pytest_reports_below_other_tools(tmp_path, monkeypatch, command):
     assert statuses(checked(tmp_path, files, command)) == PYTHON_RESULTS
 
 
+@thorough
+def test_our_reporter_does_not_lower_the_projects_coverage(tmp_path, monkeypatch):
+    use(monkeypatch, "pytest@9")
+    command = "coverage run -m pytest && coverage report --fail-under=100"
+    result = checked(tmp_path, {"test_a.py": "def test():\n    pass\n"}, command)
+    assert (result.status, statuses(result)) == ("passed", {"test_a.py::test": "passed"}), result.log
+
+
 SUITE = """
 const assert = require('assert');
 describe('sums', () => {
@@ -170,7 +178,7 @@ def test_a_javascript_runner_reports_beside_its_own_reporter_and_runs_a_selectio
     result = checked(tmp_path, files, "npm test")
     assert statuses(result) == SUITE_RESULTS, result.log
     assert "it came out as 42" in message(result, "test/a.test.js::sums > bad")
-    assert "good 2" in (tmp_path / "a tree/own.txt").read_text()
+    assert "good 2" in (tmp_path / "a folder/tree/own.txt").read_text()
     one, other = (case.definition for case in result.cases if "good" in case.id)
     assert one == other != result.cases[0].definition
 

@@ -36,7 +36,7 @@ TOOLCHAINS = {
 
 def checked(folder, files, command, junit=None):
     """The result of one check on these files, with no race around it."""
-    top = folder / "a tree"
+    top = folder / "a folder" / "tree"
     for name, text in files.items():
         (top / name).parent.mkdir(parents=True, exist_ok=True)
         (top / name).write_text(text)

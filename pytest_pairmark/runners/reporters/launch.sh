@@ -1,7 +1,5 @@
-#!/bin/sh
-# Stands first on the PATH under the name of a program, and starts the real one so that its tests report.
-folder=${0%/*/*}
-program=${0##*/}
+# Read by a script that stands first on the PATH under the name $program. It starts the real program so that
+# its tests report to $folder.
 . "$folder/pairmark_reporters/shell.sh"
 # A version manager may look the program up again, and must not find this script.
 remove PATH "$added_PATH" :

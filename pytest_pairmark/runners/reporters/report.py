@@ -18,8 +18,7 @@ _LONGEST_MESSAGE = 2000
 _PLUGIN = (f"{__package__}.pytest_reporter", ",")
 # By variable: the text that pairmark added to it, and what separates its parts.
 _ADDED = json.loads((_FOLDER / "added.json").read_bytes())
-# Tests may replace these while they run.
-_write, _dumps = os.write, json.dumps
+_dumps = json.dumps  # a test may replace it
 
 UNFINISHED = "the run ended during this test"
 
@@ -31,7 +30,7 @@ class Report:
 
     def __init__(self, runner: str) -> None:
         path = _FOLDER / "results" / f"{runner}-{time.time_ns()}-{os.getpid()}"
-        self._file = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self._file = path.open("ab", buffering=0)
         added = {**_ADDED, "PYTEST_PLUGINS": _PLUGIN}
         self._variables = {name: os.environ[name] for name in added if name in os.environ}
         for name, (text, separator) in added.items():
@@ -40,15 +39,15 @@ class Report:
 
     def add(self, **test: Any) -> None:
         test["message"] = test.get("message", "")[:_LONGEST_MESSAGE]
-        _write(self._file, _dumps(test).encode() + b"\n")
+        self._file.write(_dumps(test).encode() + b"\n")
 
     def finish(self) -> None:
         """Say that the runner got to the end of its tests."""
-        _write(self._file, b'{"finished": true}\n')
+        self._file.write(b'{"finished": true}\n')
 
     def close(self) -> None:
         """Let a later run in this process report too."""
-        os.close(self._file)
+        self._file.close()
         os.environ.update(self._variables)
         Report.active = False
 

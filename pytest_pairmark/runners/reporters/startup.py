@@ -5,15 +5,21 @@ from __future__ import annotations
 import os
 import sys
 from importlib import import_module
-from importlib.machinery import PathFinder
+from importlib.machinery import ModuleSpec, PathFinder
 
 TYPE_CHECKING = False  # importing `typing` would slow every Python that starts
 if TYPE_CHECKING:
     from typing import Any
 
 
+PACKAGE = "pairmark_reporters"
+
+
 class ImportWatcher:
-    """A finder that finds nothing of its own, and only notices imports."""
+    """Notices the imports of test runners, and imports our own modules."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
         if name == "_pytest":
@@ -22,11 +28,24 @@ class ImportWatcher:
             _own("report").pass_to_children()
         elif name == "unittest.runner":
             return _spec_that_reports(name, path)
+        elif name.partition(".")[0] == PACKAGE:
+            loader: Any = self
+            return ModuleSpec(name, loader, is_package=name == PACKAGE)
         return None
+
+    def create_module(self, spec: Any) -> None:
+        return None
+
+    def exec_module(self, module: Any) -> None:
+        name = module.__name__.partition(".")[2] or "__init__"
+        module.__file__ = f"{self._folder}/{PACKAGE}/{name}.py"
+        # Under a name such as this, coverage.py does not count our code as the project's.
+        with open(module.__file__, "rb") as source:  # noqa: PTH123
+            exec(compile(source.read(), f"<{module.__name__}>", "exec"), vars(module))
 
 
 def _own(module: str) -> Any:
-    return import_module(f"{__package__}.{module}")
+    return import_module(f"{PACKAGE}.{module}")
 
 
 def _spec_that_reports(name: str, path: Any) -> Any:
@@ -45,7 +64,7 @@ def _spec_that_reports(name: str, path: Any) -> Any:
 
 def start(folder: str) -> None:
     """Watch imports, leave the import path, and run the `sitecustomize` that ours stands in front of."""
-    sys.meta_path.insert(0, ImportWatcher())
+    sys.meta_path.insert(0, ImportWatcher(folder))
     sys.path[:] = [entry for entry in sys.path if os.path.normpath(entry) != folder]
     ours = sys.modules.pop("sitecustomize")
     try:
