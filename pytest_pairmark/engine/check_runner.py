@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 
-from ..grading.install import install_commands
+from ..grading.install import Install, installing
 from ..grading.run import LOG_TAIL, status_of
 from ..grading.soundness import held_to_account
 from ..model import Check, CheckResult, Task
@@ -51,8 +51,9 @@ class CheckRunner:
         self._make_workdir(workspace)
         for overlay in overlays:
             if isinstance(overlay, PatchOverlay):
-                for command in install_commands(overlay.patch, workspace.path):
-                    ready.steps.append(self._install(ready, command))
+                with installing(overlay.patch, workspace, overlay.left_out) as installs:
+                    for install in installs:
+                        ready.steps.append(self._install(ready, install))
         if has_setup(self.task, self.hooks):
             ready.steps.append(self._set_up(ready))
         for overlay in overlays:
@@ -69,10 +70,12 @@ class CheckRunner:
                 return [step.but(name=check.name, run=check.run, note=note) for check in checks]
         on_base = {result.name: result for result in base}
         with self.take_turn():
-            return [
+            results = [
                 self._check(ready, check, number, on_base.get(check.name))
                 for number, check in enumerate(checks, 1)
             ]
+        self.trees.refuse_unfair_checks()
+        return results
 
     def _check(self, ready: CheckTree, check: Check, number: int, on_base: CheckResult | None) -> CheckResult:
         self.recorder.emit("check", check.name, agent=ready.agent, status="running")
@@ -86,16 +89,16 @@ class CheckRunner:
         self.recorder.emit("check", check.name, agent=ready.agent, status=result.status)
         return self._logged(ready, result.but(name=check.name, run=check.run, excused=excused), tree)
 
-    def _install(self, ready: CheckTree, command: str) -> CheckResult:
+    def _install(self, ready: CheckTree, install: Install) -> CheckResult:
         """A failed install decides nothing by itself: the checks say whether it mattered."""
         log = self.recorder.file(f"{ready.folder}/install-{len(ready.steps) + 1}.log")
         tree = self.trees.open(ready.workspace, log, limit=self.task.timeouts.check)
-        ended = tree.stream(f'cd "$TOP" && {command}', env={"TOP": str(tree.path), "CI": "true"})
-        result = CheckResult(status=status_of(ended), name="install", run=command, seconds=ended.seconds)
+        ended = tree.stream(f'cd "$TOP" && {install.command}', env={"TOP": str(tree.path), "CI": "true"})
+        result = CheckResult(
+            status=status_of(ended), name="install", run=install.command, seconds=ended.seconds
+        )
         if not result.passed:
-            self.recorder.note(
-                f"The dependencies that {ready.agent} added could not be installed: see its log."
-            )
+            self.recorder.note(install.failure_note(ready.agent))
         return self._logged(ready, result, tree)
 
     def _set_up(self, ready: CheckTree) -> CheckResult:
