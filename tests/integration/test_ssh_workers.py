@@ -1,6 +1,7 @@
 """Remote workers over a real sshd on 127.0.0.1, with keys made for the test."""
 
 import getpass
+import json
 import os
 import shutil
 import socket
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from sample import FIX, WRONG, prefers, unless_missing, wait_until
+from sample import CHECK, FIX, WRONG, prefers, unless_missing, wait_until
 
 pytestmark = pytest.mark.thorough
 
@@ -37,11 +38,15 @@ class Remote:
         return args
 
     def cut_off(self, pid):
-        """End the connection under which a remote process runs."""
+        """End the connection under which a remote process runs, and refuse new ones."""
+        (self.folder / "user.pub").rename(self.folder / "revoked")
         sessions = psutil.Process(self.sshd.pid).children(recursive=True)
         for parent in psutil.Process(pid).parents():
             if parent in sessions and parent.name().startswith("sshd"):
                 parent.kill()
+
+    def reconnect(self):
+        (self.folder / "revoked").rename(self.folder / "user.pub")
 
 
 @pytest.fixture
@@ -111,30 +116,59 @@ def test_workers_get_the_base_and_send_everything_back(repo, remote):
 
 
 def test_a_worker_that_is_cut_off_loses_no_finished_patch(repo, remote):
+    """The other races wait for the cut, so that the remaining worker has to take over."""
+    waits = 'until test -e "$OUTSIDE/cut"; do sleep 0.1; done'
     hangs_once = f'test -e "$OUTSIDE/pid" || {{ echo $$ > "$OUTSIDE/pid"; exec sleep 600; }}; {WRONG}'
     repo.task({"quick": logged("quick", FIX), "slow": logged("slow", hangs_once)}, file="a-cut")
-    repo.task({"quick": FIX, "slow": WRONG}, file="b-other", repeat=4)
+    repo.task({"quick": FIX, "slow": f"{waits}; {WRONG}"}, file="b-other", repeat=4)
     repo.commit()
     workers = remote.workers("one", "two")
 
-    def quick_patch():
-        return next(repo.path.glob(".pairmark/runs/*/races/*a-cut*/agents/quick.patch"), None)
+    def quick_is_stored():
+        return any(
+            "quick.patch" in race.read_text() for race in repo.path.glob(".pairmark/**/*a-cut*/race.json")
+        )
 
     with repo.start("--pairmark", *workers) as run:
         try:
-            wait_until(lambda: repo.note("pid") and quick_patch(), "the quick agent's end")
+            wait_until(lambda: "2 workers [" in "".join(repo.note("pytest.log")), "the workers' start")
+            wait_until(lambda: repo.note("pid") and quick_is_stored(), "the quick agent's end")
             hanging = psutil.Process(int(repo.note("pid")[0]))
             remote.cut_off(hanging.pid)
-            assert run.wait(120) == 1
+            (repo.outside / "cut").touch()
+            run.wait(600)
         finally:
             run.kill()
-    assert not any("INTERNALERROR" in line for line in repo.note("pytest.log"))
+    assert run.returncode == 1, "\n".join(repo.note("pytest.log"))
     cut, *others = repo.run.races
     assert (cut.outcome, cut.winner) == ("error", None)
     assert "+42" in repo.stored(cut.attempt("quick").patch)
     assert [race.winner for race in others] == ["quick"] * 4
     wait_until(lambda: not hanging.is_running() or hanging.status() == "zombie", "the remote agent's end")
 
-    repo.pytest("--pairmark", "--pairmark-resume=last", *workers).assert_outcomes(passed=5)
+    remote.reconnect()
+    repo.pytest("--pairmark", "--pairmark-resume=last", *remote.workers("two")).assert_outcomes(passed=5)
     assert [race.winner for race in repo.run.races] == ["quick"] * 5
     assert sorted(repo.note("calls")) == ["quick", "slow", "slow"]
+
+
+def test_reuse_caps_and_deciding_work_on_a_remote_worker(repo, remote):
+    spends = """echo '{"cost_usd": 1}' > "$PAIRMARK_RESULT" """
+    repo.write({"races/good.sh": f"#!/bin/sh\n{logged('good', FIX)}; {spends}"})
+    agents = [{"name": "good", "command": "./good.sh"}, {"name": "bad", "command": f"{WRONG}; {spends}"}]
+    repo.write({"races/_defaults.yaml": json.dumps({"agents": agents, "judges": [], "checks": CHECK})})
+    repo.commit({f"races/t{number:02}.yaml": f"prompt: Task {number}." for number in range(20)})
+    worker = remote.workers("one")
+
+    repo.pytest("--pairmark", "-k", "t00").assert_outcomes(passed=1)
+    local_run = repo.run.id
+    capped = repo.pytest("--pairmark", "--pairmark-reuse", "--pairmark-max-cost=4", *worker)
+    capped.assert_outcomes(passed=3, skipped=17)
+    assert [attempt.reused_from for attempt in repo.run.races[0].attempts] == [local_run] * 2
+    assert "+42" in repo.stored(repo.run.races[0].attempt("good").patch)
+    assert len(repo.note("calls")) == 3
+
+    repo.pytest("--pairmark", "--pairmark-reuse", "--pairmark-until-decided", *worker)
+    decision = repo.run.standings.decision
+    assert (decision.state, decision.agent) == ("better", "good")
+    assert len(repo.note("calls")) == decision.tasks < 20
