@@ -152,6 +152,22 @@ def test_a_worker_that_is_cut_off_loses_no_finished_patch(repo, remote):
     assert sorted(repo.note("calls")) == ["quick", "slow", "slow"]
 
 
+def test_a_run_whose_last_worker_is_lost_says_how_to_finish_it(repo, remote):
+    repo.task({"a": 'echo $$ > "$OUTSIDE/pid"; exec sleep 600'}, repeat=3)
+    repo.commit()
+    with repo.start("--pairmark", *remote.workers("one")) as run:
+        try:
+            wait_until(lambda: "1 worker [" in "".join(repo.note("pytest.log")), "the worker's start")
+            wait_until(lambda: repo.note("pid"), "the agent's start")
+            remote.cut_off(int(repo.note("pid")[0]))
+            run.wait(600)
+        finally:
+            run.kill()
+    printed = "\n".join(repo.note("pytest.log"))
+    assert run.returncode == pytest.ExitCode.INTERRUPTED, printed
+    assert f"--pairmark-resume {repo.run.id}" in printed
+
+
 def test_reuse_caps_and_deciding_work_on_a_remote_worker(repo, remote):
     spends = """echo '{"cost_usd": 1}' > "$PAIRMARK_RESULT" """
     repo.write({"races/good.sh": f"#!/bin/sh\n{logged('good', FIX)}; {spends}"})
