@@ -4,24 +4,28 @@ import os
 import re
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from .. import process
+from .. import process, sandbox
 from ..agents import CLIS
-from ..engine import preflight
+from ..engine import preflight, sealing
 from ..engine.conftests import Conftests
+from ..engine.price import blind_cap_problem, uncosted
+from ..engine.settings import Settings
 from ..errors import PairmarkError
 from ..grading.detect import detect, package_manager
 from ..model import Agent, Overrides, Task
+from ..stats.instructions import not_under_test
 from ..tasks.commands import first_word
 from ..tasks.loader import Loader
 from ..text import one_line, plural
 from ..workspace import source
-from ..workspace.git import Git
+from ..workspace.git import Git, version_problem
 from .one_off import lineup_arguments, overrides_of, preview
 from .project import Project
+from .session import settings_of
 
 Level = Literal["ok", "note", "FIX"]
 
@@ -37,88 +41,187 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    problems = 0
-    for finding in {each.text.replace("--pairmark-", "--"): each for each in _findings(options)}.values():
-        print(f"{finding.level:5}{finding.topic:10} {one_line(finding.text, 600)}", flush=True)
-        problems += finding.level == "FIX"
-    print("A race could not start." if problems else "A race can start.")
-    return 1 if problems else 0
+    said: set[tuple[str, str]] = set()
+    can_start = True
+    for level, topic, text in _findings(options):
+        # Several tasks may share a fault, but each CLI gets a line of its own.
+        key = (topic if topic in CLIS else level, text.replace("--pairmark-", "--"))
+        if key not in said:
+            said.add(key)
+            print(f"{level:5}{topic:10} {one_line(text, 600)}", flush=True)
+        can_start = can_start and level != "FIX"
+    print("A race can start." if can_start else "A race could not start.")
+    return 0 if can_start else 1
 
 
 def _findings(options: Namespace) -> Iterator[Finding]:
-    task, roles, topic = None, [], "git"
+    """Each step rests on those before it, so the first error ends them. The machine is examined anyway."""
+    one_off = None
+    tasks: list[Task] = []
+    one_off_problems: list[str] = []
+    topic = "git"
     try:
-        yield Finding("ok", "git", Git(Path("/")).text("--version"))
-        topic, project = "repo", Project.here()
-        commit = source.commit_of(project.top, None) or ""
-        source.refuse_unfinished_work(project.top)
-        yield Finding("ok", "repo", f"{project.top} at {commit[:12]}")
-        topic, conftests = "races", Conftests(project.top)
-        roles = conftests.hooks(project.hook_folder).roles()
-        task = preview(project, {"prompt": "none"}, overrides_of(options, project), conftests)
+        yield _git()
+        topic = "repo"
+        project = Project.here()
+        yield _repo(project)
+
+        topic = "options"
+        settings = settings_of(project)
+        overrides = overrides_of(options, project).but(seal=settings.overrides.seal)
+
+        topic = "races"
+        conftests = Conftests(project.top)
+        one_off = preview(project, {"prompt": "none"}, overrides, conftests)
+        one_off_problems = _problems(one_off, conftests, project.hook_folder)
+
         topic = "checks"
-        yield from _checks(task)
+        yield from _packages(one_off)
+        yield from _checks(one_off)
+
         topic = "tasks"
-        yield from _task_files(project, conftests, overrides_of(options, project))
-    except PairmarkError as error:
+        tasks, problems = _read_task_files(project, conftests, overrides)
+        yield from _task_files(tasks, problems)
+        yield from _cost_cap(settings, tasks, one_off)
+    except (PairmarkError, OSError) as error:
         yield Finding("FIX", topic, str(error))
-    entries = [entry for _, entry in preflight.entries(task)] if task else []
+
+    every_task = [one_off, *tasks] if one_off else []
+    yield from _sandbox(every_task)
     for name in CLIS:
-        yield from _cli(next((e for e in entries if e.cli == name), Agent(name=name, cli=name)), entries)
-    for problem in preflight.problems(task, roles) if task else ():
-        yield Finding("FIX", "agents", problem.replace("--pairmark-", "--"))
+        yield from _cli(name, every_task)
+    for problem in one_off_problems:
+        yield Finding("FIX", "agents", problem.replace("--pairmark-sandboxed", "--sandboxed"))
+
+
+def _git() -> Finding:
+    problem = version_problem()
+    if problem:
+        raise PairmarkError(problem)
+    return Finding("ok", "git", Git(Path("/")).text("--version"))
+
+
+def _repo(project: Project) -> Finding:
+    commit = source.commit_of(project.top, None) or ""
+    source.refuse_unfinished_work(project.top)
+    return Finding("ok", "repo", f"{project.top} at {commit[:12]}")
+
+
+def _problems(task: Task, conftests: Conftests, folder: Path) -> list[str]:
+    """Why a race of this task, under the conftests of `folder`, would be refused."""
+    hooked = conftests.hooks(folder).replaced_roles()
+    return [*preflight.problems(task, hooked), *sealing.problems(task)]
+
+
+def _packages(task: Task) -> Iterator[Finding]:
+    workdir = task.repo / task.workdir
+    if not (workdir / "package.json").is_file():
+        return
+    manager = package_manager(workdir, task.repo)
+    yield Finding("ok", "packages", f"the package manager is {manager}")
+    if not any((folder / "node_modules").is_dir() for folder in (workdir, task.repo)):
+        yield Finding(
+            "note", "packages", f"there is no node_modules: run `{manager} install` if it needs any"
+        )
 
 
 def _checks(task: Task) -> Iterator[Finding]:
-    workdir = task.repo / task.workdir
-    if (workdir / "package.json").is_file():
-        manager = package_manager(workdir, task.repo)
-        yield Finding("ok", "packages", f"the package manager is {manager}")
-        if not any((folder / "node_modules").is_dir() for folder in (workdir, task.repo)):
-            yield Finding(
-                "note", "packages", f"there is no node_modules: run `{manager} install` if it needs any"
-            )
-    checks = detect(workdir, task.repo) if task.checks is None else task.checks
+    checks = task.checks
+    if checks is None:
+        checks = detect(task.repo / task.workdir, task.repo)
     if not checks:
         yield Finding("note", "checks", "none, so only judges can decide: list `checks`, or use --check")
     for check in checks:
-        if program := _missing_program(task, check.run):
-            level: Level = "note" if check.optional or task.setup else "FIX"
-            yield Finding(level, "checks", f"{check.name}: {check.run}: install {program}, or fix `checks`")
-        else:
+        program = _missing_program(task, check.run)
+        if program is None:
             yield Finding("ok", "checks", f"{check.name}: {check.run}")
+            continue
+        level: Level = "note" if check.optional or task.setup else "FIX"
+        yield Finding(level, "checks", f"{check.name}: {check.run}: install {program}, or fix `checks`")
 
 
 def _missing_program(task: Task, command: str) -> str | None:
-    folders = (task.repo / task.workdir, task.repo)
-    environments = [config.parent for folder in folders for config in folder.glob("*/pyvenv.cfg")]
-    path = os.pathsep.join([*(f"{each}/bin" for each in (*environments, sys.prefix)), os.environ["PATH"]])
-    if not re.fullmatch(r"[\w.+-]+", program := first_word(command)):
+    """The program that a command starts with, if neither a virtual environment nor PATH has it."""
+    program = first_word(command)
+    if not re.fullmatch(r"[\w.+-]+", program):
         return None
-    lookup = ["/bin/sh", "-c", f"command -v {program}"]
-    return program if process.ask(lookup, cwd=task.repo, env={"PATH": path}).returncode else None
+    search_path = []
+    for folder in (task.repo / task.workdir, task.repo):
+        search_path += [f"{config.parent}/bin" for config in folder.glob("*/pyvenv.cfg")]
+    search_path += [f"{sys.prefix}/bin", *os.get_exec_path()]
+    lookup = ["/bin/sh", "-c", f"command -v {program}"]  # unlike `which`, it knows the shell's own words
+    answer = process.ask(lookup, cwd=task.repo, env={"PATH": os.pathsep.join(search_path)})
+    return program if answer.returncode else None
 
 
-def _task_files(project: Project, conftests: Conftests, overrides: Overrides) -> Iterator[Finding]:
-    loader, problems = Loader(project.folders, CLIS, overrides), list[str]()
-    files = [file for folder in project.folders for file in loader.task_files(folder)]
-    for file in files:
-        roles = conftests.hooks(file.parent).roles()
-        try:
-            problems += preflight.problems(loader.load(file, roles), roles)
-        except PairmarkError as error:
-            problems.append(str(error))
-    yield from (Finding("FIX", "tasks", problem) for problem in dict.fromkeys(problems))
-    if files and not problems:
-        yield Finding("ok", "tasks", f"{plural(len(files), 'task file')}; `pairmark validate` tries them")
+def _read_task_files(
+    project: Project, conftests: Conftests, overrides: Overrides
+) -> tuple[list[Task], list[str]]:
+    """The tasks that can be read, and all that would stop a race of any file."""
+    loader = Loader(project.folders, CLIS, overrides)
+    tasks: dict[str, Task] = {}
+    problems = []
+    for folder in project.folders:
+        for file in loader.task_files(folder):
+            try:
+                task = loader.load(file, conftests.hooks(file.parent).roles())
+            except (PairmarkError, OSError) as error:
+                problems.append(str(error))
+                continue
+            namesake = tasks.setdefault(task.name, task)
+            if namesake.path != file:
+                problems.append(f"{file} and {namesake.path} are both named `{task.name}`: change one `name`")
+            problems += _problems(task, conftests, file.parent)
+    return list(tasks.values()), problems
 
 
-def _cli(agent: Agent, racing: list[Agent]) -> Iterator[Finding]:
-    """Its state. What that means for the race is said after all of them."""
-    state, name = preflight.health(agent), agent.cli or ""
-    if state is None or state.version is None:
-        yield Finding("note", name, "does not start" if state and state.installed else "not installed")
+def _task_files(tasks: Sequence[Task], problems: Sequence[str]) -> Iterator[Finding]:
+    for problem in problems:
+        yield Finding("FIX", "tasks", problem)
+    if tasks and not problems:
+        yield Finding("ok", "tasks", f"{plural(len(tasks), 'task file')}; `pairmark validate` tries them")
+    for task in tasks:
+        for note in task.notes:
+            yield Finding("note", "tasks", note)
+    for notice in not_under_test(tasks):
+        yield Finding("note", "tasks", notice)
+
+
+def _cost_cap(settings: Settings, tasks: Sequence[Task], one_off: Task) -> Iterator[Finding]:
+    """A race is refused under a cost cap that one of its agents or judges could pass unseen."""
+    names = [name for task in tasks or [one_off] for name in uncosted(task)]
+    problem = blind_cap_problem(names, settings.max_cost, settings.max_tokens)
+    if problem:
+        yield Finding("FIX", "cap", problem)
         return
-    facts = f"{state.version}, {state.login}, billed to {state.billing}"
-    yield Finding("note" if state.problems else "ok", name, facts.removesuffix(", billed to unknown"))
-    yield from (Finding("note", name, notice) for notice in state.notices if agent in racing)
+    problem = blind_cap_problem(uncosted(one_off), settings.max_cost, settings.max_tokens)
+    if problem:
+        yield Finding("note", "cap", f'for pairmark "task", {problem}')
+
+
+def _sandbox(tasks: Sequence[Task]) -> Iterator[Finding]:
+    """Whether sealing works. Where a task depends on it, that is among the task's problems."""
+    support = sandbox.support()
+    yield Finding("ok" if support.works else "note", "sealing", support.summary)
+    for advice in support.advice:
+        yield Finding("note", "sealing", advice)
+    if support.works:
+        for task in tasks:
+            for notice in sealing.notices(task):
+                yield Finding("note", "sealing", notice)
+
+
+def _cli(name: str, tasks: Sequence[Task]) -> Iterator[Finding]:
+    """A CLI's version, login and billing, for each entry that uses it."""
+    entries = [entry for task in tasks for _, entry in preflight.entries(task) if entry.cli == name]
+    for entry in entries or [Agent(name=name, cli=name)]:
+        state = preflight.health(entry)
+        if state is None or state.version is None:
+            yield Finding("note", name, "does not start" if state and state.installed else "not installed")
+            continue
+        facts = f"{state.version}, {state.login}"
+        if state.billing != "unknown":
+            facts += f", billed to {state.billing}"
+        yield Finding("note" if state.problems else "ok", name, facts)
+        for notice in state.notices if entries else ():
+            yield Finding("note", name, notice)

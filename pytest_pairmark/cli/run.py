@@ -12,7 +12,7 @@ def run(args: list[str]) -> int:
     """Run pytest on the task files that `args` name, or else on all of them, and return its exit code."""
     project = Project.here()
     parsed = as_pytest_reads(project, args)
-    project = replace(project, typed=overridden(getattr(parsed, "override_ini", None) or ()))
+    project = replace(project, typed=overridden(parsed.override_ini or ()))
     paths = [_path_of(argument) for argument in parsed.file_or_dir]
     if "-h" in args or "--help" in args:
         paths = [project.top]
