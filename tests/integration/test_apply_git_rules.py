@@ -58,7 +58,7 @@ def test_a_filtered_file_is_merged_by_its_content_and_staged_through_its_filter(
     repo.git("config", "filter.rot.clean", ROT13)
     repo.git("config", "filter.rot.smudge", ROT13)
     repo.commit({".gitattributes": "*.secret filter=rot\n", "a.secret": f"a\n{LINES}", "b.secret": "b\n"})
-    race(repo, "for f in a b c; do echo agent >> $f.secret; done")
+    race(repo, "for f in a b c; do echo agent >> $f.secret; done; for n in $(seq 101); do echo $n > $n; done")
     repo.write({"a.secret": f"mine\na\n{LINES}"})
     apply(repo)
     assert [repo.read(f"{name}.secret") for name in "abc"] == [
@@ -68,6 +68,9 @@ def test_a_filtered_file_is_merged_by_its_content_and_staged_through_its_filter(
     ]
     staged = [repo.git("show", f":{name}.secret") for name in "abc"]
     assert staged == [f"n\n{LINES}ntrag\n", "o\nntrag\n", "ntrag\n"]
+    every_object = repo.git("cat-file", "--batch-all-objects", "--batch-check=%(objectname)").split()
+    assert repo.git("rev-parse", ":101").strip() in every_object
+    assert repo.git("hash-object", "--no-filters", "c.secret").strip() not in every_object
 
 
 def test_an_lfs_file_is_staged_as_a_pointer(repo):

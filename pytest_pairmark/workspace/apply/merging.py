@@ -37,8 +37,9 @@ class Merged:
 
 
 class Merger:
-    def __init__(self, git: Git, scratch: Path, checkout: Checkout, name: str) -> None:
-        self.git = git
+    def __init__(self, git: Git, borrowed: list[Path], scratch: Path, checkout: Checkout, name: str) -> None:
+        self.git = git.borrowing(*borrowed)
+        self.object_folders = [git.cwd / OBJECTS, *borrowed]
         self._scratch = scratch
         self._checkout = checkout
         self._name = name
@@ -58,7 +59,7 @@ class Merger:
             own_attributes = path.read_bytes() if path.is_file() else b""
         (git_dir / "info").mkdir(exist_ok=True)
         (git_dir / "info" / "attributes").write_bytes(own_attributes + b"\n* -filter\n")
-        return Merger(git.borrowing(*borrowed), scratch, checkout, name)
+        return Merger(git, borrowed, scratch, checkout, name)
 
     def read_checkout(self, paths: Collection[str], before: Mapping[str, Entry]) -> dict[str, Entry]:
         """The working files at these paths. A file that a sparse checkout leaves out is as it is staged."""

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..git import Entry, Git, nul
+from ..git import Entry, Git, lines, nul
 from ..paths import folders_of, is_below
 from .checkout import Checkout
 from .merging import Merged, Merger, converted, copied
 from .stored import Changes
 
 _REPLACES_STAGED = "that would replace the version that you had staged"
+_MOST_LOOSE_OBJECTS = 100  # as git's own `transfer.unpackLimit`
 
 
 @dataclass
@@ -25,6 +26,7 @@ class Staging:
         """Change a copy of the user's index. The working files are the new ones by now."""
         git = checkout.git.using(GIT_INDEX_FILE=index)
         git.update(remove=[path for path, entry in (self.whole | self.partly).items() if entry is None])
+        _pack_if_many(_present(self.whole), checkout, merger)
         _add_working_files(git, _present(self.whole), checkout.staged_entries)
         _add_blobs(git, _present(self.partly), checkout, merger)
 
@@ -83,6 +85,18 @@ def _displacing(added: set[str], others: set[str]) -> set[str]:
 
 def _present(entries: Mapping[str, Entry | None]) -> dict[str, Entry]:
     return {path: entry for path, entry in entries.items() if entry}
+
+
+def _pack_if_many(entries: Mapping[str, Entry], checkout: Checkout, merger: Merger) -> None:
+    """Give the repo the new blobs as one pack, which saves git from writing a file for each."""
+    if len(entries) <= _MOST_LOOSE_OBJECTS:
+        return
+    # A filter may encrypt, and then the plain content must stay out of the repo.
+    unfiltered = entries.keys() - checkout.filtered(entries)
+    blobs = lines(entries[path].oid for path in unfiltered)
+    name = str(checkout.git.path("objects/pack/pack"))
+    packer = checkout.git.borrowing(*merger.object_folders)
+    packer("pack-objects", "--quiet", "--window=0", "--non-empty", name, input=blobs)
 
 
 def _add_working_files(git: Git, entries: Mapping[str, Entry], staged: Mapping[str, Entry]) -> None:
