@@ -65,8 +65,7 @@ class Bubblewrap:
         asked = time.monotonic()
         with self._state() as state:
             self._mounts = mounts = Mounts(self._policy, job.env, state, self._support)
-            mounts.clear_the_way()
-            with _furnished(mounts, self._policy.profile):
+            with mounts.cleared(), _furnished(mounts, self._policy.profile):
                 waited = time.monotonic() - asked  # for a rival's refresh, which is not its own time
                 return self._run(replace(job, deadline=job.deadline + waited), mounts)
 

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -94,11 +95,19 @@ class Mounts:
             return None
         return mount.source, path.relative_to(target)
 
-    def clear_the_way(self) -> None:
-        """Remove the links that an earlier sealed process left where a mount point must be made.
+    @contextmanager
+    def cleared(self) -> Iterator[None]:
+        """Clear the mount points in private folders before and after a process.
 
-        Before version 0.12, bubblewrap would follow them out of the seal.
+        Before it, of links that an earlier process left: up to version 0.11, bubblewrap would follow them
+        out of the seal. After it, of the empty files that bubblewrap made, which the next would come across.
         """
+        self._clear()
+        yield
+        with suppress(OSError):  # the process may have closed a folder, and its work must not be lost
+            self._clear()
+
+    def _clear(self) -> None:
         for target in self._mounts:
             place = self.private_place(target.parent)
             if place is not None:
