@@ -48,7 +48,7 @@ class Mounts:
                 self._mounts[real] = Mount("private", ("--bind", kept), kept)
         self._mounts[policy.root] = Mount("writable", ("--bind", policy.root), policy.root)
         for place, origin in policy.overlays.items():
-            self._overlay(place, origin, policy.shared)
+            self._overlay(place, origin)
 
         # resolv.conf is often a link into /run.
         tools = self._outermost_first([*SYSTEM, Path("/etc/resolv.conf"), *policy.tools])
@@ -140,14 +140,12 @@ class Mounts:
         else:
             self._mounts[real] = Mount("shown", ("--overlay-src", real, "--tmp-overlay"))
 
-    def _overlay(self, place: Path, origin: Path, shared: bool) -> None:
+    def _overlay(self, place: Path, origin: Path) -> None:
         """Put the user's dependencies under the tree's own folder, which takes every change."""
         if place.resolve() != place or not place.is_dir():
             return  # an earlier process, or a patch, has moved it
-        upper: tuple[str | Path, ...] = ("--overlay", place, self._kept("work", place))
-        if shared:
-            upper = ("--overlay-src", place, "--tmp-overlay")
-        self._mounts[place] = Mount("writable", ("--overlay-src", origin, *upper))
+        work = self._kept("work", place)
+        self._mounts[place] = Mount("writable", ("--overlay-src", origin, "--overlay", place, work))
 
     def _kept(self, purpose: str, path: Path) -> Path:
         """A folder in the state that belongs to `path`."""

@@ -230,7 +230,6 @@ def test_an_overlay_takes_changes_and_leaves_the_users_folder_alone(seal, tmp_pa
     place = tmp_path / "trees/tree/modules"
     place.mkdir(parents=True)
     seal("cp modules/old modules/new; rm modules/old", overlays={place: origin})
-    assert seal("ls modules; touch modules/judge", overlays={place: origin}, shared=True).output == "new\n"
     assert seal("ls modules", overlays={place: origin}).output == "new\n"
     assert [path.name for path in origin.iterdir()] == ["old"]
 
