@@ -14,7 +14,7 @@ def closest_pair(comparison: Comparison, finding: Finding) -> tuple[str, str] | 
     remaining = _remaining(comparison, finding)
     leads = {}
     for name in [finding.agent] if finding.agent else remaining:
-        matchups = comparison.against(name, remaining)
+        matchups = comparison.against(name, remaining) or comparison.against(name, finding.dropped)
         if matchups:
             rival = min(matchups, key=lambda each: matchups[each].solving.mean)
             leads[name, rival] = matchups[rival].solving.mean

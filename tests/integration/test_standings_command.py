@@ -1,0 +1,87 @@
+"""`pairmark standings`, `pairmark runs`, CSV, and instruction files that are not under test."""
+
+import csv
+import json
+
+import pytest
+import yaml
+from made_up_races import batch, race, run
+
+from pytest_pairmark.model import Agent, Task
+from pytest_pairmark.report.csv import write_csv
+from pytest_pairmark.stats.instructions import not_under_test
+from pytest_pairmark.store import Store, save_run
+
+
+def store(repo, *runs):
+    for each in runs:
+        save_run(each.but(folder=Store(repo.path).make("runs", each.id)))
+
+
+def rows(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def test_two_undecided_runs_are_decided_together_and_a_damaged_one_is_skipped(repo):
+    races = batch((10, {"good": {"kind": "command"}, "bad": 0}))
+    store(repo, run(1, races[:5]), run(2, races[5:]))
+    (Store(repo.path).make("runs", "damaged") / "run.json").write_text("{")
+    repo.pairmark("runs").stdout.fnmatch_lines(["*good (command) 100%, bad 0%*undecided, 5 tasks*"] * 2)
+
+    result = repo.pairmark("standings", "--csv=../all.csv", "--html=../all.html")
+    assert result.outlines[-1] == "Use good (command): it solves more than bad, by 100 points. 10 tasks."
+    assert "damaged" in result.stderr.str()
+    assert len(rows(repo.path.parent / "all.csv")) == 20
+    assert "solves more than bad" in repo.read("../all.html")
+
+    standings = json.loads(repo.pairmark("standings", "bad", "good", "--json").stdout.str())
+    assert standings["decision"].items() >= {"state": "better", "agent": "good", "tasks": 10}.items()
+
+
+def test_with_no_run_it_says_how_to_get_one(repo):
+    result = repo.pairmark("standings")
+    assert result.ret == 1
+    assert "pairmark compare" in result.text
+
+
+def test_report_writes_a_row_for_each_attempt(repo):
+    repo.race()
+    assert repo.pairmark("report", "--csv=../run.csv").ret == 0
+    written = [(row["agent"], row["solved"], row["cost_usd"]) for row in rows(repo.path.parent / "run.csv")]
+    assert written == [("good", "true", ""), ("bad", "false", "")]
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+cmd", "-2+3", "@SUM(A1)", "\t=1", " =1", '=a,"b"\nc'])
+def test_text_in_a_csv_never_becomes_a_formula(tmp_path, text):
+    write_csv(run(1, [race(text, {text: {"model": text, "cost_usd": 0.5}})]), tmp_path / "run.csv")
+    (row,) = rows(tmp_path / "run.csv")
+    assert row["task"] == row["agent"] == row["model"] == f"'{text}"
+    assert row["cost_usd"] == "0.5"
+
+
+def task_at(repo, base, **entry):
+    agents = [Agent(name="claude", cli="claude", **entry)]
+    return Task(
+        name="t", prompt="x", path=repo.path / "races/t.yaml", repo=repo.path, base=base, agents=agents
+    )
+
+
+def test_an_instruction_file_that_differs_from_a_bases_is_named_with_the_line_that_lays_it(repo):
+    old = repo.commit({"CLAUDE.md": "old", "GEMINI.md": "gone", "same/CLAUDE.md": "same"})
+    (repo.path / "GEMINI.md").unlink()
+    new = repo.commit({"CLAUDE.md": "new", "a, b/AGENTS.md": "added"})
+    notices = not_under_test([task_at(repo, old)])
+    assert [yaml.safe_load(notice.partition("entry: ")[2])["files"] for notice in notices] == [
+        {"CLAUDE.md": "../CLAUDE.md"},
+        {"GEMINI.md": None},
+        {"a, b/AGENTS.md": "../a, b/AGENTS.md"},
+    ]
+    laid = dict.fromkeys(["CLAUDE.md", "GEMINI.md", "a, b/AGENTS.md"])
+    tested = [
+        task_at(repo, new),
+        task_at(repo, None),
+        task_at(repo, old, files=laid),
+        task_at(repo, "no such"),
+    ]
+    assert not_under_test(tested) == []
