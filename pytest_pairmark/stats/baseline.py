@@ -14,12 +14,11 @@ from ..model import Attempt, Race, Record
 from ..store import write_whole
 from ..text import one_line, plural, some
 from .counted import counted_attempts
-from .matchup import Score
+from .matchup import MOST_COST, Score
 
 _FORMAT = 1
 _ENOUGH_ATTEMPTS = 3
 _MOST_ATTEMPTS = 10_000  # far above any `repeat`; the exact test would never end on a mistyped count
-_MOST_COST = 1e15  # far above any real figure; keeps sums finite
 
 
 class Tally(Record):
@@ -39,9 +38,9 @@ class Details(Record):
     date: datetime.date | None = None
     cli: str | None = None
     model: str | None = None
-    cost_usd: float | None = Field(default=None, ge=0, le=_MOST_COST)
+    cost_usd: float | None = Field(default=None, ge=0, le=MOST_COST)
     cost_estimated: bool = False
-    tokens: float | None = Field(default=None, ge=0, le=_MOST_COST)
+    tokens: float | None = Field(default=None, ge=0, le=MOST_COST)
 
 
 class TaskResults(Record):
@@ -117,7 +116,7 @@ def _details(attempts: Sequence[Attempt], race: Race) -> Details:
 
 def _storable(figure: float | None) -> float | None:
     """A figure with no noise in its last digits. None for one that no agent can have spent."""
-    if figure is None or not 0 <= figure <= _MOST_COST:
+    if figure is None or not 0 <= figure <= MOST_COST:
         return None
     return round(figure, 8)
 

@@ -8,13 +8,12 @@ above some level. If its true mean is not above that level, the chance that thei
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 # The share of wealth at stake, and the part of the starting wealth that is bet in this way.
 # Large stakes find a clear gap soon. Small ones make sure that any gap is found in the end.
-_STAKES = ((0.05, 0.01), (0.15, 0.03), (0.3, 0.10), (0.45, 0.22), (0.6, 0.26), (0.75, 0.22), (0.92, 0.16))
+_STAKES = {0.05: 0.01, 0.15: 0.03, 0.3: 0.10, 0.45: 0.22, 0.6: 0.26, 0.75: 0.22, 0.92: 0.16}
 LARGEST_EXPONENT = 600.0  # keeps the wealth a finite number
-_BISECTIONS = 18
 MOST_TASKS = 100_000  # a forecast gives up beyond this
 
 
@@ -46,15 +45,15 @@ class Differences:
         # Rounded, so that thirds which cancel give exactly 0.
         return round(self._sum / self.tasks, 12) + 0.0
 
-    def evidence(self, above: float, times: float = 1) -> float:
-        """The evidence that the true mean is above a level, had each task been seen `times` times."""
+    def evidence(self, above: float) -> float:
+        """The evidence that the true mean is above a level."""
+        return wealth(self.growths(above))
+
+    def growths(self, above: float) -> list[float]:
+        """For each size of stake, the logarithm of what it has made of 1."""
         # Scaled so that the worst result, -1, loses the whole stake and no more.
         gains = [((value - above) / (1 + above), count) for value, count in self._counts.items()]
-        wealth = 0.0
-        for stake, weight in _STAKES:
-            growth = sum([count * math.log1p(stake * gain) for gain, count in gains])
-            wealth += weight * math.exp(min(growth * times, LARGEST_EXPONENT))
-        return wealth
+        return [sum([count * math.log1p(stake * gain) for gain, count in gains]) for stake in _STAKES]
 
     def shows(self, above: float, needed: float) -> bool:
         """Whether the evidence that the true mean is above a level has reached `needed`."""
@@ -68,22 +67,31 @@ class Differences:
             return False
         return self.evidence(above) >= needed
 
-    def lower_bound(self, needed: Callable[[float], float]) -> float:
+    def lower_bound(self, needed: Callable[[float], float], decimals: int) -> float:
         """The highest level that the true mean is shown to be above, given what each level needs."""
         shown, not_shown = -1.0, self.mean
-        for _ in range(_BISECTIONS):
+        while not_shown - shown > 0.4 / 10**decimals:
             level = (shown + not_shown) / 2
-            if level > -1 and self.shows(level, needed(level)):
+            if self.shows(level, needed(level)):
                 shown = level
             else:
                 not_shown = level
-        return round(shown, 4) + 0.0
+        return round(shown, decimals) + 0.0
 
     def tasks_to_show(self, above: float, needed: float) -> int | None:
         """How many more tasks like these it would take. None if no number of them would do."""
         if self.mean <= above:
             return None
-        return fewest(lambda more: self.evidence(above, times=1 + more / self.tasks) >= needed)
+        growths = self.growths(above)
+        return fewest(lambda more: wealth(growths, times=1 + more / self.tasks) >= needed)
+
+
+def wealth(growths: Sequence[float], times: float = 1) -> float:
+    """The wealth of all the stakes together, had each task been seen `times` times."""
+    total = 0.0
+    for weight, growth in zip(_STAKES.values(), growths, strict=True):
+        total += weight * math.exp(min(growth * times, LARGEST_EXPONENT))
+    return total
 
 
 def fewest(is_enough: Callable[[int], bool]) -> int | None:

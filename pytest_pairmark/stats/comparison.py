@@ -131,10 +131,10 @@ class Comparison:
             for each in matchups
         )
 
-    def interval(self, name: str, rival: str) -> tuple[float, float]:
+    def interval(self, name: str, rival: str, decimals: int = 4) -> tuple[float, float]:
         """A 95% interval of the difference in solve rates, which holds after every task at once."""
-        low = self.matchups[name, rival].solving.lower_bound(self._needed_for_interval)
-        high = -self.matchups[rival, name].solving.lower_bound(self._needed_for_interval)
+        low = self.matchups[name, rival].solving.lower_bound(self._needed_for_interval, decimals)
+        high = -self.matchups[rival, name].solving.lower_bound(self._needed_for_interval, decimals)
         return low, high + 0.0
 
     def _needed_for_interval(self, level: float) -> float:

@@ -19,7 +19,9 @@ class Counted(NamedTuple):
 
 
 def counted(race: Race) -> Counted:
-    return Counted(race.task, race.base_red, race.attempts, counted_attempts(race), counted_duels(race))
+    """What counts of a race."""
+    duels = counted_duels(race)
+    return Counted(race.task, race.base_red, race.attempts, _with_a_contest(race, duels), duels)
 
 
 def by_task(races: Iterable[Counted]) -> dict[str, list[Counted]]:
@@ -40,12 +42,16 @@ def counted_duels(race: Race) -> list[Duel]:
 
 def counted_attempts(race: Race) -> list[Attempt]:
     """Those with a duel that counts, and a lone agent's. Never the gate's retries."""
+    return _with_a_contest(race, counted_duels(race))
+
+
+def _with_a_contest(race: Race, duels: list[Duel]) -> list[Attempt]:
     if _cut_short(race):
         return []
     fair = [attempt for attempt in race.attempts if attempt.available and not attempt.interrupted]
     if not race.duels:
         return fair
-    contested = {agent for duel in counted_duels(race) for agent in duel.agents}
+    contested = {agent for duel in duels for agent in duel.agents}
     return [attempt for attempt in fair if attempt.agent in contested]
 
 

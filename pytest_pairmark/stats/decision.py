@@ -1,5 +1,6 @@
 """Which contestant to use: the decision over a set of races, or task by task as the stopping rule."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -11,7 +12,7 @@ from .matchup import Score
 from .reason import closest_pair, forecast, reason
 
 DEFAULT_MARGIN = 0.1
-_MOST_STEPS = 60  # enough to draw a curve
+_MOST_STEPS = 30  # enough to draw a curve
 
 
 class DecisionTally:
@@ -109,7 +110,7 @@ class DecisionTally:
     def _steps(self, name: str, rival: str, above: float) -> list[EvidenceStep]:
         """One pair's figures after each of its tasks, or after some of them if there are many."""
         total = self.comparison.matchups[name, rival].tasks
-        wanted = {-(-total * step // _MOST_STEPS) for step in range(1, _MOST_STEPS + 1)}
+        wanted = {math.ceil(total * step / _MOST_STEPS) for step in range(1, _MOST_STEPS + 1)}
         others = [each for each in self.comparison.contestants if each not in (name, rival)]
         replay = Comparison(self.comparison.margin, [name, rival])
         steps = []
@@ -122,7 +123,7 @@ class DecisionTally:
             step = EvidenceStep(
                 tasks=replay.tasks,
                 difference=solving.mean,
-                interval=replay.interval(name, rival),
+                interval=replay.interval(name, rival, decimals=2),
                 strength=solving.evidence(above),
             )
             steps.append(step)

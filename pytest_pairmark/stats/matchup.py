@@ -11,6 +11,7 @@ from .statistics import known_mean
 
 # An attempt that is stopped may report no figures. If more tasks than this lack them, cost is not compared.
 _MOST_UNREPORTED = 0.1
+MOST_COST = 1e15  # far above any real figure; keeps sums finite
 
 
 class Score(NamedTuple):
@@ -55,7 +56,7 @@ class Costs:
         self._squared_savings = 0.0
 
     def add(self, own: float, rival: float) -> None:
-        if not (0 <= own < math.inf and 0 <= rival < math.inf):
+        if not (0 <= own <= MOST_COST and 0 <= rival <= MOST_COST):
             return  # no cost at all: the task counts as unreported
         saving = rival - own
         self._savings.add(saving / (own + rival) if saving else 0.0)
@@ -82,13 +83,10 @@ class Costs:
     def shown_lower_by_task(self, tasks: int, needed: float) -> bool:
         return self._savings_of(tasks).shows(0, needed)
 
-    def evidence(self, tasks: int, times: float = 1) -> float:
-        """The weaker of the two kinds of evidence that the contestant costs less."""
-        return min(self._evidence_in_total(times), self._savings_of(tasks).evidence(0, times))
-
-    def tasks_to_show(self, tasks: int, needed: float) -> int | None:
-        """How many more tasks like these it would take. None if no number of them would do."""
-        return fewest(lambda more: self.evidence(tasks, times=1 + more / tasks) >= needed)
+    def tasks_to_show(self, tasks: int, needed: float) -> list[int | None]:
+        """How many more tasks like these each of the two tests would take. None if no number would do."""
+        in_total = fewest(lambda more: self._evidence_in_total(times=1 + more / tasks) >= needed)
+        return [in_total, self._savings_of(tasks).tasks_to_show(0, needed)]
 
     def _savings_of(self, tasks: int) -> Differences:
         """A task with no figures counts as the worst case, so that staying silent never looks cheap."""
@@ -100,7 +98,7 @@ class Costs:
 
         It is the Bayes factor for a standard normal prior on the mean in units of the deviation.
         """
-        if not self.lower:
+        if not (self.lower and self._squared_savings):
             return 0.0
         tasks = self._savings.tasks * times
         saved = (self._rival - self._own) * times

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..errors import PairmarkError, did_you_mean
 from ..model import Attempt, Duel, Race, Run
-from .counted import Counted, counted_attempts, counted_duels
+from .counted import Counted, counted
 
 _ID_LENGTH = 6
 
@@ -34,6 +34,7 @@ class _Kept(NamedTuple):
 
     run: str
     race: Race
+    base_red: bool
     contestants: dict[str, Contestant]
     attempts: list[Attempt]
     duels: list[Duel]
@@ -61,10 +62,12 @@ class _Collector:
         self._duels: set[frozenset[Hashable]] = set()
 
     def take(self, run: Run, race: Race) -> _Kept:
+        """What this race holds that no race given earlier did."""
+        fair = counted(race)
         contestants: dict[str, Contestant] = {}
         payments: dict[str, Hashable] = {}  # of the attempts whose grade here is their newest
         attempts = []
-        for attempt in counted_attempts(race):
+        for attempt in fair.attempts:
             contestants[attempt.agent] = self._contestant(attempt)
             payment = self._payment(run, race, attempt)
             if payment not in self._graders:
@@ -73,17 +76,15 @@ class _Collector:
             if self._graders[payment] == attempt.grader:
                 payments[attempt.agent] = payment
         duels = []
-        for duel in counted_duels(race):
+        for duel in fair.duels:
             sides = frozenset(map(payments.get, duel.agents))
             if None not in sides and sides not in self._duels:
                 self._duels.add(sides)
                 duels.append(duel)
-        return _Kept(run.id, race, contestants, attempts, duels)
+        return _Kept(run.id, race, fair.base_red, contestants, attempts, duels)
 
     def _contestant(self, attempt: Attempt) -> Contestant:
-        # A run from before identities tells only this much of an entry.
-        described = (attempt.agent, attempt.kind, attempt.cli, attempt.model, attempt.effort)
-        key = attempt.contestant or (*described, *attempt.variant_files)
+        key = attempt.contestant or _description(attempt)
         if key not in self.contestants:
             self.contestants[key] = Contestant(attempt.contestant or "old", attempt.agent)
         contestant = self.contestants[key]
@@ -106,6 +107,11 @@ class _Collector:
             seen.add(run_id)
             run_id = self._rejudged_from[run_id]
         return run_id
+
+
+def _description(attempt: Attempt) -> Hashable:
+    """All that a run from before identities tells of an entry."""
+    return attempt.agent, attempt.kind, attempt.cli, attempt.model, attempt.effort, *attempt.variant_files
 
 
 def _tell_apart(contestants: Sequence[Contestant]) -> None:
@@ -147,8 +153,10 @@ def _under_pool_names(kept: _Kept, chosen: set[Contestant]) -> PooledRace:
         entrants = [attempt.but(agent=names[attempt.agent]) for attempt in entrants]
         attempts = [attempt.but(agent=names[attempt.agent]) for attempt in attempts]
         duels = [_renamed(duel, names) for duel in duels]
-    counted = Counted(race.task, race.base_red, entrants, attempts, duels, _conditions(race, entrants))
-    return PooledRace(kept.run, race, counted)
+    conditions = _conditions(race, entrants)
+    return PooledRace(
+        kept.run, race, Counted(race.task, kept.base_red, entrants, attempts, duels, conditions)
+    )
 
 
 def _renamed(duel: Duel, names: Mapping[str, str]) -> Duel:

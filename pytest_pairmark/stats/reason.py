@@ -147,7 +147,7 @@ def _tasks_until_cheaper(comparison: Comparison, name: str, remaining: Sequence[
     waits = []
     for matchup in matchups:
         waits.append(matchup.solving.tasks_to_show(-comparison.margin, needed.within_margin))
-        waits.append(matchup.costs(unit).tasks_to_show(matchup.tasks, needed.costs_less))
+        waits += matchup.costs(unit).tasks_to_show(matchup.tasks, needed.costs_less)
     return _longest(waits)
 
 

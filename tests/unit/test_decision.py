@@ -201,31 +201,29 @@ def test_a_contestant_that_is_yet_to_race_is_not_overlooked():
 
 def test_the_interval_agrees_with_the_decision():
     dice = random.Random(1)
-    outcomes = [(True, False), (False, True), (True, True)]
-    lineups = [
-        {"a": {"solved": a, "cost_usd": 1.0}, "b": {"solved": b, "cost_usd": 3.0}} for a, b in outcomes
-    ]
     states = set()
     for _ in range(40):
-        counts = [dice.randint(0, 14), dice.randint(0, 6), dice.randint(20, 50)]
-        result = standings(batch(*zip(counts, lineups, strict=True)))
-        low, high = result.pairs[0].solve_interval
-        states.add(result.decision.state)
-        assert low <= result.pairs[0].solve_difference <= high
-        assert result.decision.state == ("better" if low >= 0 else "cheaper" if low >= -0.1 else "undecided")
+        wins, losses, ties = dice.randint(0, 14), dice.randint(0, 6), dice.randint(20, 50)
+        outcomes = [(1, 0)] * wins + [(0, 1)] * losses + [(1, 1)] * ties
+        tally = DecisionTally(contestants="ab")
+        tally.add_scores([[{"a": Score(a, usd=1), "b": Score(b, usd=3)}] for a, b in outcomes])
+        low, high = tally.comparison.interval("a", "b")
+        state = tally.decision().state
+        states.add(state)
+        assert low <= (wins - losses) / len(outcomes) <= high
+        assert state == ("better" if low >= 0 else "cheaper" if low >= -0.1 else "undecided")
     assert len(states) == 3
 
 
 def test_the_evidence_ends_at_the_decision_in_few_steps():
     evidence = standings(batch((100, BOTH), (100, B_WINS))).evidence
-    assert (evidence.agent, evidence.rival, len(evidence.steps)) == ("b", "a", 60)
+    assert (evidence.agent, evidence.rival, len(evidence.steps)) == ("b", "a", 30)
     assert (evidence.steps[-1].tasks, evidence.steps[-1].difference) == (200, 0.5)
     assert evidence.steps[0].strength < evidence.needed < evidence.strength
 
 
 def test_thousands_of_wins_overflow_nothing():
-    tally = DecisionTally()
-    tally.comparison.contestants += ["a", "b"]
+    tally = DecisionTally(contestants="ab")
     tally.add_scores([[{"a": Score(1, 1.0), "b": Score(0, 2.0)}]] * 3000)
     assert math.isfinite(tally.evidence().strength)
 
