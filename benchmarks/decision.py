@@ -17,8 +17,9 @@ from statistics import NormalDist, fmean, median
 from pytest_pairmark.stats.decision import DEFAULT_MARGIN, DecisionTally
 from pytest_pairmark.stats.matchup import Score
 
-DIFFICULTY = NormalDist(0, 4)
-USUAL_RATE = 0.634  # of an agent whose skill is 1.5 on that scale
+DIFFICULTY_DEVIATION = 4
+USUAL_SKILL = 1.5  # on the same scale
+USUAL_RATE = 0.634  # the solve rate that this skill gives
 MOST_TASKS = 500
 
 
@@ -37,7 +38,8 @@ class MadeUp:
 
     @cached_property
     def skill(self) -> float:
-        difficulties = [DIFFICULTY.inv_cdf((step + 0.5) / 4000) for step in range(4000)]
+        spread = NormalDist(0, DIFFICULTY_DEVIATION)
+        difficulties = [spread.inv_cdf((step + 0.5) / 4000) for step in range(4000)]
 
         def rate(thousandths: int) -> float:
             return fmean(chance(thousandths / 1000, difficulty) for difficulty in difficulties)
@@ -72,7 +74,7 @@ def batch(dice: random.Random, agents: Sequence[MadeUp], most_tasks: int) -> End
     tally = DecisionTally(DEFAULT_MARGIN, by_name)
     attempts = 0
     for tasks in range(1, most_tasks + 1):
-        difficulty = dice.gauss(DIFFICULTY.mean, DIFFICULTY.stdev)
+        difficulty = dice.gauss(0, DIFFICULTY_DEVIATION)
         size = dice.lognormvariate(0, 0.7)
         scores = {}
         for name, agent in by_name.items():
@@ -95,11 +97,26 @@ def row(case: str, figure: str, value: str) -> None:
     print(f"| {case} | {figure} | {value} |", flush=True)
 
 
+def names_one_of_equals(dice: random.Random, repeats: Sequence[int]) -> bool:
+    """Whether a batch of equal agents, with these repeats and no costs, ends with `better`."""
+    names = [f"agent{number}" for number in range(len(repeats))]
+    tally = DecisionTally(DEFAULT_MARGIN, names)
+    for _ in range(MOST_TASKS):
+        solves = chance(USUAL_SKILL, dice.gauss(0, DIFFICULTY_DEVIATION))
+        shares = [sum([dice.random() < solves for _ in range(count)]) / count for count in repeats]
+        # A task on which all score the same leaves each bet on `better` as it was, and most are such.
+        if min(shares) < max(shares):
+            tally.add_scores([[dict(zip(names, map(Score, shares), strict=True))]])
+            if tally.decided:
+                return True
+    return False
+
+
 def wrong_better(runs: int) -> None:
     for count in (2, 3, 5):
         for kind, repeats in (("equal", (1, 1, 1, 1, 1)), ("unequal", (1, 3, 2, 1, 2))):
-            endings = batches(runs, [MadeUp(repeats=each) for each in repeats[:count]])
-            wrong = fmean(ending.state == "better" for ending in endings)
+            dice = random.Random(f"{count} {kind}")
+            wrong = fmean(names_one_of_equals(dice, repeats[:count]) for _ in range(runs))
             row(f"{count} equal agents, {kind} repeats", "wrong `better`", f"{wrong:.1%}")
 
 
@@ -109,10 +126,11 @@ def wrong_cheaper(runs: int) -> None:
     cases = {
         "40% of the cost, and exactly the margin worse": [MadeUp(worse, cost=0.4), usual],
         "the same, with 1 repeat against 3": [MadeUp(worse, cost=0.4), MadeUp(repeats=3, cost=1)],
-        "the same, against two rivals": [MadeUp(worse, cost=0.4), usual, usual],
-        "equal in solving and in cost, with 1 repeat against 3": [usual, MadeUp(repeats=3, cost=1)],
-        "equal in both, but 1 attempt in 10 of one costs tenfold": [MadeUp(cost=1, runaway=0.1), usual],
-        "equal in both, but 1 attempt in 50 of one costs tenfold": [MadeUp(cost=1, runaway=0.02), usual],
+        "equal in solving and in mean cost, but 1 attempt in 10 of one costs tenfold": [
+            MadeUp(cost=1, runaway=0.1),
+            usual,
+        ],
+        "the same, with 1 attempt in 50": [MadeUp(cost=1, runaway=0.02), usual],
     }
     for case, agents in cases.items():
         named = [ending.agent for ending in batches(runs, agents) if ending.state == "cheaper"]

@@ -1,7 +1,9 @@
 """The gate's exact one-sided tests, over plain numbers."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
+from functools import lru_cache
 from statistics import fmean
 from typing import NamedTuple
 
@@ -52,15 +54,16 @@ def _sign_flip_test(moves: Sequence[float], step: float) -> float:
     downward = sum(size for size, move in zip(sizes, moves, strict=True) if move < 0)
     unit = math.gcd(*sizes) or 1
     total = _ALWAYS_ZERO
-    for size in sorted(sizes):
-        total = total.plus(_coin(size // unit))
+    for size, count in sorted(Counter(sizes).items()):
+        total = total.plus(_coins(size // unit, count))
     return total.at_most(downward // unit)
 
 
 def _stratified_test(changes: Sequence[Change]) -> float:
     """The chance of solving this little now, if each task's successes fell on its attempts at random."""
     solved_now = sum(change.solved_now for change in changes)
-    return _total([_hypergeometric(change) for change in changes]).at_most(solved_now)
+    parts = [_repeated(change, count) for change, count in Counter(changes).items()]
+    return _total(parts).at_most(solved_now)
 
 
 class _Distribution(NamedTuple):
@@ -92,10 +95,17 @@ class _Distribution(NamedTuple):
 _ALWAYS_ZERO = _Distribution(0, [1.0])
 
 
-def _coin(size: int) -> _Distribution:
-    """0 or `size`, each with half the chance."""
-    between = [0.0] * (size - 1)
-    return _Distribution(0, [0.5, *between, 0.5])
+def _coins(size: int, count: int) -> _Distribution:
+    """The sum of `count` coins, each of which gives 0 or `size`."""
+    chances = [0.0] * (size * count + 1)
+    chances[::size] = [math.comb(count, heads) / 2**count for heads in range(count + 1)]
+    return _Distribution(0, chances)
+
+
+@lru_cache(maxsize=1024)
+def _repeated(change: Change, count: int) -> _Distribution:
+    """The sum over `count` tasks with the same tallies. Most tasks share theirs with many others."""
+    return _total([_hypergeometric(change)] * count)
 
 
 def _hypergeometric(change: Change) -> _Distribution:
