@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..errors import PairmarkError
-from ..model import AgentStanding, PairStanding, Standings, label
+from ..model import PairStanding, Standings, label
 from ..stats.decision import DEFAULT_MARGIN
 from ..stats.pool import PooledRace, pool
 from ..stats.standings import describe, standings_of
+from ..stats.table import standings_table
 from ..stats.usage import usage_of
-from ..text import count, duration, money, one_line, plural, table
+from ..text import one_line, plural, table
 from .stored import store_here, warn
 
 _MOST_PAIRS = 15
@@ -77,36 +78,12 @@ def _lines(standings: Standings, races: Sequence[PooledRace]) -> Iterator[str]:
     attempts = sum(len(each.counted.attempts) for each in races)
     yield f"{plural(attempts, 'paid attempt')} in {plural(_run_count(races), 'run')}"
     if standings.agents:
-        heads = (
-            "standings",
-            "tasks",
-            "solved",
-            "95% interval",
-            "time/solved",
-            "tokens/solved",
-            "cost/solved",
-        )
         yield ""
-        yield from table([heads, *map(_agent_row, standings.agents)])
+        yield from standings_table(standings)
     yield from _pair_lines(standings)
     assert standings.decision
     yield ""
     yield one_line(standings.decision.reason, 1000)
-
-
-def _agent_row(agent: AgentStanding) -> tuple[str, ...]:
-    cost = "-" if agent.cost_per_solved is None else money(agent.cost_per_solved)
-    if agent.cost_estimated and agent.cost_per_solved is not None:
-        cost += " (estimate)"
-    return (
-        label(agent.agent, agent.kind),
-        f"{agent.tasks:,}",
-        "-" if agent.solve_rate is None else f"{agent.solve_rate:.0%}",
-        "-" if agent.interval is None else "{:.0%} to {:.0%}".format(*agent.interval),
-        "-" if agent.seconds_per_solved is None else duration(agent.seconds_per_solved),
-        "-" if agent.tokens_per_solved is None else count(agent.tokens_per_solved),
-        cost,
-    )
 
 
 def _pair_lines(standings: Standings) -> Iterator[str]:

@@ -1,1 +1,1 @@
-"""What many races show together: standings, rates, the baseline and the gate."""
+"""What many races show together. Start at standings.py, decision.py or gate.py."""

@@ -46,7 +46,7 @@ class Details(Record):
 class TaskResults(Record):
     fingerprint: str
     agents: dict[str, Tally]
-    # A baseline of the first release has neither of these.
+    # An older baseline has neither of these.
     parts: dict[str, str] = Field(default_factory=dict)  # a digest for each key behind the fingerprint
     details: dict[str, Details] = Field(default_factory=dict)  # by agent
 
@@ -59,11 +59,6 @@ class Baseline(Record):
         """The task's tallies by agent; none if the task is new or has changed."""
         task = self.tasks.get(task_name)
         return task.agents if task and task.fingerprint == task_fingerprint else {}
-
-    def always_solved(self, task_name: str, task_fingerprint: str) -> list[str]:
-        """The agents that solved the task in every attempt."""
-        tallies = self.matches(task_name, task_fingerprint)
-        return [agent for agent, tally in tallies.items() if tally.solved == tally.attempts]
 
     def changed_tasks(self, races: Sequence[Race]) -> dict[str, list[str]]:
         """The tasks that no longer match, each with the keys that changed, if the baseline can tell."""
@@ -126,8 +121,10 @@ def updated(old: Baseline | None, races: Sequence[Race]) -> Baseline:
     tasks = dict(old.tasks) if old else {}
     for name, fresh in results(races).items():
         stored = tasks.get(name)
-        is_same_task = stored is not None and stored.fingerprint == fresh.fingerprint
-        tasks[name] = _merged(stored, fresh) if stored and is_same_task else fresh
+        if stored and stored.fingerprint == fresh.fingerprint:
+            tasks[name] = _merged(stored, fresh)
+        else:
+            tasks[name] = fresh
     return Baseline(tasks=tasks)
 
 
@@ -164,6 +161,7 @@ def save(baseline: Baseline, path: Path) -> None:
 
 
 def load(path: Path) -> Baseline:
+    """The baseline in a file. Raise PairmarkError, with the fix, if it is missing or is no baseline."""
     data = _read(path)
     if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > _FORMAT:
         raise PairmarkError(f"{path} has format {data['format']}: upgrade pytest-pairmark to read it")

@@ -1,7 +1,7 @@
 """The rules of the decision, over plain numbers. docs/decision.md says why they are sound."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations, permutations
@@ -55,6 +55,10 @@ class Comparison:
         if contestant not in self.contestants:
             self.contestants.append(contestant)
 
+    def without(self, names: Container[str]) -> list[str]:
+        """The other contestants."""
+        return [name for name in self.contestants if name not in names]
+
     def add(self, task: TaskScores) -> None:
         """Count one task, whose contestants have been entered."""
         meetings = _meetings(task)
@@ -71,11 +75,11 @@ class Comparison:
     def finding(self) -> Finding:
         """The answer that the tasks so far allow."""
         beaten = self.beaten()
-        unbeaten = [name for name in self.contestants if name not in beaten]
+        unbeaten = self.without(beaten)
         if beaten and len(unbeaten) == 1 and not self.strangers(unbeaten[0]):
             return Finding("better", unbeaten[0], [])
         dropped = [name for name in self.contestants if name in beaten and self._is_out(name, beaten[name])]
-        remaining = [name for name in self.contestants if name not in dropped]
+        remaining = self.without(dropped)
         if unit := self.cost_unit(remaining):
             for name in remaining:
                 if self._is_shown_cheaper(name, remaining, unit):

@@ -9,7 +9,8 @@ from ..model.standings import Decision, Evidence, EvidenceStep
 from .comparison import Comparison, Finding, TaskScores
 from .counted import Counted, by_task, counted
 from .matchup import Score
-from .reason import closest_pair, forecast, reason
+from .outlook import closest_pair, forecast
+from .reason import reason
 
 DEFAULT_MARGIN = 0.1
 _MOST_STEPS = 30  # enough to draw a curve
@@ -61,10 +62,11 @@ class DecisionTally:
             self._tasks.append(kept)
             self.comparison.add(kept)
         self._finding = self.comparison.finding()
-        if self._finding.state == "better":
+        if self._finding.state == "better":  # the last rivals were beaten, and never dropped
             self._finding = self._finding._replace(dropped=dropped)
 
     def decision(self) -> Decision:
+        """The answer so far, with its sentence."""
         finding = self._finding
         return Decision(
             state=finding.state,
@@ -82,7 +84,7 @@ class DecisionTally:
         if pair is None:
             return None
         name, rival = pair
-        remaining = [each for each in comparison.contestants if each not in finding.dropped]
+        remaining = comparison.without(finding.dropped)
         cheaper = finding.state == "cheaper"
         needed = comparison.needed
         steps = self._steps(name, rival, above=-comparison.margin if cheaper else 0)
@@ -111,7 +113,7 @@ class DecisionTally:
         """One pair's figures after each of its tasks, or after some of them if there are many."""
         total = self.comparison.matchups[name, rival].tasks
         wanted = {math.ceil(total * step / _MOST_STEPS) for step in range(1, _MOST_STEPS + 1)}
-        others = [each for each in self.comparison.contestants if each not in (name, rival)]
+        others = self.comparison.without([name, rival])
         replay = Comparison(self.comparison.margin, [name, rival])
         steps = []
         for task in self._tasks:
@@ -134,10 +136,18 @@ def _scores(races: Sequence[Counted]) -> TaskScores:
     """The scores of one task. A base that passes every check leaves nothing to solve, and gives none."""
     attempts: dict[object, dict[str, list[Attempt]]] = defaultdict(lambda: defaultdict(list))
     for race in races:
-        for attempt in race.attempts if race.base_red else ():
-            attempts[race.conditions][attempt.agent].append(attempt)
-    return [{name: Score.of(own) for name, own in by_agent.items()} for by_agent in attempts.values()]
+        if race.base_red:
+            for attempt in race.attempts:
+                attempts[race.conditions][attempt.agent].append(attempt)
+    scores = []
+    for by_agent in attempts.values():
+        scores.append({name: Score.of(own) for name, own in by_agent.items()})
+    return scores
 
 
 def _without(names: Sequence[str], task: TaskScores) -> TaskScores:
-    return [{name: score for name, score in scores.items() if name not in names} for scores in task]
+    """A task's scores, less those of some contestants."""
+    kept = []
+    for scores in task:
+        kept.append({name: score for name, score in scores.items() if name not in names})
+    return kept

@@ -6,19 +6,8 @@ from ..model.standings import CostUnit
 from ..text import plural, some
 from .betting import fewest
 from .comparison import Comparison, Finding
+from .outlook import closest_pair, forecast
 from .statistics import roughly
-
-
-def closest_pair(comparison: Comparison, finding: Finding) -> tuple[str, str] | None:
-    """The contestant that is named, or else ahead, and its closest rival. None if no two have met."""
-    remaining = _remaining(comparison, finding)
-    leads = {}
-    for name in [finding.agent] if finding.agent else remaining:
-        matchups = comparison.against(name, remaining) or comparison.against(name, finding.dropped)
-        if matchups:
-            rival = min(matchups, key=lambda each: matchups[each].solving.mean)
-            leads[name, rival] = matchups[rival].solving.mean
-    return max(leads, key=leads.__getitem__, default=None)
 
 
 def reason(
@@ -28,7 +17,7 @@ def reason(
     pair = closest_pair(comparison, finding)
     if pair is None:
         return _nothing_to_compare(comparison, labels)
-    remaining = _remaining(comparison, finding)
+    remaining = comparison.without(finding.dropped)
     is_estimate = any(name in estimated for name in remaining)
     if finding.state == "better":
         sentence = _better(comparison, pair, labels, is_estimate)
@@ -42,10 +31,6 @@ def reason(
     if finding.state == "undecided":
         return f"Undecided after {tasks}: {sentence}."
     return f"{sentence}. {tasks}."
-
-
-def _remaining(comparison: Comparison, finding: Finding) -> list[str]:
-    return [name for name in comparison.contestants if name not in finding.dropped]
 
 
 def _nothing_to_compare(comparison: Comparison, labels: Mapping[str, str]) -> str:
@@ -120,57 +105,27 @@ def _outlook(
     return f"it would take at least {plural(least or 1, 'more task')}, even if one side alone solved them all"
 
 
-def forecast(comparison: Comparison, leading: str, remaining: Sequence[str]) -> tuple[int | None, str | None]:
-    """How many more tasks like these would give an answer, and who would be named if it is `cheaper`."""
-    soonest, cheaper = _tasks_until_better(comparison, leading, remaining), None
-    for name in remaining:
-        more = _tasks_until_cheaper(comparison, name, remaining)
-        if more is not None and (soonest is None or more < soonest):
-            soonest, cheaper = more, name
-    return soonest, cheaper
-
-
-def _tasks_until_better(comparison: Comparison, name: str, remaining: Sequence[str]) -> int | None:
-    needed = comparison.needed.solves_more
-    matchups = comparison.against(name, remaining).values()
-    return _longest([matchup.solving.tasks_to_show(0, needed) for matchup in matchups])
-
-
-def _tasks_until_cheaper(comparison: Comparison, name: str, remaining: Sequence[str]) -> int | None:
-    matchups = comparison.against(name, remaining).values()
-    if len(matchups) < len(remaining) - 1:
-        return None
-    unit = comparison.cost_unit(remaining)
-    if unit is None or not all(matchup.costs(unit).lower for matchup in matchups):
-        return None
-    needed = comparison.needed
-    waits = []
-    for matchup in matchups:
-        waits.append(matchup.solving.tasks_to_show(-comparison.margin, needed.within_margin))
-        waits += matchup.costs(unit).tasks_to_show(matchup.tasks, needed.costs_less)
-    return _longest(waits)
-
-
-def _longest(waits: Sequence[int | None]) -> int | None:
-    """The longest of some waits, and at least 1. None stands for one that never ends."""
-    ending = [wait for wait in waits if wait is not None]
-    return max([1, *ending]) if len(ending) == len(waits) else None
-
-
 def _share_of_cost(ratio: float, unit: CostUnit, estimate: bool) -> str:
-    what = "tokens" if unit == "tokens" else "estimated cost" if estimate else "cost"
+    """A cost ratio in words, such as `41% of the cost`."""
+    what = "estimated cost" if estimate else "cost"
+    if unit == "tokens":
+        what = "tokens"
     if ratio >= 2:
         return f"{ratio:,.1f} times the {what}"
+    if 0 < ratio < 0.01:
+        return f"under 1% of the {what}"
     return f"{ratio:.0%} of the {what}"
 
 
 def _points(share: float) -> str:
     """A difference of solve rates in percentage points."""
-    points = round(share * 100, 1 if abs(share) < 0.1 else None)
+    decimals = 1 if abs(share) < 0.1 else 0
+    points = round(share * 100, decimals)
     return "1 point" if points == 1 else f"{points:g} points"
 
 
 def _listed(names: Sequence[str], labels: Mapping[str, str]) -> str:
+    """Contestants in words, such as `a, b and c`."""
     shown = [labels[name] for name in names]
     if 2 <= len(shown) <= 5:
         return f"{', '.join(shown[:-1])} and {shown[-1]}"

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 import yaml
@@ -85,3 +87,11 @@ def test_an_instruction_file_that_differs_from_a_bases_is_named_with_the_line_th
         task_at(repo, "no such"),
     ]
     assert not_under_test(tested) == []
+
+
+@pytest.mark.thorough
+def test_the_sample_shows_a_decided_comparison_that_the_standings_confirm(repo):
+    shutil.copytree(Path(__file__).parents[2] / "races", repo.path / "races")
+    answer = repo.pairmark("compare", "ours", "theirs", "--yes").outlines[-1]
+    assert answer.startswith("Use ours (command): it solves more than theirs (command)")
+    assert repo.pairmark("standings").outlines[-1] == answer
