@@ -16,6 +16,7 @@ from ..engine.price import blind_cap_problem, uncosted
 from ..engine.settings import Settings
 from ..errors import PairmarkError
 from ..grading.detect import detect, package_manager
+from ..mining.first_use import carry_problem
 from ..model import Agent, Overrides, Task
 from ..stats.instructions import not_under_test
 from ..tasks.commands import first_word
@@ -78,6 +79,9 @@ def _findings(options: Namespace) -> Iterator[Finding]:
         topic = "checks"
         yield from _packages(one_off)
         yield from _checks(one_off)
+        missing_files = carry_problem(one_off, project.top)
+        if missing_files:
+            yield Finding("FIX", "carry", missing_files)
 
         topic = "tasks"
         tasks, problems = _read_task_files(project, conftests, overrides)
@@ -91,7 +95,8 @@ def _findings(options: Namespace) -> Iterator[Finding]:
     for name in CLIS:
         yield from _cli(name, every_task)
     for problem in one_off_problems:
-        yield Finding("FIX", "agents", problem.replace("--pairmark-sandboxed", "--sandboxed"))
+        # `pairmark "task"` has these flags under shorter names.
+        yield Finding("FIX", "agents", re.sub(r"--pairmark-(?=agents|judges|sandboxed)", "--", problem))
 
 
 def _git() -> Finding:
@@ -212,16 +217,17 @@ def _sandbox(tasks: Sequence[Task]) -> Iterator[Finding]:
 
 
 def _cli(name: str, tasks: Sequence[Task]) -> Iterator[Finding]:
-    """A CLI's version, login and billing, for each entry that uses it."""
-    entries = [entry for task in tasks for _, entry in preflight.entries(task) if entry.cli == name]
-    for entry in entries or [Agent(name=name, cli=name)]:
-        state = preflight.health(entry)
-        if state is None or state.version is None:
-            yield Finding("note", name, "does not start" if state and state.installed else "not installed")
+    """A CLI's version, login and billing, for each entry that uses it, under its task's settings."""
+    states = []
+    for task in tasks:
+        states += [preflight.health(entry, task) for _, entry in preflight.entries(task) if entry.cli == name]
+    is_racing = bool(states)
+    if not is_racing:
+        states = [preflight.health(Agent(name=name, cli=name), tasks[0] if tasks else None)]
+    for state in filter(None, states):
+        if state.version is None:
+            yield Finding("note", name, "does not start" if state.installed else "not installed")
             continue
-        facts = f"{state.version}, {state.login}"
-        if state.billing != "unknown":
-            facts += f", billed to {state.billing}"
-        yield Finding("note" if state.problems else "ok", name, facts)
-        for notice in state.notices if entries else ():
-            yield Finding("note", name, notice)
+        yield Finding("note" if state.problems else "ok", name, state.summary)
+        if is_racing:
+            yield from (Finding("note", name, notice) for notice in state.notices)

@@ -28,4 +28,5 @@ def script_of(command: str, task_dir: Path) -> Path | None:
     """The script of a command that `located` rewrote."""
     if not command.startswith(_TASK_DIR):
         return None
-    return task_dir / first_word(command.removeprefix(_TASK_DIR))
+    # Without any `..`, the path also holds for a task that was only read from a temporary folder.
+    return Path(os.path.normpath(task_dir / first_word(command.removeprefix(_TASK_DIR))))

@@ -40,7 +40,8 @@ def test_a_git_that_is_too_old_is_found(repo):
 
 @pytest.mark.thorough
 def test_an_instruction_file_that_is_not_under_test_is_pointed_out(repo):
-    repo.task({"a": FIX}, file="_defaults", base=repo.commit())
+    repo.write({"races/_agent": f"#!/bin/sh\n{FIX}\n"})
+    repo.task({"a": "./_agent"}, file="_defaults", base=repo.commit())
     repo.commit({"races/a.yaml": "name: a", "AGENTS.md": "Be terse.\n"})
     result = repo.pairmark("doctor")
     result.stdout.fnmatch_lines(["note*AGENTS.md is not under test*files: {AGENTS.md: ../AGENTS.md}"])
