@@ -57,6 +57,7 @@ def test_a_bad_report_is_explained_and_loses_no_patch(repo):
         assert kind == "warning"
         assert "PAIRMARK_RESULT" in text
         assert message in text
+        assert f"{attempt.agent}: {text}" in race.notes
 
 
 def test_lines_are_events_as_they_come(repo):
