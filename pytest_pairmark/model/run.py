@@ -39,7 +39,7 @@ class Run(Record):
     started: datetime | None = None
     finished: datetime | None = None  # None while it runs, and after an interruption
     seed: int = 0
-    margin: float = 0.1  # of the decision
+    margin: float = Field(default=0.1, ge=0, lt=1)  # of the decision
     until_decided: bool = False
     reuse: bool = False
     command: str = "pairmark"  # how to call the program from the repo, where it is not on PATH

@@ -74,8 +74,9 @@ class Controller:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
-        from .scheduling import OneAtATime
+        from .scheduling import OneAtATime, go_on_without_lost_hosts
 
+        go_on_without_lost_hosts(config)
         mode = config.getoption("dist")
         if mode == "each":
             raise pytest.UsageError(

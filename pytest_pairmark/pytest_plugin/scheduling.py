@@ -6,11 +6,30 @@ only file that calls a private method of xdist.
 
 from typing import Any
 
+import pytest
+from execnet.gateway_bootstrap import HostNotFound
 from xdist.scheduler import LoadScheduling
 
 from ..selection import TASK_SUFFIXES
 
 _ITEMS_HELD = 2  # a worker starts an item only once it knows its next
+
+
+def go_on_without_lost_hosts(config: pytest.Config) -> None:
+    """xdist replaces a crashed worker on the same host, and ends the whole run if that cannot be reached."""
+    session: Any = config.pluginmanager.get_plugin("dsession")
+    clone_node = session._clone_node
+
+    def clone_if_reachable(node: Any) -> None:
+        try:
+            clone_node(node)
+        except (HostNotFound, OSError, EOFError):
+            session.report_line(f"cannot reach the host of {node.gateway.id}: going on without it")
+            others = session._active_nodes - {node}
+            if all(other.shutting_down for other in others) and not session.sched.tests_finished:
+                session.shouldstop = "no worker is left for the remaining races"
+
+    session._clone_node = clone_if_reachable
 
 
 class OneAtATime(LoadScheduling):

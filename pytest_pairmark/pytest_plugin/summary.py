@@ -3,21 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from ..model import AgentStanding, Attempt, Gate, JudgeStanding, Race, Rate, Run, Standings, label
+from ..model import Attempt, Gate, JudgeStanding, Race, Rate, Run, Standings, label
 from ..stats.standings import describe
+from ..stats.table import standings_table
 from ..text import count, duration, money, one_line, plural, table
 
 _MOST_RACES = 40
 _RACE_HEADS = ("race", "verdict", "agent", "result", "checks", "time", "tokens", "cost", "flags")
-_STANDINGS_HEADS = (
-    "standings",
-    "tasks",
-    "solved",
-    "95% interval",
-    "time/solved",
-    "tokens/solved",
-    "cost/solved",
-)
 
 
 def results(run: Run) -> Iterator[str]:
@@ -116,24 +108,15 @@ def _remarks(race: Race) -> Iterator[str]:
 
 
 def _standings(standings: Standings) -> Iterator[str]:
-    best_first = sorted(standings.agents, key=lambda agent: -(agent.solve_rate or 0))
     yield ""
-    yield from table([_STANDINGS_HEADS, *map(_standing_row, best_first)])
+    yield from standings_table(standings)
+    solve_rates = {agent.agent: agent.solve_rate or 0 for agent in standings.agents}
     for pair in standings.pairs:
-        yield one_line(describe(pair), 400)
+        # Duels can be won without solving, and such a lead must not pass for the answer.
+        best_rate = max(solve_rates[agent] for agent in pair.agents)
+        if pair.leader is None or solve_rates[pair.leader] == best_rate > 0:
+            yield one_line(describe(pair), 400)
     yield from map(_judge_habits, standings.judges)
-
-
-def _standing_row(agent: AgentStanding) -> tuple[str, ...]:
-    return (
-        label(agent.agent, agent.kind),
-        str(agent.tasks),
-        _figure(agent.solve_rate, "{:.0%}".format),
-        "-" if agent.interval is None else "{:.0%} to {:.0%}".format(*agent.interval),
-        _figure(agent.seconds_per_solved, duration),
-        _figure(agent.tokens_per_solved, count),
-        _figure(agent.cost_per_solved, money),
-    )
 
 
 def _judge_habits(judge: JudgeStanding) -> str:

@@ -73,6 +73,13 @@ def test_a_batch_ends_with_its_spend_and_its_answer(repo):
     assert len(repo.read("../attempts.csv").splitlines()) == 1 + 4
 
 
+@thorough
+def test_a_lead_in_duels_that_solves_nothing_is_not_shown(repo):
+    tasks(repo, {"busy": WRONG, "idle": "true"}, 7)
+    repo.pytest("races").stdout.no_fnmatch_line("*leads*")
+    assert repo.run.standings.pairs[0].leader == "busy"
+
+
 @pytest.mark.parametrize(
     ("args", "code", "message"),
     [
