@@ -47,9 +47,7 @@ def _try_tests(
 ) -> OwnTests | None:
     """None if the patch has no test of its own, as far as per-test results show."""
     patch = author.patch
-    files = [
-        path for path in _test_paths(patch) if path not in patch.removed and kinds.is_runnable_test(path)
-    ]
+    files = [path for path in _test_paths(patch) if kinds.holds_tests(path, patch.after)]
     if not files:
         return None
     for checks in _ways_to_run(task, patch, files, base):
@@ -80,7 +78,11 @@ def _test_paths(patch: Patch) -> list[str]:
 
 def _ways_to_run(task: Task, patch: Patch, files: list[str], base: BaseChecks) -> Iterator[list[Check]]:
     """Checks that may run these test files: first those files alone, then the whole checks."""
-    whole = [check for check, cases in zip(base.checks, base.cases, strict=True) if cases is not None]
+    whole = []
+    for check, result in zip(base.checks, base.results, strict=True):
+        starts_a_runner = result.cases is not None or result.results_problem
+        if starts_a_runner:
+            whole.append(check)
     sources = whole
     if not whole and task.checks is None:  # the base has no tests, so the files' names choose the runner
         sources = [Check(name="test", run="")]

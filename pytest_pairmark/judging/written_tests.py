@@ -13,11 +13,13 @@ def written_by_patch(
     if before is None:
         return {case.id for case in cases}
     files = {case.file for case in cases}
-    # This is empty if the file did not load on the base, or had another name. Then only its text tells.
     on_base = {case.id for case in base_cases if case.file in files and case.status != "broken"}
     titles = {case.id: _title(case) for case in cases}
     edited = {title for title in set(titles.values()) if _blocks(title, before) != _blocks(title, after)}
-    new = titles.keys() - on_base if on_base else set()
+    if on_base.isdisjoint(titles):
+        # On the base the file did not load, had another name, or reported through JUnit. Only its text tells.
+        on_base = set(titles)
+    new = titles.keys() - on_base
     return new | {test for test, title in titles.items() if title in edited}
 
 

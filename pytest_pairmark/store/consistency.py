@@ -4,9 +4,10 @@ A file may have been edited by hand. Each function raises ValueError, naming the
 """
 
 import re
+import sys
 from collections.abc import Collection
 
-from ..model import TIE, Attempt, Base, Duel, Figures, Race, Run
+from ..model import TIE, Attempt, Base, CheckResult, Duel, Figures, Race, Run, Standings
 
 _OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # No real figure comes near it, and sums of figures below it stay finite.
@@ -18,6 +19,10 @@ def check_run(run: Run) -> None:
     for time in (run.started, run.finished):
         if time and time.year not in _YEARS:
             raise ValueError(f"{time} cannot be the time of a run")
+    if run.started and run.finished and bool(run.started.tzinfo) != bool(run.finished.tzinfo):
+        raise ValueError("only one of `started` and `finished` has a time zone")
+    _check_standings(run.standings)
+    _check_finite(run.model_dump(include={"standings", "gate", "margin"}))
     for base in run.bases:
         _check_base(base)
     for race in run.races:
@@ -37,11 +42,31 @@ def check_race(race: Race) -> None:
     if race.base:
         _check_base(race.base)
     for check in race.base_checks:
-        _check_figure("seconds", check.seconds)
+        _check_result(check)
     for attempt in (*race.attempts, *race.retries):
         _check_attempt(attempt)
     for duel in race.duels:
         _check_duel(duel, agents)
+
+
+def _check_standings(standings: Standings) -> None:
+    agents = {standing.agent for standing in standings.agents}
+    named = [agent for pair in standings.pairs for agent in pair.agents]
+    if standings.evidence:
+        named += [standings.evidence.agent, standings.evidence.rival]
+    for agent in named:
+        _check_name("an agent in the standings", agent, agents)
+
+
+def _check_finite(value: object) -> None:
+    """Every number in some plain data. This is too slow for the races, which name their figures instead."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        for part in value:
+            _check_finite(part)
+    elif isinstance(value, int | float) and not abs(value) <= sys.float_info.max:
+        raise ValueError(f"a figure in the standings or the gate cannot be {value}")
 
 
 def _check_base(base: Base) -> None:
@@ -58,7 +83,21 @@ def _check_attempt(attempt: Attempt) -> None:
     for path in attempt.variant_files:
         _check_path(path)
     for check in (*attempt.steps, *attempt.checks, *attempt.put_back_checks):
-        _check_figure("seconds", check.seconds)
+        _check_result(check)
+    for file in attempt.files:
+        _check_figure("added", file.added)
+        _check_figure("removed", file.removed)
+    if attempt.own_tests:
+        _check_figure("count", attempt.own_tests.count)
+        _check_figure("red_on_base", attempt.own_tests.red_on_base)
+    if attempt.made and attempt.made.tzinfo is None:
+        raise ValueError("`made` has no time zone")
+
+
+def _check_result(check: CheckResult) -> None:
+    _check_figure("seconds", check.seconds)
+    for status, number in (check.tests or {}).items():
+        _check_figure(status, number)
 
 
 def _check_duel(duel: Duel, agents: Collection[str]) -> None:
@@ -73,6 +112,8 @@ def _check_duel(duel: Duel, agents: Collection[str]) -> None:
         for hearing in opinion.hearings:
             _check_figures(hearing)
             _check_figure("confidence", hearing.confidence)
+            if len(hearing.order) > 2:
+                raise ValueError("a ballot has more than two patches")
             if hearing.pick != TIE:
                 _check_name("a judge's pick", hearing.pick, duel.agents)
             for agent in (*hearing.order, *hearing.scores):

@@ -49,6 +49,7 @@ def edit(folder, where, value):
         ("attempts.0.status", '"done"', "races.0.attempts.0.status"),
         ("attempts.0.patch", '"../../other.patch"', "leads out of the run's folder"),
         ("attempts.0.variant_files", '["/notes"]', "leads out of the run's folder"),
+        ("attempts.0.files.0.added", "9" * 400, "`added` cannot be 999"),
         ("base.tree", '"--help"', "not the id of a git object"),
         ("duels.0.agents", '["claude"]', "not between two agents"),
         ("duels.0.winner", "null", "has no winner"),
@@ -63,6 +64,21 @@ def test_an_edited_run_is_refused_with_the_cause_and_a_way_out(store, where, val
     with pytest.raises(PairmarkError, match=f"pairmark clean --run {OLD} --runs") as raised:
         store.load()
     assert cause in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"rival": "codex"', '"rival": "ghost"', "an agent in the standings, `ghost`"),
+        ('"p_value": 1.0', '"p_value": 1e999', "cannot be inf"),
+        ("09:34:00Z", "09:34:00", "time zone"),
+    ],
+)
+def test_edited_standings_and_times_are_refused_too(store, old, new, cause):
+    path = add_run(store, OLD) / "run.json"
+    path.write_text(path.read_text().replace(old, new))
+    with pytest.raises(PairmarkError, match=cause):
+        store.load()
 
 
 def test_a_run_that_an_editor_saved_with_a_byte_order_mark_opens(store):
