@@ -199,8 +199,12 @@ class Batch:
     @property
     def skips(self) -> list[tuple[str, int]]:
         """Each reason for which races were skipped, with their number, commonest first."""
-        reasons = Counter(race.message for race in self.races if race.outcome == "skipped")
+        reasons = Counter(self.why_not_raced(race) for race in self.races if race.outcome == "skipped")
         return reasons.most_common()
+
+    def why_not_raced(self, race: Race) -> str:
+        """Its message, without the decision that it may quote: that stands above it."""
+        return race.message.removesuffix(f": {self.reason}")
 
     def attempts_at(self, task: str, agent: str) -> list[tuple[Race, Attempt]]:
         """One cell of the task matrix."""

@@ -1,16 +1,25 @@
 """A race with the stored material that its section of the report shows."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
 
 from ..judging.quotes import looked_up
-from ..model import Attempt, Citation, FileChange, Race
+from ..model import Attempt, CheckResult, Citation, FileChange, Race
+from ..text import plain
 from . import diff
 from .stored import StoredFiles
 
 LARGEST_DIFF_READ = 16_000_000
 MOST_COLUMNS = 5  # contestants in one table
+_LOG_SEARCHED = 1_000_000  # bytes, from the end
+_MOST_LOG_LINES = 6
+# How test runners and compilers begin a line that names a failure, or gives its message.
+_FAILURE_LINE = re.compile(
+    r"^[ \t]*((?:FAIL(?:ED)?\b|ERROR: test|--- FAIL|not ok |[\w.]*(?:Error|Exception): |\S+:\d+: error).*)",
+    re.MULTILINE,
+)
 
 
 @dataclass
@@ -67,6 +76,14 @@ class RaceView:
     def logged(self) -> bool:
         """Whether any check or step ran."""
         return bool(self.race.base_checks or any(each.steps or each.checks for each in self.race.attempts))
+
+    def failure_lines(self, check: CheckResult) -> list[str]:
+        """The first lines of a failing check's log that tell why, where no test's message is stored."""
+        if check.passed or any(failure.message for failure in check.failures):
+            return []
+        log = self.files.end(check.log_file, _LOG_SEARCHED)
+        lines = _FAILURE_LINE.findall(plain(log.text if log else check.log))
+        return list(dict.fromkeys(lines))[:_MOST_LOG_LINES]
 
     def located(self, agent: str, citation: Citation) -> Citation:
         """A citation with its `found_at`, which an older run did not store."""

@@ -172,7 +172,7 @@ class Pane {
     if (commands !== undefined) parts.push(`${commands} command${commands === 1 ? "" : "s"}`);
     if (context_tokens !== undefined) parts.push(`${compact.format(context_tokens)} tokens read`);
     if (output_tokens !== undefined) parts.push(`${compact.format(output_tokens)} written`);
-    if (cost_usd !== undefined) parts.push(`$${cost_usd.toFixed(2)}`);
+    if (cost_usd !== undefined) parts.push(`$${cost_usd.toFixed(cost_usd > 0 && cost_usd < 0.01 ? 4 : 2)}`);
     find(".figures", this.node).textContent = parts.join(" · ") || "no tokens reported";
   }
 }

@@ -73,11 +73,20 @@ def test_a_failing_test_and_its_message_stand_before_a_noisy_log(page, tmp_path)
     noisy = stored.check(tmp_path, "noisy", False, "DeprecationWarning: noise\n" * 5000)
     attempts = {"claude": {"solved": False, "checks": [noisy.but(failures=[ANOTHER_TEST])]}}
     page.goto(report(one_race(tmp_path, attempts=attempts)))
-    in_evidence, in_log = page.locator(".failures").all()
+    in_evidence, in_log = page.locator(".failures:visible").all()
     for failure in (in_evidence, in_log):
         expect(failure).to_have_text(ANOTHER_TEST.id + ANOTHER_TEST.message)
     expect(in_evidence).to_be_in_viewport()
     assert top(in_log) < top(page.locator("details[open] .log"))
+
+
+def test_without_per_test_results_the_logs_own_failure_lines_come_first(page, tmp_path):
+    noise = "ERROR:root:retrying\n" * 5000
+    log = f"{noise}FAIL: test_limit (tests.Login)\n{noise}AssertionError: 200 != 429\n{noise}"
+    attempts = {"claude": {"solved": False, "checks": [stored.check(tmp_path, "noisy", False, log)]}}
+    page.goto(report(one_race(tmp_path, attempts=attempts)))
+    first = ["FAIL: test_limit (tests.Login)", "AssertionError: 200 != 429"]
+    expect(page.locator(".evidence .failures li")).to_have_text(first)
 
 
 @pytest.mark.thorough
