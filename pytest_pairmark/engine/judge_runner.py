@@ -64,12 +64,9 @@ class JudgeRunner:
         """Drawn at random, unless only the other order is answered already. That one was drawn too."""
         names = sorted(papers.sides)
         drawn = self.dice.for_purpose("order", judge.name, *names).sample(names, 2)
-        if (
-            self.stored
-            and not self._stored(judge, papers, drawn)
-            and self._stored(judge, papers, drawn[::-1])
-        ):
-            return drawn[::-1]
+        for order in (drawn, drawn[::-1]):
+            if self._stored(judge, papers, order):
+                return order
         return drawn
 
     def _hear_all(self, papers: Papers, orders: list[list[str]], turn: str) -> list[Hearing]:

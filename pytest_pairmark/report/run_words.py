@@ -47,7 +47,7 @@ def gate_failures(run: Run, labels: Mapping[str, str]) -> list[str]:
             found.append(f"{name} solves {gated.now:.0%}, down from {gated.before:.0%}")
         if gated.cost and gated.cost.too_high:
             found.append(f"{name} {describe_cost(gated.cost, run.gate.cost_limit)}")
-    return found
+    return found or run.gate.message.splitlines()[:1]
 
 
 def spend(run: Run) -> str:

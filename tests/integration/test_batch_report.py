@@ -45,6 +45,17 @@ def test_the_decision_and_its_sureness_come_before_the_standings(decided, output
     assert places == sorted(places)
 
 
+def test_an_agent_that_is_as_good_for_less_is_named_as_such(tmp_path):
+    solves = stored.race(
+        tmp_path, attempts={"dear": {"cost_usd": 2}, "thrifty": {"cost_usd": 1}}, opinions=[]
+    )
+    run = stored.run(tmp_path, [solves.but(id=str(n), task=str(n)) for n in range(80)])
+    write_standings(run.standings, usage(run.races), 1, tmp_path / "standings.html")
+    text = text_of(tmp_path / "standings.html")
+    assert "thrifty is as good, for less" in text
+    assert "thrifty is no more than 10 points behind dear" in text
+
+
 def test_a_run_that_was_stored_without_a_decision_gets_one(decided):
     assert summary(decided.but(standings=Standings())) == summary(decided)
 

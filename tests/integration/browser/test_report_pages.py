@@ -155,6 +155,19 @@ def test_five_contestants_are_all_readable_at_any_width(page, tmp_path):
 
 
 @pytest.mark.thorough
+@pytest.mark.parametrize("contestants", [3, 8])
+def test_no_card_of_the_overview_cuts_off_its_table(page, tmp_path, contestants):
+    agents = {f"{LONG_NAME}{n}".replace("-", "_"): (0.5, 1) for n in range(contestants)}
+    page.goto(report(comparison(tmp_path, 3, agents)))
+    for width in (1280, 820, 360):
+        page.set_viewport_size({"width": width, "height": 700})
+        cut_off = page.locator("#overview .card > table").evaluate_all(
+            "all => all.filter(t => t.scrollWidth > t.parentElement.clientWidth + 1).map(t => t.className)"
+        )
+        assert cut_off == [], width
+
+
+@pytest.mark.thorough
 def test_a_report_links_to_stored_files_only_while_it_is_beside_them(page, tmp_path):
     run = one_race(tmp_path / "run é")
     page.goto(report(run))
