@@ -13,6 +13,7 @@ from .commits import ChangedFile, Commit
 from .declarations import Function, parse_python
 
 _HOLDS_TESTS = re.compile(r"\b(it|test|describe|suite)\b[.(]|\bdef test|\bfunc (Test|Example)|#\[\w*:*test")
+_BEFORE_A_TITLE = r"""\b(def|fn|func) |\b((it|test|specify)(\.\w+)*\(|(name|title|description):)\s*["'`]"""
 _ISSUE = re.compile(
     r"(?i) ?\(?((regression test for|see|issues?|pr) )*((\{\w+\}|:\w+:)`\d+`|#\d+(, #\d+)*|https?://\S+)\)?"
 )
@@ -62,7 +63,7 @@ def titles(commit: Commit, cases: Iterable[Case]) -> list[str]:
         own_name = re.split("::| > ", name)[-1]
         if file.path.endswith((".go", ".rs")):
             own_name = own_name.partition("/")[0]
-        if not re.search(rf"""(["'`]|\b(def|fn|func) ){re.escape(own_name)}["'`(]""", file.added_text):
+        if not re.search(rf"""({_BEFORE_A_TITLE}){re.escape(own_name)}["'`(]""", file.added_text):
             continue
         if file.path in python:
             summary = _summary(python[file.path].get(name))

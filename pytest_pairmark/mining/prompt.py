@@ -96,8 +96,8 @@ def _without_pointers(text: str, commit: Commit) -> str:
         looks_like_one = re.search(r"\d", word) and re.search("[a-f]", word)
         return "(a commit)" if looks_like_one or commit.id.startswith(word) else found[0]
 
-    rows = [row.rstrip() for row in text.splitlines() if not _TRAILER.fullmatch(row)]
-    return _HASH.sub(hide, _POINTER.sub("", "\n".join(rows)))
+    rows = [_POINTER.sub("", row).rstrip() for row in text.splitlines() if not _TRAILER.fullmatch(row)]
+    return _HASH.sub(hide, "\n".join(rows))
 
 
 def _without_solution(text: str, commit: Commit) -> str:

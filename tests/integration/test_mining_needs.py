@@ -137,12 +137,12 @@ def test_the_titles_of_new_tests_say_what_a_vague_message_does_not(repo):
     tests = {
         "test_a.py": "def test_old(): 1\ndef test_pager_keeps_the_stream_open(): pass\n"
         'def test_b():\n    """The pager is closed once (#12). It calls `_close`."""\n',
-        "a.test.js": "it('stops at the last page', f);\nfor (const row of rows) it(`turns ${row}`, f);",
+        "a.test.js": "it('stops at the last page', f);\nfor (const row of ['page 7']) it(row, f);",
     }
     commit = commit_of(repo, {"test_a.py": "def test_old(): 1\n"}, {"a.py": "1", **tests})
     names = {
         "test_a.py": ["test_old", "test_pager_keeps_the_stream_open[3]", "test_b"],
-        "a.test.js": ["pager > stops at the last page", "turns 7"],
+        "a.test.js": ["pager > stops at the last page", "page 7"],
     }
     cases = [Case(id=f"{file}::{name}", file=file, status="passed") for file in names for name in names[file]]
     prompt = prompt_for(commit, "Refactor pager stream handling", Needs(), titles(commit, cases))
