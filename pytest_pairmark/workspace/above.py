@@ -33,8 +33,9 @@ _SETTINGS = (
     "rust-toolchain.toml",
     "rustfmt.toml",
 )
-# Their tools read these from the home folder wherever a project lies, and there they may hold a token.
+# Their tools read these from the home folder wherever a project lies.
 _SETTINGS_UNLESS_AT_HOME = (".cargo/config.toml", ".cargo/config", ".yarnrc.yml")
+_CREDENTIAL = re.compile(r"(?i)token|password|npmAuth")  # a sealed agent must not be shown one
 # In pytest's order, each with the text that makes it pytest's.
 _PYTEST_SETTINGS = {
     "pytest.toml": "",
@@ -53,7 +54,7 @@ def settings_above(repo: Path) -> dict[str, Path]:
     for folder in repo.parents:
         at_home = str(folder) == os.environ.get("HOME")
         for name in _SETTINGS if at_home else (*_SETTINGS, *_SETTINGS_UNLESS_AT_HOME):
-            if _is_readable_file(folder / name):
+            if _is_readable_file(folder / name) and not _CREDENTIAL.search(_text(folder / name)):
                 found.setdefault(f"../{name}", folder / name)
     for file in _pytest_settings_above(repo):
         found[f"../{file.name}"] = file

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from ..model import Task
 from ..process import watcher
-from .dependencies import Dependencies, DependencyFinder
+from .dependencies import Dependencies
+from .finder import DependencyFinder
 from .scratch import delete_later, new_folder
 from .template import RepoTemplate, TemplateSpec
 from .workspace import Workspace

@@ -103,6 +103,12 @@ def borrowed_python(task: Task, template: RepoTemplate, scratch: Path) -> Python
     return _thin_environment(sys.executable, scratch)
 
 
+def installed_packages(python: Python | None) -> frozenset[str]:
+    """The packages that a borrowed Python has now, as paths that name each with its version."""
+    sites = python.sites if python else ()
+    return frozenset(str(record) for site in sites for record in Path(site).glob("*.dist-info"))
+
+
 def _installs(venv: Path, repo: Path) -> bool:
     """Whether the environment has an editable install of the repo."""
     for site in venv.glob("lib/*/site-packages"):

@@ -42,19 +42,7 @@ _FOUND_FROM_BELOW = (
 def scratch_root() -> Path:
     """The temporary folder, or else a system one, where a tree inherits nothing from the folders above."""
     usable = [folder for folder in _candidates() if _can_hold_trees(folder)]
-    for folder in usable:
-        if not stray_settings(folder):
-            return folder
-    return usable[0] if usable else Path(_SYSTEM_FOLDERS[0]).resolve()
-
-
-def stray_settings(folder: Path) -> list[Path]:
-    """The settings in and above a folder that a tool in a tree below it would read."""
-    found = []
-    for each in (folder, *folder.parents):
-        if str(each) != os.environ.get("HOME"):  # what lies there was put there on purpose
-            found += [each / name for name in _FOUND_FROM_BELOW if os.path.lexists(each / name)]
-    return found
+    return min(usable, key=_count_stray_settings, default=Path(_SYSTEM_FOLDERS[0]).resolve())
 
 
 def scratch_pattern() -> re.Pattern[str]:
@@ -101,3 +89,10 @@ def _can_hold_trees(folder: Path) -> bool:
         if each.name.startswith(".") or os.path.lexists(each / ".git"):
             return False
     return os.access(folder, os.W_OK)
+
+
+def _count_stray_settings(folder: Path) -> int:
+    """How many settings in and above a folder a tool would read from a tree below it."""
+    # What lies in the home folder was put there on purpose.
+    searched = [each for each in (folder, *folder.parents) if str(each) != os.environ.get("HOME")]
+    return sum(os.path.lexists(f"{each}/{name}") for each in searched for name in _FOUND_FROM_BELOW)

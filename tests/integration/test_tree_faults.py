@@ -1,16 +1,21 @@
 """A user who works on during a race, contestants that leave odd files, and awkward repos."""
 
+import errno
 import os
+import re
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from sample import CHECK, COMMENT, FIX, wait_until
 
 from pytest_pairmark.errors import PairmarkError
 from pytest_pairmark.workspace import originals, snapshot
+from pytest_pairmark.workspace.dependencies import Dependencies
 from pytest_pairmark.workspace.git import Git, GitError, version_problem
 from pytest_pairmark.workspace.originals import LiveOriginal
+from pytest_pairmark.workspace.python import Python, installed_packages
 
 NEEDS_DEPENDENCY = {"test": f"grep -x old node_modules/dep/value && {CHECK['test']}"}
 TOUCHES_DEPENDENCY = f"touch node_modules/dep/value; {FIX}"
@@ -77,6 +82,15 @@ def test_a_folder_that_is_read_in_place_must_not_change(repo):
         original.refuse_changed()
 
 
+def test_an_install_into_a_borrowed_python_is_an_error(repo):
+    python = Python(repo.outside / "thin", sites=(str(repo.outside),))
+    dependencies = Dependencies(python=python, borrowed_packages=installed_packages(python))
+    dependencies.refuse_changed()
+    (repo.outside / "new-1.0.dist-info").mkdir()
+    with pytest.raises(PairmarkError, match=r"new-1\.0\.dist-info was installed or removed"):
+        dependencies.refuse_changed()
+
+
 def test_carried_files_are_those_of_the_start_of_the_run(repo):
     repo.commit({"data/.gitkeep": ""})
     repo.write({"one.log": "old\n", "data/two.log": "old\n"})
@@ -116,6 +130,32 @@ def test_odd_files_are_their_contestants_loss_alone(repo, monkeypatch):
         "large",
         "long",
     ]
+
+
+def refuse_writes(monkeypatch, is_full):
+    """Make each snapshot of an agent's work fail as on a full disk, where `is_full` says so of its folder."""
+
+    def take(workspace, template, folder, name, **options):
+        if name == "end" and is_full(folder):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        return snapshot.snapshot(workspace, template, folder, name, **options)
+
+    monkeypatch.setattr("pytest_pairmark.engine.attempt.snapshot", take)
+
+
+def test_a_patch_is_stored_although_the_temporary_folder_is_full(repo, monkeypatch):
+    refuse_writes(monkeypatch, lambda folder: not folder.is_relative_to(repo.path))
+    race = repo.race({"a": f"echo edited >> built; {FIX}"}, setup="echo made > built")
+    assert race.attempts[0].solved
+    assert " made\n+edited\n" in repo.stored(race.attempts[0].patch)
+
+
+def test_a_tree_is_kept_where_its_patch_cannot_be_stored_at_all(repo, monkeypatch):
+    refuse_writes(monkeypatch, lambda folder: True)
+    race = repo.race({"a": FIX})
+    kept = Path(re.search(r"Its work is kept in (\S+)", race.message)[1])
+    assert (race.outcome, (kept / "answer").read_text()) == ("error", "42\n")
+    shutil.rmtree(kept.parent)
 
 
 def test_what_a_cli_writes_for_itself_is_in_no_patch(repo):
