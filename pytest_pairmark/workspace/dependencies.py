@@ -31,7 +31,7 @@ class Dependencies:
         return self.originals.get(place) or Original(self.copies[place])
 
     def refuse_changed(self) -> None:
-        """Raise an error if the user has changed what trees read in place: an overlay or a borrowed Python."""
+        """Raise an error if what trees read in place has changed: an overlay or a borrowed Python."""
         for original in self.overlays.values():
             original.refuse_changed()
         if changed := installed_packages(self.python) ^ self.borrowed_packages:

@@ -7,7 +7,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from sample import say, unless_missing
+from managers import put_on_path
+from sample import say
 
 RIGHT = "ANSWER = 42\n"
 STRANGER = "import os\nopen(os.environ['OUTSIDE'] + '/stranger', 'w')\nANSWER = 42\n"
@@ -46,11 +47,6 @@ def wheel(folder, name, version, code):
 def writes(files):
     """An agent that writes these files, and makes calc.py use the package."""
     return "; ".join([*(f"{say(text)} > {path}" for path, text in files.items()), USE])
-
-
-def need(program):
-    if not shutil.which(program):
-        unless_missing(f"{program} is not installed")
 
 
 @pytest.fixture
@@ -154,7 +150,7 @@ def test_without_poetry_its_notation_keeps_its_meaning(repo, index):
 @pytest.mark.thorough
 @pytest.mark.usefixtures("stranger")
 def test_uv_installs_a_member_of_its_workspace_also_for_the_rerun_with_the_original_settings(repo, index):
-    need("uv")
+    put_on_path(repo, "uv")
     wheel(index / "engine", "engine", "1.0", "")
     wheel(index / "engine", "engine", "2.0", "")
     repo.commit({"pyproject.toml": PROJECT, **MEMBER})
@@ -178,7 +174,7 @@ def test_uv_installs_a_member_of_its_workspace_also_for_the_rerun_with_the_origi
 @pytest.mark.thorough
 @pytest.mark.usefixtures("stranger")
 def test_poetry_installs_a_wheel_of_the_repo(repo):
-    need("poetry")
+    put_on_path(repo, "poetry")
     wheel(repo.path / "wheels", "deep", "1.0", RIGHT)
     repo.commit({"pyproject.toml": POETRY})
     work = writes({"pyproject.toml": POETRY + 'deep = {path = "wheels/deep-1.0-py3-none-any.whl"}'})
@@ -203,7 +199,7 @@ def test_nothing_is_installed_into_the_users_own_python(repo):
     ],
 )
 def test_a_new_member_of_a_node_workspace_is_linked(repo, monkeypatch, manager, version, files):
-    need(manager)
+    put_on_path(repo, manager)
     monkeypatch.setenv("npm_config_offline", "true")
     monkeypatch.setenv("npm_config_update_notifier", "false")
     monkeypatch.setenv("YARN_ENABLE_NETWORK", "false")

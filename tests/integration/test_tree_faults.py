@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from sample import CHECK, COMMENT, FIX, wait_until
 
+from pytest_pairmark.engine import attempt as attempt_module
 from pytest_pairmark.errors import PairmarkError
 from pytest_pairmark.workspace import originals, snapshot
 from pytest_pairmark.workspace.dependencies import Dependencies
@@ -137,16 +138,19 @@ def refuse_writes(monkeypatch, is_full):
 
     def take(workspace, template, folder, name, **options):
         if name == "end" and is_full(folder):
+            refused.append(folder)
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
         return snapshot.snapshot(workspace, template, folder, name, **options)
 
-    monkeypatch.setattr("pytest_pairmark.engine.attempt.snapshot", take)
+    refused = []
+    monkeypatch.setattr(attempt_module, "snapshot", take)
+    return refused
 
 
 def test_a_patch_is_stored_although_the_temporary_folder_is_full(repo, monkeypatch):
-    refuse_writes(monkeypatch, lambda folder: not folder.is_relative_to(repo.path))
+    refused = refuse_writes(monkeypatch, lambda folder: not folder.is_relative_to(repo.path))
     race = repo.race({"a": f"echo edited >> built; {FIX}"}, setup="echo made > built")
-    assert race.attempts[0].solved
+    assert (len(refused), race.attempts[0].solved) == (1, True)
     assert " made\n+edited\n" in repo.stored(race.attempts[0].patch)
 
 

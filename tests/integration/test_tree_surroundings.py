@@ -1,23 +1,18 @@
 """A suite that passes in the checkout passes in a tree, or the race is refused with the cause."""
 
 import json
-import shutil
 import subprocess
 import tempfile
 
 import pytest
-from sample import COMMENT, FIX, fingerprint, unless_missing
+from managers import put_on_path
+from sample import COMMENT, FIX, fingerprint
 
 from pytest_pairmark.workspace import yarn
 from pytest_pairmark.workspace.scratch import scratch_root
 
 FIXED = "grep -qx 42 answer"
 SPENDS = {"a": 'touch "$OUTSIDE/spent"'}
-
-
-def need(program):
-    if not shutil.which(program):
-        unless_missing(f"{program} is not installed")
 
 
 def solved(repo, check, fix=FIX):
@@ -132,7 +127,7 @@ def test_yarns_map_still_leads_to_the_global_cache(location, moved, tmp_path):
 
 @pytest.mark.thorough
 def test_a_yarn_project_without_node_modules(repo, monkeypatch):
-    need("yarn")
+    put_on_path(repo, "yarn")
     monkeypatch.setenv("YARN_ENABLE_NETWORK", "false")
     dependencies = {name: f"file:./vendor/{name}" for name in ("plain", "plugin")}
     test = "node -e \"require('plugin')\""

@@ -47,13 +47,6 @@ def installing(patch: Patch, workspace: Workspace, left_out: Iterable[str] = ())
             discard(top, path)
 
 
-def install_commands(patch: Patch, top: Path) -> list[str]:
-    """Shell commands, to run at the top of the patched tree."""
-    has_python = (top.parent / "venv").exists() or any(top.glob("*/pyvenv.cfg"))
-    env = process.environment({"VIRTUAL_ENV": f"{top}/" if has_python else None})
-    return [install.command for install in _installs(patch, top, env)]
-
-
 def _installs(patch: Patch, top: Path, env: Mapping[str, str]) -> list[Install]:
     """What to run in the patched tree at `top`, whose commands get the variables `env`."""
     # Requirements files come first, as they may say where a package that is also named elsewhere lies.
