@@ -3,6 +3,7 @@
 import inspect
 from types import SimpleNamespace
 
+from xdist.dsession import DSession
 from xdist.scheduler import LoadScheduling
 
 
@@ -13,3 +14,8 @@ def test_xdist_still_has_what_our_scheduler_uses():
     missing = [name for name in used if not hasattr(scheduler, name)]
     assert missing == [], "xdist has changed: adapt OneAtATime in pytest_plugin/scheduling.py"
     assert not inspect.signature(scheduler._check_nodes_have_same_collection).parameters
+
+
+def test_xdist_still_replaces_a_crashed_worker_where_we_expect():
+    assert "self._clone_node(node)" in inspect.getsource(DSession.worker_errordown)
+    assert "self._active_nodes" in inspect.getsource(DSession.__init__)
