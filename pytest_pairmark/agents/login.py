@@ -6,6 +6,8 @@ from pathlib import Path
 
 from .. import process
 
+_SECONDS_TO_ANSWER = 120  # on a busy machine, Gemini CLI can take over 30 to give its version
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -22,7 +24,7 @@ class Setup:
 
     def ask(self, *args: str) -> process.Completed:
         """Run the CLI for an answer that costs nothing."""
-        return process.ask([self.program, *args], cwd=self.folder, env=self.env, timeout=30)
+        return process.ask([self.program, *args], cwd=self.folder, env=self.env, timeout=_SECONDS_TO_ANSWER)
 
 
 @dataclass(frozen=True)
