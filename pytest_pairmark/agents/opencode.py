@@ -150,8 +150,10 @@ class OpenCode(Cli):
         if self._broken_steps > 1:
             self.progress.retrying = None
         self._broken_steps = 0
-        if reason == "error":
-            self.progress.provider_fails("its provider ended a response with an error")
+        if self.progress.ending:
+            return  # an error in this step has said more
+        if reason in ("error", "content-filter"):
+            self.progress.provider_fails(f"its provider ended a response for the reason `{reason}`")
         elif reason != "tool-calls" and not self._step_used_tools:
             self.progress.finishes()
 

@@ -93,6 +93,7 @@ def step_finish(reason):
         ("opencode", opencode("UnknownError", "socket closed"), OUTAGE),
         ("opencode", opencode("ProviderAuthError"), LOGIN),
         ("opencode", [step_finish("error")], OUTAGE),
+        ("opencode", [step_finish("tool-calls"), STEP, *opencode("APIError"), step_finish("other")], OUTAGE),
         ("opencode", opencode("ContextOverflowError", "over the quota of 500 tokens"), OWN),
     ],
 )
