@@ -43,7 +43,9 @@ def _only_one_changed_a_file(a: Attempt, b: Attempt) -> Verdict | None:
         return None
     winner = a if a.files else b
     red = [check.name for check in winner.checks if not check.passed]
-    checks = f"It fails {some(red)}." if red else "Its checks pass." if winner.checks else "No check ran."
+    checks = "Its checks pass." if winner.checks else "No check ran."
+    if red:
+        checks = f"It fails {some(red)}."
     reason = f"Only {winner.agent} changed a file, so it wins by default. {checks}"
     return Verdict(result="win", winner=winner.agent, rule=1, reason=reason)
 
@@ -99,12 +101,19 @@ def _why_undecided(opinions: Sequence[Opinion]) -> str | None:
 def faults(attempt: Attempt, rival: Attempt) -> list[str]:
     """What keeps a patch from being clean. An excused check that both leave red is no fault."""
     red_for_rival = {check.name for check in rival.checks if not check.passed}
-    red = [c.name for c in attempt.checks if not c.passed and not (c.excused and c.name in red_for_rival)]
+    counted = [check for check in attempt.checks if not (check.excused and check.name in red_for_rival)]
+    red = [check.name for check in counted if not check.passed]
     barring = list(dict.fromkeys(flag.kind for flag in attempt.flags if flag.bars))
-    return [f"{verb} {some(names)}" for verb, names in (("fails", red), ("is flagged", barring)) if names]
+    found = []
+    if red:
+        found.append(f"fails {some(red)}")
+    if barring:
+        found.append(f"is flagged {some(barring)}")
+    return found
 
 
 def with_dissent(opinions: Sequence[Opinion], verdict: Verdict) -> list[Opinion]:
+    """The opinions, each marked if its judge picked another result than the verdict."""
     decided = {"win": verdict.winner, "tie": TIE}.get(verdict.result)
     return [o.but(dissent=decided is not None and o.pick not in (None, decided)) for o in opinions]
 

@@ -25,9 +25,11 @@ def allowed_commands(checks: Sequence[Check], top: Path, workdir: str) -> list[s
     # The CLIs match each part of a compound command by itself.
     parts = (part.strip() for check in checks for part in re.split(r"&&|\|\||[;|\n]", check.run))
     commands = [part for part in parts if part and not re.search(r"[()]|PAIRMARK_TASK_DIR", part)]
-    commands += ["pytest"] if "python -m pytest" in commands else []
+    if "python -m pytest" in commands:
+        commands.append("pytest")
     if any((folder / "package.json").is_file() for folder in folders):
         commands.append(package_manager(*folders))
     for name, managers in _MANAGERS.items():
-        commands += managers if any((folder / name).is_file() for folder in folders) else ()
+        if any((folder / name).is_file() for folder in folders):
+            commands += managers
     return list(dict.fromkeys([*commands, *_READ_ONLY_GIT]))

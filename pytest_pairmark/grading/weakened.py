@@ -77,12 +77,15 @@ def _passes_only_as_rewritten(evidence: Evidence) -> str | None:
 
 
 def _tests_that_fail_only_when_put_back(evidence: Evidence) -> list[str]:
-    on_base, on_patch = failing_cases(evidence.base), failing_cases(evidence.checks)
+    on_base = failing_cases(evidence.base)
+    on_patch = failing_cases(evidence.checks)
     still_failing = {case.function for case in on_patch}
-    fixed = TestCode(case for case in on_base if case.function not in still_failing)
-    fixed_files = {case.file for case in on_base if case.status == "broken"} - {
-        case.file for case in on_patch
-    }
+    now_broken = {case.file for case in on_patch if case.status == "broken"}
+    fixed = TestCode(
+        case for case in on_base if case.function not in still_failing and case.file not in now_broken
+    )
+    was_broken = {case.file for case in on_base if case.status == "broken"}
+    fixed_files = was_broken - {case.file for case in on_patch}
     again = failing_cases(red_checks(evidence.put_back_checks))
     return [case.id for case in again if case in fixed or case.file in fixed_files]
 

@@ -32,26 +32,34 @@ def select_tests(
     runs only those tests, where its runner can. With no files, the runners run all their tests. Linters and
     coverage thresholds are left out, and build steps are kept. `quick` gives up detail in messages for speed.
     """
+    groups = _files_by_call(command, files, read, workdir)
+    if not groups:
+        return None
+    wanted = list(ids)
+    builds, runs = [], []
+    for call, own_files in groups:
+        builds += [_in_folder(folder, build, workdir) for folder, build in call.place.builds]
+        runs.append(_in_folder(call.place.folder, _run(call, own_files, wanted, read, quick), workdir))
+    return " && ".join([*dict.fromkeys(builds), _all_of(runs)])
+
+
+def _files_by_call(
+    command: str, files: Sequence[str], read: Read, workdir: str
+) -> list[tuple[Call, list[str]]]:
+    """Each call of a runner with those of the files that it runs. With no files, every call."""
     calls = list(find_calls(command, Place(workdir), read))
-    groups: list[tuple[Call, list[str]]] = [] if files else [(call, []) for call in calls]
+    if not files:
+        return [(call, []) for call in calls]
+    calls = calls or list(find_calls(_USUAL_COMMANDS, Place(workdir), read))
+    groups: list[tuple[Call, list[str]]] = []
     for file in files:
         call = _call_in_own_package(file, command, workdir, read) or _call_for(file, calls)
-        if call is None and not calls:
-            call = _call_for(file, find_calls(_USUAL_COMMANDS, Place(workdir), read))
         group = next((own for other, own in groups if other == call), None)
         if group is not None:
             group.append(file)
         elif call:
             groups.append((call, [file]))
-    if not groups:
-        return None
-    wanted = list(ids)
-    builds = dict.fromkeys(build for call, _ in groups for build in call.place.builds)
-    steps = [_in_folder(folder, build, workdir) for folder, build in builds]
-    runs = [
-        _in_folder(call.place.folder, _run(call, own, wanted, read, quick), workdir) for call, own in groups
-    ]
-    return " && ".join([*steps, _all_of(runs)])
+    return groups
 
 
 def _call_for(file: str, calls: Iterable[Call]) -> Call | None:
@@ -93,6 +101,7 @@ def _call_in_own_package(file: str, command: str, workdir: str, read: Read) -> C
 
 
 def _run(call: Call, files: list[str], ids: list[str], read: Read, quick: bool) -> str:
+    """One call, narrowed to these files. It runs in the call's own folder."""
     folder = call.place.folder
     names = {}
     for file in files:

@@ -134,6 +134,7 @@ def test_the_first_rule_that_fits_decides_solved(facts, solved, reason):
         (("a", "-a:x", "+a:z", "-a:x"), "passes only as the patch rewrote it: a:x"),
         (("a", "!a", "+a:x", "!a"), "passes only as the patch rewrote it: a"),
         (("a", "fail", "pass", "fail"), f"passes only as the patch rewrote it: {A}"),
+        (("a", "-a:x", "!a", "-a:x"), None),
         (("src a", "-a:x +a:y", "+a:x2 +a:y2", "+a:x +a:y"), None),
         (("src b", "-a:x +b:y[1] +b:y[2]", "+a:x +b:y[1]"), None),
         (("src -a +new", "fail", "pass", "pass"), None),
