@@ -142,7 +142,9 @@ class TaskKeys(_Keys):
     judges: Entries = Field(None, description="Default: one for each CLI among the agents.")
     judging: Judging | None = Field(None, description="when-needed: only if the checks did not decide.")
     checks: Checks = Field(None, description="Commands by name. Default: detected.")
-    hidden: v.Folder | None = Field(None, description="A folder laid over the tree for the checks only.")
+    hidden: v.ReadableFolder | None = Field(
+        None, description="A folder laid over the tree for the checks only."
+    )
     solution: v.File | None = Field(None, description="A known good patch.")
     allow: v.RepoPaths | None = Field(None, description="Configuration and tests that this task may change.")
     protect: v.RepoPaths | None = Field(None, description="More paths that count as check configuration.")

@@ -222,6 +222,14 @@ def _folder(value: Any, info: ValidationInfo) -> Path:
     return path
 
 
+def _all_readable(folder: Path) -> Path:
+    """The folder, once it is known that nothing in it would be left out or fail later."""
+    for path in folder.rglob("*"):
+        if not path.is_symlink():
+            _mode_of(path)
+    return folder
+
+
 def _place(value: Any, info: ValidationInfo) -> Path:
     path = _beside(value, info)
     if not _mode_of(path):
@@ -250,6 +258,7 @@ Setting = Annotated[str, BeforeValidator(lambda value: value, _Scalar), Field(pa
 RepoPath = Annotated[Text, AfterValidator(_in_repo)]
 File = Annotated[Path, BeforeValidator(_file, str)]
 Folder = Annotated[Path, BeforeValidator(_folder, str)]
+ReadableFolder = Annotated[Folder, AfterValidator(_all_readable)]
 Seconds = Annotated[float, BeforeValidator(_seconds, str | float)]
 Share = Annotated[float, BeforeValidator(_share, str | float)]
 Commands = Annotated[list[Text], BeforeValidator(listed, Text | list[Text])]

@@ -95,3 +95,11 @@ def test_what_is_no_readable_file_is_refused(tmp_path, make, message):
     make(tmp_path / "task.yaml")
     with pytest.raises(PairmarkError, match=message):
         Layer.read(tmp_path / "task.yaml")
+
+
+def test_a_hidden_test_that_cannot_be_read_is_named(read, tmp_path, monkeypatch):
+    (tmp_path / "_hidden").mkdir()
+    (tmp_path / "_hidden" / "test_a.py").touch()
+    monkeypatch.setattr(os, "access", lambda path, mode: path.name != "test_a.py")  # root may read anything
+    with pytest.raises(PairmarkError, match=r":1: `hidden`: .*test_a.py cannot be read"):
+        read("hidden: _hidden")

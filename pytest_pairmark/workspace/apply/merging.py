@@ -90,11 +90,10 @@ class Merger:
 
     def merge(self, changes: Changes, ours: Mapping[str, Entry]) -> Merged:
         """What `ours` becomes with the patch's changes."""
-        if all(
-            ours.get(path) in (changes.before.get(path), changes.after.get(path)) for path in changes.paths
-        ):
-            untouched = {path: entry for path, entry in ours.items() if path not in changes.before}
-            return Merged(untouched | changes.after)
+        before, after = changes.before, changes.after
+        if all(ours.get(path) in (before.get(path), after.get(path)) for path in changes.paths):
+            untouched = {path: entry for path, entry in ours.items() if path not in before}
+            return Merged(untouched | after)
         merged = self._merge_trees(changes, ours)
         if merged.conflicts:
             # A file that was committed with other line endings than its attributes ask for.
@@ -123,11 +122,11 @@ class Merger:
         merging("merge-recursive", *options, base_tree, "--", our_tree, their_tree, ok=1)
 
         stages = _unmerged(git)
-        two_sided = {path for path, modes in stages.items() if _has_two_files(modes)}
-        git.update(add=sorted(two_sided), remove=stages.keys() - two_sided)
+        written = {path for path in stages if _has_two_files(stages[path]) and (folder / path).is_file()}
+        git.update(add=sorted(written), remove=stages.keys() - written)
         files = git.index()
-        # For a binary file, git leaves our version where markers would be.
-        conflicts = {path for path in two_sided if files[path].oid != stages[path][_OURS].oid}
+        # For a binary file, git writes no markers: it writes our version, or nothing.
+        conflicts = {path for path in written if files[path].oid != stages[path][_OURS].oid}
         wanted = {path: entry for path, entry in files.items() if path in ours or path not in shared}
         return Merged(wanted, conflicts, blocked=stages.keys() - conflicts)
 
