@@ -12,6 +12,7 @@ from ..grading import kinds
 from ..judging.written_tests import failing, written_by_patch
 from ..model import Case, Check, CheckResult, OwnTests, Task
 from ..runners import select_tests
+from ..runners.calls import Place, find_calls
 from ..workspace.patch import Patch
 from .base_checks import BaseChecks
 from .check_runner import CheckRunner
@@ -80,8 +81,8 @@ def _ways_to_run(task: Task, patch: Patch, files: list[str], base: BaseChecks) -
     """Checks that may run these test files: first those files alone, then the whole checks."""
     whole = []
     for check, result in zip(base.checks, base.results, strict=True):
-        starts_a_runner = result.cases is not None or result.results_problem
-        if starts_a_runner:
+        runners = list(find_calls(check.run, Place(task.workdir), patch.before))
+        if runners or result.cases is not None:
             whole.append(check)
     sources = whole
     if not whole and task.checks is None:  # the base has no tests, so the files' names choose the runner
