@@ -13,7 +13,7 @@ from sample import unless_missing
 
 from pytest_pairmark.mining.history import candidates
 
-# Each run of the tests is counted, and test 0 runs first.
+# Each run of the tests is counted.
 DEFAULTS = 'checks:\n  test: echo >> "$OUTSIDE/runs"; for t in tests/*.sh; do sh $t || exit 1; done\n'
 
 
@@ -64,6 +64,7 @@ def test_a_backport_makes_no_second_task(repo):
     assert len(candidates(repo.path, None, [])) == 1
 
 
+@pytest.mark.thorough
 def test_a_hopeless_commit_costs_one_run_and_is_remembered(history):
     repo = history
     repo.commit({"one.sh": "true", "tests/one.sh": "true"}, "Tidy up")
@@ -122,6 +123,7 @@ def test_shipped_code_in_a_test_folder_stays_in_the_solution(repo, files, hidden
     assert ("pkg/test/client.py" in commit.tests, "pkg/test/client.py" in commit.rest) == (hidden, not hidden)
 
 
+@pytest.mark.thorough
 def test_a_shallow_clone_is_named_as_the_cause(history, monkeypatch):
     feature(history, "one")
     history.git("clone", "--quiet", "--depth=1", f"file://{history.path}", str(history.outside / "clone"))

@@ -16,6 +16,7 @@ def with_solution(repo, code, files=()):
     return {"solution": "_fix.diff", "checks": None}
 
 
+@pytest.mark.thorough
 def test_a_test_that_fails_even_with_the_solution_is_excused_and_no_other(repo):
     breaks = "printf 'def add(a, b):\\n    return 5\\n' > calc.py"
     race = repo.race({"right": FIX_CALC, "breaks": breaks}, **with_solution(repo, RIGHT, OFFLINE))
