@@ -40,6 +40,11 @@ def test_pytest_reports_every_test_and_keeps_the_projects_own_report(tmp_path):
     assert "test_bad" in (tmp_path / "a folder/tree/own.xml").read_text()
 
 
+def test_a_passing_pytest_passes_with_and_without_a_session(tmp_path):
+    result = checked(tmp_path, PYTHON, "python -m pytest --markers && python -m pytest -k good")
+    assert (result.status, statuses(result)) == ("passed", {"tests/test_a.py::test_good": "passed"})
+
+
 def test_a_pytest_that_cannot_import_the_plugin_gives_the_same_ids(tmp_path):
     assert statuses(checked(tmp_path, PYTHON, f"{sys.executable} -I -m pytest")) == PYTHON_RESULTS
 

@@ -29,9 +29,9 @@ class Reporter:
         # One file that fails to import, or `-x`, would hide the other tests. The check fails either way.
         config.option.continue_on_collection_errors = True
         config.option.maxfail = 0
-        outcome = yield
-        if outcome.excinfo is None:  # a command such as `--help` has no session
+        if config.option.help or config.option.version or config.option.markers:  # these have no session
             self._report.finish()
+        yield
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
