@@ -54,7 +54,9 @@ class Admission:
         if self.gate_plan:
             assignment = assignment.but(regression_after=self.gate_plan.failures_to_regress(planned.race))
         if finished := self.finished_race(planned):
-            return assignment.but(action="replay", race=_as_planned(finished, planned))
+            no_further_tries = self.budget.refusal(planned, [])
+            race = _as_planned(finished, planned)
+            return assignment.but(action="replay", race=race, no_spending=no_further_tries)
         if self._settings.rejudged:
             return self._to_judge_again(planned, assignment)
         return self._to_race(planned, assignment)
@@ -104,7 +106,7 @@ class Admission:
         lineup = self._lineup(planned)
         race = self._writer.with_folder(_expecting_only(planned.race, lineup))
         return assignment.but(
-            race=race,
+            race=race.but(retries=self.stored.further_tries(planned)),
             dropped=[agent for agent in planned.agents if agent not in lineup],
             stored_attempts=self.stored.copy_attempts(planned, race, self._writer.run),
             stored_hearings=self.stored.copy_hearings(planned, race, self._writer.run),

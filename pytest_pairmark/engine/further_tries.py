@@ -1,6 +1,6 @@
 """The gate's further tries: an agent that always solved a task, and now failed it, gets more chances."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..model import NOT_CHECKED, Agent, Attempt
@@ -39,22 +39,21 @@ class FurtherTries:
             )
 
     def _last_try(self, agent: Agent, failures: int) -> Attempt:
-        tries = [self.recorder.race.attempt(agent.name), *self._stored_tries(agent)]
+        tries = [self.recorder.race.attempt(agent.name)]
+        stored = self._stored_tries(agent)
         while len(tries) < failures and tries[-1].available and not tries[-1].succeeded:
-            tries.append(self._new_try(agent))
+            tries.append(next(stored, None) or self._new_try(agent))
         return tries[-1]
 
-    def _stored_tries(self, agent: Agent) -> list[Attempt]:
+    def _stored_tries(self, agent: Agent) -> Iterator[Attempt]:
         """Those of a resumed race. One that was never graded is graded now."""
-        tries = []
         for number, attempt in enumerate(self.recorder.race.retries, 1):
             if attempt.agent != agent.name or not attempt.available or attempt.interrupted:
                 continue
             if attempt.solved_reason == NOT_CHECKED:
                 spec = plan_further_try(self.prepared(), agent, number)
                 attempt = self._graded(number, restore(spec, attempt, self.agents))
-            tries.append(attempt)
-        return tries
+            yield attempt
 
     def _new_try(self, agent: Agent) -> Attempt:
         prepared, recorder = self.prepared(), self.recorder

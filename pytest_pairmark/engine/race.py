@@ -2,7 +2,8 @@
 
     Task ─prepare→ PreparedTask ─plan→ AttemptSpec ─run or reuse→ Submission ─grade→ Grade ─judge→ Duel
 
-Each step adds to the recorder's race, so an error loses nothing that came before it.
+`Worker` prepares the task and then calls `race`. Each step adds to the recorder's race, so an error loses
+nothing that came before it.
 """
 
 from collections.abc import Sequence
@@ -22,7 +23,7 @@ from .own_tests import own_tests
 from .prepare import PreparedTask
 from .recorder import Recorder
 from .spec import Dice, Submission, plan_attempts
-from .submit import has_valid_grade, run_or_reuse
+from .submit import run_or_reuse, without_stale_grade
 
 
 def race(
@@ -43,10 +44,11 @@ def race(
 
     refuse_changed_inputs(task)
     recorder.emit("phase", "agents")
-    submissions = run_or_reuse(specs, stored, prepared.base_checks.checks, agents=agents, recorder=recorder)
+    paid_for = [without_stale_grade(each, prepared) for each in stored]
+    submissions = run_or_reuse(specs, paid_for, prepared.base_checks.checks, agents=agents, recorder=recorder)
 
     recorder.emit("phase", "checks")
-    attempts = [_graded(prepared, submission, stored, checker) for submission in submissions]
+    attempts = [_graded(prepared, submission, checker) for submission in submissions]
     cross_tests = own_tests(task, submissions, prepared.base_checks, checker)
     attempts = [attempt.but(own_tests=cross_tests.get(attempt.agent)) for attempt in attempts]
     refuse_changed_inputs(task)
@@ -59,19 +61,19 @@ def judge(task: Task, *, judges: JudgeRunner, hooks: Hooks, recorder: Recorder) 
     """Decide every duel from what is stored, so that stored patches can be judged again."""
     brief = recorder.file("brief.md").read_bytes().decode()
     duels: list[Duel] = []
+
+    def keep_answers(undecided: Duel) -> None:
+        recorder.update(duels=[*duels, undecided])
+        recorder.checkpoint()
+
     for a, b in combinations(recorder.race.attempts, 2):
-        duels.append(judge_duel(task, a, b, brief, judges=judges, hooks=hooks))
-        recorder.update(duels=list(duels))
-        if duels[-1].opinions:
-            recorder.checkpoint()
+        duels.append(judge_duel(task, a, b, brief, judges=judges, hooks=hooks, keep_answers=keep_answers))
     refuse_changed_inputs(task)
-    recorder.update(winner=race_winner(duels), assessed=True)
+    recorder.update(duels=duels, winner=race_winner(duels), assessed=True)
 
 
-def _graded(
-    prepared: PreparedTask, submission: Submission, stored: Sequence[StoredAttempt], checker: CheckRunner
-) -> Attempt:
-    if has_valid_grade(submission, stored, prepared):
+def _graded(prepared: PreparedTask, submission: Submission, checker: CheckRunner) -> Attempt:
+    if submission.attempt.grader:
         return submission.attempt
     result = grade(prepared.task, submission, prepared.base_checks, checker)
     return result.given_to(submission.attempt).but(grader=prepared.identity.grader)

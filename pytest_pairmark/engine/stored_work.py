@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ..errors import PairmarkError
-from ..model import Attempt, Hearing, Race, Run
+from ..model import NOT_CHECKED, Attempt, Hearing, Race, Run
 from ..store import make_folder
 from .bases import Bases
 from .coordinator import PlannedRace, StoredAttempt
@@ -102,6 +102,14 @@ class StoredWork:
             attempt = attempt.but(agent=agent, reused_from=_payer(attempt.reused_from, match.run, run))
             copies.append(StoredAttempt(attempt=attempt, base_checks=match.race.base_checks))
         return copies
+
+    def further_tries(self, planned: PlannedRace) -> list[Attempt]:
+        """The gate's tries that followed a resumed run's own attempts. They are to be graded again."""
+        tries = []
+        for agent, match in self.matches(planned).items():
+            if match.run is self._resumed:
+                tries += [each for each in match.race.retries if each.agent == agent and each.available]
+        return [each.but(solved=False, solved_reason=NOT_CHECKED) for each in tries]
 
     def copy_hearings(self, planned: PlannedRace, race: Race, run: Run) -> list[Hearing]:
         """Likewise the judges' answers on those attempts."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..model import Attempt, Check, CheckResult
+from ..model import NOT_CHECKED, Attempt, Check, CheckResult
 from ..workspace.patch import Patch
 from .attempt import AgentRunner
 from .coordinator import StoredAttempt
@@ -13,7 +13,7 @@ from .spec import AttemptSpec, Submission
 
 def run_or_reuse(
     specs: Sequence[AttemptSpec],
-    stored: Sequence[StoredAttempt],
+    stored: Sequence[Attempt],
     checks: Sequence[Check],
     *,
     agents: AgentRunner,
@@ -34,7 +34,7 @@ def run_or_reuse(
     to_run = []
     for spec in specs:
         if match := _stored_for(spec, stored):
-            by_agent[spec.agent.name] = restore(spec, match.attempt, agents)
+            by_agent[spec.agent.name] = restore(spec, match, agents)
         else:
             to_run.append(spec)
     recorder.update(attempts=[each.attempt for each in in_order()])
@@ -52,20 +52,20 @@ def restore(spec: AttemptSpec, attempt: Attempt, agents: AgentRunner) -> Submiss
     return Submission(spec, attempt, patch)
 
 
-def has_valid_grade(submission: Submission, stored: Sequence[StoredAttempt], prepared: PreparedTask) -> bool:
-    """Whether a stored attempt was graded as it would be now.
+def without_stale_grade(stored: StoredAttempt, prepared: PreparedTask) -> Attempt:
+    """A stored attempt, which keeps its grade only if it would be graded alike now.
 
     Dependencies are in no identity. Where they have changed in a way that matters, the base shows it.
     """
-    match = _stored_for(submission.spec, stored)
-    if match is None or match.attempt.grader != prepared.identity.grader:
-        return False
-    return _outcomes(match.base_checks) == _outcomes(prepared.base_checks.stored)
+    same_base = _outcomes(stored.base_checks) == _outcomes(prepared.base_checks.stored)
+    if same_base and stored.attempt.grader == prepared.identity.grader:
+        return stored.attempt
+    return stored.attempt.but(grader=None, solved=False, solved_reason=NOT_CHECKED)
 
 
-def _stored_for(spec: AttemptSpec, stored: Sequence[StoredAttempt]) -> StoredAttempt | None:
+def _stored_for(spec: AttemptSpec, stored: Sequence[Attempt]) -> Attempt | None:
     for each in stored:
-        if (each.attempt.agent, each.attempt.identity) == (spec.agent.name, spec.identity):
+        if (each.agent, each.identity) == (spec.agent.name, spec.identity):
             return each
     return None
 

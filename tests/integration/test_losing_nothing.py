@@ -5,7 +5,7 @@ import signal
 import time
 
 import pytest
-from sample import FIX, WRONG, wait_until
+from sample import FIX, WRONG, prefers, wait_until
 
 from pytest_pairmark.store import Store
 
@@ -144,3 +144,44 @@ def test_a_bad_task_file_stops_a_run_with_workers_as_it_stops_a_serial_one(repo)
     result.stdout.fnmatch_lines(
         ["*bad.yaml:1:*did you mean `prompt`?", "*Interrupted: 1 error during collection*"]
     )
+
+
+@thorough
+def test_a_grade_from_before_the_base_changed_does_not_survive_two_resumes(repo):
+    installed, back = repo.outside / "installed", repo.outside / "back"
+    checks = {"import": f'[ -e "{installed}" ]', "test": f"grep 43 answer && {{ {WAIT}; }}; grep 42 answer"}
+    repo.task({"a": FIX, "b": f'[ -e "{back}" ] || exit 75; {WRONG}'}, checks=checks)
+    repo.pytest("races")
+    assert repo.run.races[0].attempt("a").solved is False
+    installed.touch()
+    back.touch()
+    with repo.start("races", RESUME) as process:
+        wait_until((repo.outside / "started").exists)
+        process.kill()
+    (repo.outside / "go").touch()
+    repo.pytest("races", RESUME).assert_outcomes(passed=1)
+    assert repo.run.races[0].winner == "a"
+
+
+@thorough
+def test_a_judges_first_answer_outlasts_a_kill_during_the_swap(repo):
+    hangs_in_the_swap = f'[ $(wc -l < "$OUTSIDE/calls") = 2 ] && {{ {WAIT}; }}'
+    judge = f'echo x >> "$OUTSIDE/calls"; {hangs_in_the_swap}; {prefers("extra")}'
+    repo.task({"a": FIX, "b": f"{FIX}; touch extra"}, {"j": judge})
+    with repo.start("races") as process:
+        wait_until((repo.outside / "started").exists)
+        process.kill()
+    repo.pytest("races", RESUME)
+    assert (repo.run.races[0].winner, len(repo.note("calls"))) == ("b", 3)
+
+
+@thorough
+def test_resuming_holds_further_tries_to_the_cap_and_pays_for_none_twice(repo):
+    baseline, failing = "--pairmark-baseline=../baseline.json", {"a": f'echo x >> "$OUTSIDE/calls"; {WRONG}'}
+    repo.race({"a": FIX}, (), "--pairmark-save-baseline=../baseline.json")
+    repo.race(failing)
+    assert repo.race(failing, (), RESUME, baseline, "--pairmark-max-tokens=0").outcome == "skipped"
+    assert len(repo.note("calls")) == 1
+    assert repo.race(failing, (), RESUME, baseline).regressed == ["a"]
+    assert repo.race(failing, (), RESUME, baseline, protect="notes.txt").regressed == ["a"]
+    assert len(repo.note("calls")) == 3
