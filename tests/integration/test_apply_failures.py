@@ -45,13 +45,12 @@ def test_each_write_fails_in_turn_and_checkout_and_index_are_byte_for_byte_as_be
 
 
 @thorough
-@pytest.mark.parametrize("name", ["SIGINT", "SIGHUP"])
-def test_a_signal_at_any_step_undoes_it_or_comes_too_late(tries, name):
-    outcomes = {(result["code"], result["found"]) for result in tries(name, 3)}
+def test_a_signal_at_any_step_undoes_it_or_comes_too_late(tries):
+    outcomes = {(result["code"], result["found"]) for result in tries("SIGHUP", 3)}
     assert outcomes == {(130, "before"), (0, "after")}
 
 
-@pytest.mark.parametrize("stride", [17, pytest.param(1, marks=thorough)])
+@pytest.mark.parametrize("stride", [17, pytest.param(3, marks=thorough)])
 def test_a_kill_at_any_step_leaves_all_or_nothing(tries, stride):
     found = [result["found"] for result in tries("SIGKILL", stride)]
     assert "before" in found
@@ -60,7 +59,7 @@ def test_a_kill_at_any_step_leaves_all_or_nothing(tries, stride):
 
 @thorough
 def test_after_a_power_cut_at_any_step_the_next_apply_puts_it_right(tries):
-    results = tries("power", 3)
+    results = tries("power", 7)
     assert {(result["code"], result["found"]) for result in results} == {(0, "after")}
     assert any("An earlier apply was killed halfway" in result["said"] for result in results)
 

@@ -73,6 +73,7 @@ def test_a_filtered_file_is_merged_by_its_content_and_staged_through_its_filter(
     assert repo.git("hash-object", "--no-filters", "c.secret").strip() not in every_object
 
 
+@pytest.mark.thorough
 def test_an_lfs_file_is_staged_as_a_pointer(repo):
     if not shutil.which("git-lfs"):
         unless_missing("git-lfs is not installed")
@@ -122,6 +123,7 @@ def test_a_file_outside_a_sparse_checkout_is_staged_and_stays_out(repo, index):
     assert not (repo.path / "far").exists()
 
 
+@pytest.mark.thorough
 def test_a_mode_is_staged_where_the_disk_has_none(repo):
     repo.git("config", "core.fileMode", "false")
     race(repo, "chmod +x answer")
@@ -129,6 +131,7 @@ def test_a_mode_is_staged_where_the_disk_has_none(repo):
     assert repo.git("ls-files", "--stage", "answer").startswith("100755")
 
 
+@pytest.mark.thorough
 def test_a_submodule_is_written_in_only_once_it_is_checked_out(repo):
     library = repo.outside / "library"
     repo.git("clone", "--quiet", ".", library)
@@ -143,6 +146,7 @@ def test_a_submodule_is_written_in_only_once_it_is_checked_out(repo):
     assert (repo.read("lib/new"), repo.git("diff", "--cached")) == ("agent\n", "")
 
 
+@pytest.mark.thorough
 def test_text_that_looks_like_a_marker_is_no_conflict_and_a_binary_one_gets_no_markers(repo):
     repo.commit({"doc": f">>>>>>> a\n{LINES}", "image": b"\0old"})
     race(repo, r"echo agent >> doc; printf '\0agent' > image")
@@ -151,6 +155,7 @@ def test_text_that_looks_like_a_marker_is_no_conflict_and_a_binary_one_gets_no_m
         apply(repo, markers=True)
 
 
+@pytest.mark.thorough
 def test_a_patch_applies_though_its_base_is_gone(repo):
     repo.commit({"old": LINES})
     race(repo, f"{FIX}; mv old new; echo agent > added")

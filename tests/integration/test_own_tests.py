@@ -29,7 +29,9 @@ def test_a_new_test_shows_a_shallow_rival_to_the_judge_and_decides_nothing(repo)
     ]
     assert ([attempt.solved for attempt in race.attempts], race.result) == ([True, True], "tie")
     ballot = repo.stored(race.duels[0].opinions[0].ballot)
-    assert "failing on the other patch: 1\n    tests/test_calc.py::test_negative\n" in ballot
+    shallow = "AB"[race.duels[0].opinions[0].order.index("shallow-1")]
+    assert f"Patch {shallow} fails 1 of them.\n    tests/test_calc.py::test_negative\n" in ballot
+    assert f"Patch {shallow} has no test of its own" in ballot
     assert "deep-1" not in ballot
     assert "shallow-1" not in ballot
 

@@ -77,9 +77,13 @@ def state():
 
 
 def outcome():
-    """The working files and what is staged. An index also holds times, which differ from try to try."""
+    """The working files and what is staged.
+
+    An index also holds times, which differ from try to try. An emptied folder may stay, as it does under git.
+    """
+    files = {path: (mode, content) for path, (mode, content) in state().items() if content is not None}
     with os.popen("git ls-files --stage") as listing:
-        return state() | {".git/index": listing.read()}
+        return files | {".git/index": listing.read()}
 
 
 def start_from(original):
