@@ -37,6 +37,7 @@ def find_missing(base: list[CheckResult], results: list[CheckResult], change: Ch
         _add_skipped_and_stopped(missing, run, owed)
         _add_removed(missing, run, owed)
         _add_files_that_did_not_load(missing, run, owed)
+        _add_hooks_that_failed(missing, run, owed)
     return missing
 
 
@@ -76,7 +77,11 @@ class _Comparison:
         runs_now = sum(count for file, count in self._runs_now.items() if file not in self.did_not_load)
         return runs_now >= self._ran_before.total()
 
+    def runs_a_test_of(self, file: str | None) -> bool:
+        return file is not None and self._runs_now[file] > 0
+
     def runs_nothing_of(self, file: str | None) -> bool:
+        """Whether a file that did not load on the base surely runs no test now, for no reason of its own."""
         if self._runs_now[file] or file in self._broken_now:
             return False
         if file in self._listed_now:  # only skipped tests, which is the file's own doing if it is untouched
@@ -136,3 +141,13 @@ def _add_files_that_did_not_load(missing: Missing, run: _Comparison, owed: list[
         if is_unknown and run.skipped_by_the_patch(case) and not run.change.may_change(case):
             sort = missing.failing if case.file in run.did_not_load else missing.passing
             sort.append(case.id)
+
+
+def _add_hooks_that_failed(missing: Missing, run: _Comparison, owed: list[Case]) -> None:
+    """A hook is not listed once it passes, nor once a new test shuts it out. The put-back run tells which."""
+    if not run.change.touches_tests:
+        return
+    for case in owed:
+        is_hook = case.status == "broken" and not case.whole_file
+        if is_hook and case.id not in run.now and not run.runs_a_test_of(case.file):
+            missing.renamed.append(case.id)

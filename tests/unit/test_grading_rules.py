@@ -66,6 +66,7 @@ def evidence(patch, base, now, again=None):
 MISSING = {
     "fixed": ("src", "-a:x", "+a:x", Missing()),
     "a failed hook is no test": ("src", "!a:hook +b:y", "+a:x +b:y", Missing()),
+    "a failed hook may be shut out": ("+new", "!a:hook +?:y", "+?:z", Missing(renamed=["a:hook"])),
     "a computed title": ("src", "-a:x1", "+a:x2", Missing()),
     "a parameter from the source": ("src", "+a:x[1] -a:x[2]", "+a:x[1]", Missing()),
     "a title from the source": ("src", "+a:m@3 -a:na@3", "+a:m@3", Missing()),
