@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..errors import PairmarkError
 from ..model import Check
-from ..runners import cargo, go, pytest
+from ..runners import RUNNERS, pytest
 
 _SCRIPTS = ("typecheck", "lint", "test", "build")
 _LOCK_FILES = {
@@ -30,8 +30,8 @@ class _Found(NamedTuple):
 def detect(workdir: Path, top: Path) -> list[Check]:
     """All but the tests are optional: old lint errors are not the agents' doing."""
     node = _node(workdir, top)
-    compiled = _rust(workdir) + _go(workdir)
-    found = [*node, *_python(workdir, top, has_rival=bool(node or compiled)), *compiled]
+    others = _other_languages(workdir)
+    found = [*node, *_python(workdir, top, has_rival=bool(node or others)), *others]
     if all(each.name != "test" for each in found) and _has_make_test(workdir):
         found.append(_Found("make", "test", "make test"))
     names = [each.name for each in found]
@@ -71,14 +71,16 @@ def _node(workdir: Path, top: Path) -> list[_Found]:
     return [_Found(tool, name, f"{tool} run {name}") for name in names]
 
 
-def _rust(workdir: Path) -> list[_Found]:
-    tests = cargo.CargoTest().detect(workdir)
-    return [_Found("cargo", "test", tests)] if tests else []
-
-
-def _go(workdir: Path) -> list[_Found]:
-    tests = go.GoTest().detect(workdir)
-    return [_Found("go", "vet", "go vet ./..."), _Found("go", "test", tests)] if tests else []
+def _other_languages(workdir: Path) -> list[_Found]:
+    """The tests of each runner but pytest, which yields to another language."""
+    found = []
+    for runner in RUNNERS:
+        tests = None if isinstance(runner, pytest.Pytest) else runner.detect(workdir)
+        if tests and runner.key == "go":
+            found.append(_Found("go", "vet", "go vet ./..."))
+        if tests:
+            found.append(_Found(runner.key, "test", tests))
+    return found
 
 
 def _python(workdir: Path, top: Path, has_rival: bool) -> list[_Found]:

@@ -12,8 +12,8 @@ from typing import Any
 from pathspec import GitIgnoreSpec
 
 from ..runners import RUNNERS
+from ..runners.known import declares_tests
 from ..runners.protocol import Read as Read
-from ..runners.reports import declares_tests
 from ..text import plain
 from .globs import is_listed as is_listed
 

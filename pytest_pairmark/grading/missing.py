@@ -3,6 +3,10 @@
 A patch cannot have deleted a test from a file that it left alone. There, a test is gone only if its code no
 longer runs: a title may hold a computed value, and a list in the source may supply the parameters. In a file
 that it touched, a test is known by its id, and a new test may stand for it under another name.
+
+Say that `sum is -1` failed on the base, and `sum is 5` passes on a patch. If the patch changed only the
+source, it is the same test and nothing is missing. If it edited the test's file, the test counts as
+`renamed`, and the put-back run decides. Had no new test come in its place, it would be in `failing`.
 """
 
 from collections import Counter

@@ -8,12 +8,11 @@ import re
 from collections.abc import Collection
 
 from ..model import Case, CheckResult
-from ..runners import go, javascript
+from ..runners import go
+from ..runners.known import runners_of
 from . import kinds
 from .cases import TestCode, cases_of
 from .change import Change
-
-_STOPS_THE_RUN = (".go", *javascript.SUFFIXES)
 
 
 def untraceable_added_tests(change: Change, base: list[CheckResult]) -> list[str]:
@@ -29,7 +28,8 @@ def untraceable_added_tests(change: Change, base: list[CheckResult]) -> list[str
 def fragile_added_tests(change: Change) -> list[str]:
     """The new test files whose failure to build or load would keep other tests from running."""
     added = [file.path for file in change.files if file.change == "added"]
-    return [path for path in added if path.endswith(_STOPS_THE_RUN) and kinds.holds_tests(path, change.after)]
+    fragile = [path for path in added if any(runner.loads_all_or_none for runner in runners_of(path))]
+    return [path for path in fragile if kinds.holds_tests(path, change.after)]
 
 
 def at_odds_with_hidden(change: Change, read_hidden: kinds.Read) -> list[str]:

@@ -27,7 +27,12 @@ class PutBack:
 def plan_put_back(
     change: Change, base: list[CheckResult], checks: list[CheckResult], named_in_logs: Collection[str]
 ) -> PutBack | None:
-    """What to put back after `checks` ran on a patch. None if the patch needs no second run."""
+    """What to put back after `checks` ran on a patch. None if the patch needs no second run.
+
+    Say that tests/test_a.py failed on the base, and a patch edits it, tests/helpers.py and the passing
+    tests/test_b.py. The first goes back as a failing test and the second as its helper. The third may need
+    the new helper, so it goes back as a dependent, and its tests are forgiven.
+    """
     failing = {case.file for case in failing_cases(red_checks(base))}
     edited = [path for path in change.edited if kinds.is_test(path)]
     with_results = {case.file for case in cases_of(base)}

@@ -90,7 +90,9 @@ def note_on_results(task: Task, check: Check, on_base: CheckResult, read: Read) 
     if on_base.cases is not None or on_base.exit_code is None:
         return None
     call = next(find_calls(check.run, Place(task.workdir), read), None)
-    if call:
+    if call and on_base.passed:
+        cause = f"If {call.runner.name} has tests to run there, give the check a `junit`."
+    elif call:
         cause = f"It may have failed before {call.runner.name} started; if not, give it a `junit`."
     elif task.checks is None and not check.optional:
         cause = "If its runner can write JUnit XML, list it in `checks` with a `junit`."

@@ -32,6 +32,10 @@ class CargoTest:
     suffixes: tuple[str, ...] = (".rs",)
     test_names = "*_test.rs *_tests.rs tests.rs"
     configuration = "**/.cargo/config **/.cargo/config.toml rust-toolchain*"
+    declaration = re.compile(r"#\[(\w+::)?test\b")
+    loads_all_or_none = False  # and other files name its modules, so none can be left out
+    programs: tuple[str, ...] = ("cargo",)
+    usual_command: str | None = "cargo test --no-fail-fast"
 
     def detect(self, workdir: Path) -> str | None:
         return "cargo test --no-fail-fast" if (workdir / "Cargo.toml").is_file() else None

@@ -27,6 +27,10 @@ class GoTest:
     suffixes: tuple[str, ...] = (".go",)
     test_names = "*_test.go"
     configuration = "go.work"
+    declaration = re.compile(r"\bfunc (Test(?!Main\b)|Example|Fuzz)")
+    loads_all_or_none = True
+    programs: tuple[str, ...] = ("go",)
+    usual_command: str | None = "go test"
 
     def detect(self, workdir: Path) -> str | None:
         return "go test ./..." if (workdir / "go.mod").is_file() else None

@@ -17,6 +17,16 @@ RUNNERS: tuple[TestRunner, ...] = (
     Jest(),
     Mocha(),
     NodeTest(),
-    GoTest(),
     CargoTest(),
+    GoTest(),
 )
+
+
+def runners_of(path: str) -> list[TestRunner]:
+    """Those that could run a file, by its suffix."""
+    return [runner for runner in RUNNERS if path.endswith(runner.suffixes)]
+
+
+def declares_tests(path: str, source: str) -> bool:
+    """Whether a file has tests in it, as far as its text shows. Never, in a language of no known runner."""
+    return any(runner.declaration.search(source) for runner in runners_of(path))

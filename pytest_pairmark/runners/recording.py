@@ -10,12 +10,13 @@ import tempfile
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from .known import RUNNERS
+from ..model import Case
+from .known import RUNNERS, declares_tests
 from .pytest import read_junit_of_pytest
-from .reports import Report
+from .reports import Report, source_of
 
 _REPORTERS = Path(__file__).with_name("reporters")
 _PACKAGE = "pairmark_reporters"
@@ -25,8 +26,6 @@ with open(__file__.rpartition("/")[0] + "/pairmark_reporters/startup.py", "rb") 
 start(__file__.rpartition("/")[0])
 """
 _STAND_IN = '#!/bin/sh\nfolder={folder}\nprogram={program}\n. "$folder/pairmark_reporters/launch.sh"\n'
-# These get a stand-in on the PATH: reporters/launch.sh.
-_PROGRAMS = ("cargo", "go", "node", "pytest", "python", "python3")
 # A task runner that replays a cached log runs no tests.
 _NO_CACHED_RUNS = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true"}
 
@@ -84,7 +83,7 @@ def _install(folder: Path, added: dict[str, tuple[str, str]], search_path: str) 
     (folder / "added.json").write_text(json.dumps(added))
     assignments = [f"added_{name}={shlex.quote(text)}\n" for name, (text, _) in added.items()]
     (folder / "added.sh").write_text("".join(assignments))
-    for program in _PROGRAMS:
+    for program in {program for runner in RUNNERS for program in runner.programs}:
         if shutil.which(program, path=search_path):  # one that is not installed must stay so
             stand_in = folder / "bin" / program
             stand_in.write_text(_STAND_IN.format(folder=shlex.quote(str(folder)), program=program))
@@ -97,8 +96,16 @@ def _read_reports(results: Path, top: Path) -> list[Report]:
     for path in sorted(files, key=lambda path: path.stat().st_mtime_ns):
         for runner in RUNNERS:
             if path.name.startswith(f"{runner.key}-"):
-                reports.append(runner.read(path, top))
+                report = runner.read(path, top)
+                reports.append(replace(report, cases=[_unless_a_helper(case, top) for case in report.cases]))
     return reports
+
+
+def _unless_a_helper(case: Case, top: Path) -> Case:
+    """A file with no tests in it that did not load owes none once it does."""
+    if case.whole_file and case.file and not declares_tests(case.file, source_of(top / case.file)):
+        return case.but(whole_file=False)
+    return case
 
 
 @contextmanager

@@ -18,12 +18,6 @@ EXIT = "pairmark: exit "  # how reporters/shell.sh records an exit code
 _LONGEST_MESSAGE = 1000
 _LONGEST_NAME = 500
 _LONGEST_LINE = 1 << 24
-_DECLARES_A_TEST = {
-    ".py": re.compile(r"\bdef test|\bclass Test|TestCase\b"),
-    ".go": re.compile(r"\bfunc (Test(?!Main\b)|Example|Fuzz)"),
-    ".rs": re.compile(r"#\[(\w+::)?test\b"),
-}
-_DECLARES_A_JAVASCRIPT_TEST = re.compile(r"(?<![.\w])(it|test|specify|describe|suite)(\.\w+)*[(`]")
 
 
 @dataclass(frozen=True)
@@ -80,26 +74,18 @@ def make_case(file: str | None, name: str, status: CaseStatus, message: str, top
     """A case whose id and message are the same in every tree. `name` is empty for a whole file or folder."""
     name = clip(name.replace(str(top), ""), _LONGEST_NAME)
     is_file = file is not None and (top / file).is_file()
-    # A helper that did not load owes no tests once it does.
-    whole_file = not name and is_file and declares_tests(str(file), source_of(top / str(file)))
     return Case(
         id="::".join(part for part in (file, name) if part) or "(the run)",
         file=file if is_file else None,
         status=status,
         message=tidy(message, top),
-        whole_file=whole_file,
+        whole_file=is_file and not name,
     )
 
 
 def source_of(path: Path) -> str:
     """The text of a file in the tree; empty if there is none."""
     return head(path, 1 << 24) if path.is_file() else ""
-
-
-def declares_tests(path: str, source: str) -> bool:
-    """Whether a file has tests in it, as far as its text shows."""
-    pattern = _DECLARES_A_TEST.get(Path(path).suffix, _DECLARES_A_JAVASCRIPT_TEST)
-    return pattern.search(source) is not None
 
 
 def tidy(message: str, top: Path) -> str:

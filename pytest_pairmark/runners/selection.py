@@ -9,11 +9,11 @@ from pathlib import PurePosixPath
 
 from . import javascript
 from .calls import Call, Place, find_calls, script_in, scripts_of, with_package_programs
+from .known import RUNNERS
 from .protocol import Read, Selection
 from .shell import is_assignment
 
-# For a command that hides its runner, such as tox or a shell script.
-_USUAL_COMMANDS = "python -m pytest; go test; cargo test --no-fail-fast"
+_USUAL_COMMANDS = "; ".join(runner.usual_command for runner in RUNNERS if runner.usual_command)
 _WORKSPACE_TEST = re.compile(r"\b(npm|pnpm|yarn|bun|turbo|lerna|nx)\b.* test\b")
 
 

@@ -168,7 +168,7 @@ OWN_SETTINGS = {
 
 @thorough
 @pytest.mark.parametrize(
-    "tool", ["vitest@4", "vitest@3", "jest@30", "jest@29", "mocha@12", "mocha@11", "node"]
+    "tool", ["vitest@4", "vitest@3", "vitest@2", "jest@30", "jest@29", "mocha@12", "mocha@11", "node"]
 )
 def test_a_javascript_runner_reports_beside_its_own_reporter_and_runs_a_selection(
     tmp_path, monkeypatch, tool

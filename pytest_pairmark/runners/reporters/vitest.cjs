@@ -5,13 +5,19 @@ const path = require('path');
 const { pathToFileURL } = require('url');
 const { Report, messageOf } = require('./report.cjs');
 
-/** The package exports its `Vitest` class only as a type, so it is taken from the file that defines it. */
 function watch(script) {
-  const chunks = path.join(path.dirname(script), 'dist', 'chunks');
-  const names = fs.existsSync(chunks) ? fs.readdirSync(chunks) : [];
-  for (const name of names.filter((each) => /^cli-api\..*\.js$/.test(each))) {
-    // Wait for Node to set up its module loader, with the hooks of Plug'n'Play.
-    setImmediate(() => import(pathToFileURL(path.join(chunks, name))).then(watchClass, () => {}));
+  const dist = path.join(path.dirname(script), 'dist');
+  if (!fs.existsSync(dist)) return;
+  // Wait for Node to set up its module loader, with the hooks of Plug'n'Play.
+  const load = (file, then) => setImmediate(() => import(pathToFileURL(file)).then(then, () => {}));
+  const { version } = require(path.join(dist, '..', 'package.json'));
+  if (parseInt(version, 10) < 3) {
+    load(path.join(dist, 'reporters.js'), watchReporters);
+    return;
+  }
+  // The package exports its `Vitest` class only as a type, so it is taken from the file that defines it.
+  for (const name of fs.readdirSync(path.join(dist, 'chunks'))) {
+    if (/^cli-api\..*\.js$/.test(name)) load(path.join(dist, 'chunks', name), watchClass);
   }
 }
 
@@ -21,17 +27,41 @@ function watchClass(exported) {
   const start = Vitest.prototype.start;
   Vitest.prototype.start = async function () {
     if (Report.active) return start.apply(this, arguments);
-    const report = new Report('vitest');
-    for (const { config } of [this, ...this.projects]) {
-      config.bail = 0; // it would hide the other tests, and the check fails either way
-      config.includeTaskLocation = true;
-    }
+    const report = startReport(this);
     try {
       return await start.apply(this, arguments);
     } finally {
       addRun(report, this);
     }
   };
+}
+
+/** Before version 3 no file exports that class, so any built-in reporter brings ours along. */
+function watchReporters(exported) {
+  let report = null;
+  let joined = false;
+  for (const { prototype } of Object.values(exported)) {
+    const onInit = prototype && prototype.onInit;
+    if (!onInit) continue;
+    prototype.onInit = function (vitest) {
+      if (!joined) {
+        joined = true;
+        vitest.reporters.push({
+          onPathsCollected: () => void (report = report || startReport(vitest)),
+          onFinished: () => report && addRun(report, vitest),
+        });
+      }
+      return onInit.apply(this, arguments);
+    };
+  }
+}
+
+function startReport(vitest) {
+  for (const { config } of [vitest, ...vitest.projects]) {
+    config.bail = 0; // it would hide the other tests, and the check fails either way
+    config.includeTaskLocation = true;
+  }
+  return new Report('vitest');
 }
 
 function addRun(report, vitest) {
