@@ -17,7 +17,7 @@ _DIFF = re.compile(r"(?ms)^(diff --git |@@ -\d).*?(?=^$|\Z)")
 _DEFINITION = re.compile(r"\s*(async |export |pub )*(def|class|function|fn|func) [^{]*[:{]\s*")
 # A subject that starts like this says how the code changed, and not what it now does.
 _SAYS_HOW = re.compile(
-    r"(?i)(?:(?:refactor|chore|style|perf|tests?|build)(?:\(.*?\))?!?:|(?:[\w.]+(?:\(.*?\))?!?: *)?"
+    r"(?i)(?:(?:refactor|chore|style|perf|tests?|build)(?:\(.*?\))?!?:|(?:[\w.# ]+(?:\(.*?\))?!?: *)?"
     r"(?:refactor|re(?:work|write|structure|organi[sz]e|vert|name|implement)|simplif|clean|tidy|streamline"
     r"|extract|inline|move|split|merge|optimi[sz]e|minimi[sz]e|dedupe|improve|update|upgrade|bump|switch"
     r"|use\b|replace|address|apply|wip\b"
@@ -79,7 +79,7 @@ def _why_vague(text: str, behaviour: list[str], *, has_cases: bool, has_facts: b
     if any(len(title.split()) >= _FEWEST_WORDS for title in behaviour):
         return None
     words = len(text.split())
-    if words < _FEWEST_WORDS and not has_facts:
+    if words < _FEWEST_WORDS:
         return "the prompt is too short to say what is wanted"
     if _SAYS_HOW.match(text):
         return "the message says how the code changed, and no test's title says what must hold"

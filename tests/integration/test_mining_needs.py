@@ -156,7 +156,9 @@ def test_the_titles_of_new_tests_say_what_a_vague_message_does_not(repo):
     for message in (
         "Refactor pager stream handling",
         "chore: lint all the files",
+        "Issue 12: Update __eq__ of Page",
         "Restrict repeated backtracking",
     ):
         assert prompt_for(commit, message, Needs(), []).doubts
+    assert prompt_for(commit, "feat: `page`", Needs(["`page()` in `a.py`"]), []).doubts
     assert not prompt_for(commit, "Make page() stop at the end", Needs(), []).doubts
