@@ -88,16 +88,16 @@ def test_unrelated_failing_tests_are_excused(repo):
     [
         (
             "mocha --require test/env --reporter spec test/ test/more/",
-            "npx --no -- mocha --require test/env --reporter spec",
+            "npx --no -- mocha test/a.js --require test/env --reporter spec",
         ),
-        ("xo && NODE_ENV=test c8 node --test test/*.js", "NODE_ENV=test node --test"),
-        ("vitest run", "npx --no -- vitest run --coverage.enabled=false"),
+        ("xo && NODE_ENV=test c8 node --test test/*.js", "NODE_ENV=test node --test test/a.js"),
+        ("vitest run", "npx --no -- vitest run test/a.js --coverage.enabled=false"),
     ],
 )
 def test_a_javascript_test_script_is_narrowed_to_the_commits_files(script, command):
     package = f'{{"scripts": {{"test": "{script}"}}}}'.encode()
     selected = select_tests("npm run test", ["test/a.js"], {"package.json": package}.get)
-    assert sorted(selected.split()) == sorted(f"{command} test/a.js".split())
+    assert selected == command
 
 
 def test_a_workspace_is_narrowed_to_the_package_of_the_commits_tests():
@@ -106,7 +106,8 @@ def test_a_workspace_is_narrowed_to_the_package_of_the_commits_tests():
         "packages/core/package.json": b'{"scripts": {"test": "vitest run"}}',
     }
     command = select_tests("pnpm run test", ["packages/core/a.test.ts"], packages.get)
-    assert command.startswith("pnpm run pretest && (cd packages/core && npx --no -- vitest run a.test.ts")
+    vitest = "npx --no -- vitest run a.test.ts --coverage.enabled=false"
+    assert command == f"pnpm run pretest && (cd packages/core && {vitest})"
 
 
 def test_a_prompt_holds_no_solution_or_hash_and_states_exact_messages(repo):
