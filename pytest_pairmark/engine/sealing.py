@@ -50,7 +50,7 @@ def problems(task: Task) -> list[str]:
             f"the task must be sealed, but {machine.cause}: {machine.fix}. "
             "To race unsealed, use `seal: auto` or --pairmark-seal auto"
         )
-    if machine.works and _nests(task) and not machine.nests:
+    if task.seal == "true" and _cannot_nest(task):
         found.append(machine.nesting_problem)
     return found
 
@@ -60,19 +60,23 @@ def notices(task: Task) -> list[str]:
     found = []
     if task.seal == "auto" and not support().works:
         found.append(f"Racing unsealed, because {support().cause}. To seal races, {support().fix}.")
+    elif task.seal == "auto" and _cannot_nest(task):
+        found.append(f"Racing unsealed. {support().nesting_problem}.")
     secrets = [name for name, path in (("hidden tests", task.hidden), ("solution", task.solution)) if path]
     models = [agent.name for agent in task.agents if _is_model(agent) and not is_sealed(task, agent)]
     if secrets and models:
         warning = f"Not sealed: {some(models)} can read the {' and the '.join(secrets)} on this machine."
         if task.seal == "false":
             warning += " To prevent that, use `seal: auto` or --pairmark-seal auto."
-        elif support().works:
+        elif _seals(task):
             warning += " Only `seal: true` seals a command or a hook."
         found.append(warning)
     return found
 
 
 def _seals(task: Task) -> bool:
+    if task.seal == "auto" and _cannot_nest(task):
+        return False
     return task.seal != "false" and support().works
 
 
@@ -81,10 +85,11 @@ def _is_model(agent: Agent) -> bool:
     return agent.kind == "cli" or (agent.kind != "patch" and bool(agent.model or agent.price))
 
 
-def _nests(task: Task) -> bool:
-    """Whether Codex will start a sandbox of its own."""
+def _cannot_nest(task: Task) -> bool:
+    """Whether seals work here, but Codex would start a sandbox of its own in one, and could not."""
     restricted = task.agents if task.sandboxed else []
-    return any(entry.cli == "codex" for entry in (*task.judges, *restricted))
+    nests = any(entry.cli == "codex" for entry in (*task.judges, *restricted))
+    return nests and support().works and not support().nests
 
 
 def _is_host(text: str) -> bool:

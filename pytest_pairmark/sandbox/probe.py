@@ -78,10 +78,15 @@ class Support:
 
     @property
     def nesting_problem(self) -> str:
+        fix = (
+            "On Ubuntu, run `sudo apparmor_parser -R /etc/apparmor.d/bwrap-userns-restrict` "
+            f"and {_LIFT_APPARMOR}"
+        )
+        if os.geteuid() == 0:  # a seal takes away the capability that root needs for that
+            fix = "Run as another user than root"
         return (
             "Codex cannot judge or run restricted in a seal here, because no sandbox can start inside "
-            "another. On Ubuntu, run `sudo apparmor_parser -R /etc/apparmor.d/bwrap-userns-restrict` "
-            f"and {_LIFT_APPARMOR}"
+            f"another. {fix}"
         )
 
 

@@ -105,7 +105,8 @@ def test_init_writes_a_folder_that_run_can_race_and_overwrites_nothing(clis):
     assert "#   test: make test" in clis.read("races/_defaults.yaml")
     clis.write({"races/example.yaml": "prompt: mine\nchecks: grep 42 answer"})
     clis.pairmark("init")
-    clis.pairmark("run", "--pairmark-sandboxed", "-n2", "-k", "example").assert_outcomes(passed=1)
+    unsealed = "--pairmark-seal=false"  # the stand-ins read their recordings from outside the tree
+    clis.pairmark("run", "--pairmark-sandboxed", unsealed, "-n2", "-k", "example").assert_outcomes(passed=1)
     assert clis.run.races[0].prompt == "mine"
 
 

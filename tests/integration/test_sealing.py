@@ -12,6 +12,8 @@ import pytest
 from sample import CALC, FIX, FIX_CALC, RECORDINGS, answer, fingerprint, say, wait_until
 from sealed import need_a_sandbox, serving
 
+from pytest_pairmark.sandbox import support
+
 SECRET = "the-answer-is-here"
 IN_TREE = {"own-venv", "node-package", "node-cache"}  # a judge's tree has no dependencies
 SOLUTION = "--- a/answer\n+++ b/answer\n@@ -1 +1 @@\n-41\n+42\n"
@@ -301,3 +303,17 @@ def test_no_sealed_process_outlives_pytest(repo, number):
     wait_until(lambda: not any(each.is_running() for each in started), "the agent's end")
     if number == signal.SIGINT:
         assert "+42" in repo.stored(repo.run.races[0].attempts[0].patch)
+
+
+@pytest.mark.parametrize(
+    ("seal", "outcome", "words"),
+    [("auto", "passed", "Racing unsealed. Codex"), ("true", "error", "Codex cannot")],
+)
+def test_where_codex_cannot_nest_auto_races_unsealed_and_true_is_refused(
+    repo, monkeypatch, seal, outcome, words
+):
+    monkeypatch.setattr(type(support()), "nests", False)
+    repo.fake_cli("codex")
+    race = repo.race(["codex"], seal=seal, sandboxed=True)
+    assert (race.outcome, words in " ".join([race.message, *race.notes])) == (outcome, True)
+    assert not any(attempt.sealed for attempt in race.attempts)
