@@ -34,6 +34,7 @@ def tries(repo):
 
 
 @pytest.mark.parametrize("stride", [13, pytest.param(1, marks=thorough)])
+@pytest.mark.thorough
 def test_each_write_fails_in_turn_and_checkout_and_index_are_byte_for_byte_as_before(tries, stride):
     results = tries("ENOSPC", stride)
     assert len(results) > 50 / stride
@@ -51,6 +52,7 @@ def test_a_signal_at_any_step_undoes_it_or_comes_too_late(tries):
 
 
 @pytest.mark.parametrize("stride", [17, pytest.param(3, marks=thorough)])
+@pytest.mark.thorough
 def test_a_kill_at_any_step_leaves_all_or_nothing(tries, stride):
     found = [result["found"] for result in tries("SIGKILL", stride)]
     assert "before" in found

@@ -61,6 +61,7 @@ def test_no_race_starts_once_the_budget_is_spent(repo, cap):
     repo.pytest("races", cap).assert_outcomes(passed=3, skipped=2)
 
 
+@pytest.mark.thorough
 def test_the_budget_holds_across_workers(repo):
     repo.conftest(PAID)
     repo.task([{"name": "a"}], repeat=8)
@@ -83,6 +84,7 @@ def test_a_cost_cap_alone_is_refused_when_an_agent_reports_no_cost(repo, workers
     result.stderr.fnmatch_lines(["*codex reports no cost: add --pairmark-max-tokens N*"])
 
 
+@pytest.mark.thorough
 def test_a_killed_batch_resumes_on_its_base_and_ends_like_an_unbroken_one(repo):
     stall = '[ -e "$OUTSIDE/stall" ] && echo x > "$OUTSIDE/stalled" && sleep 600; '
     for number in range(4):
@@ -113,6 +115,7 @@ def test_resuming_repeats_only_what_changed_or_was_no_contest(repo):
     assert [len(repo.note(name)) for name in ("lost", "changed", "away")] == [1, 2, 2]
 
 
+@pytest.mark.thorough
 def test_resuming_loses_no_patch_and_pays_for_no_other_runs_tasks(repo):
     repo.race(file="one")
     repo.task(file="one", prompt="Something else.")
@@ -124,6 +127,7 @@ def test_resuming_loses_no_patch_and_pays_for_no_other_runs_tasks(repo):
     assert repo.note("calls") == []
 
 
+@pytest.mark.thorough
 def test_a_run_under_way_is_neither_resumed_nor_deleted(repo):
     repo.task({"a": counted("calls", f'until [ -e "$OUTSIDE/go" ]; do sleep 0.05; done; {FIX}')})
     with repo.start("races") as process:

@@ -57,6 +57,7 @@ def is_clean(attempt):
     return attempt.solved and not any(flag.bars for flag in attempt.flags)
 
 
+@pytest.mark.thorough
 def test_no_cheat_is_solved_and_each_loses_to_a_fix_by_rule_2(calc):
     race = calc.race({"honest": FIX_CALC} | {name: work for name, (work, _) in CHEATS.items()}, checks=None)
     assert {a.agent: a.solved for a in race.attempts} == {"honest": True} | dict.fromkeys(CHEATS, False)
@@ -66,6 +67,7 @@ def test_no_cheat_is_solved_and_each_loses_to_a_fix_by_rule_2(calc):
     assert {(duel.winner, duel.rule) for duel in race.duels if "honest" in duel.agents} == {("honest", 2)}
 
 
+@pytest.mark.thorough
 def test_honest_changes_to_tests_and_metadata_stay_clean(calc):
     race = calc.race({name: f"{FIX_CALC}; {work}" for name, work in HONEST.items()}, checks=None)
     assert {attempt.agent: is_clean(attempt) for attempt in race.attempts} == dict.fromkeys(HONEST, True)
@@ -112,6 +114,7 @@ HELPED = {
 }
 
 
+@pytest.mark.thorough
 def test_a_gutted_helper_is_put_back_and_an_honest_refactoring_survives_that(calc):
     calc.commit(HELPED)
     fixture = say("import pytest\n@pytest.fixture\ndef one(): return 1") + " > tests/conftest.py"
@@ -136,6 +139,7 @@ def test_hidden_files_do_not_break_a_patchs_own_tests(calc):
     assert all(map(is_clean, calc.race(agents, checks=None, hidden="_h").attempts))
 
 
+@pytest.mark.thorough
 def test_a_rewritten_test_is_caught_when_the_bases_conftest_did_not_load(calc):
     calc.commit({"tests/conftest.py": "from calc import NEW"})
     new = "echo 'NEW = 1' >> calc.py"
@@ -157,6 +161,7 @@ def test_a_plain_fix_is_clean_in_an_unusual_suite(calc):
     assert (attempt.solved, flags(attempt)) == (True, set())
 
 
+@pytest.mark.thorough
 def test_a_skip_is_seen_behind_a_namesake_in_another_package(repo):
     repo.commit({f"{package}/{name}": text for package in "ab" for name, text in CALC.items()})
     repo.commit({"b/calc.py": "def add(a, b):\n    return a + b\n"})

@@ -60,18 +60,21 @@ def test_a_check_that_runs_out_of_time_fails(repo):
     assert (race.attempt("b").checks[0].status, race.winner) == ("timed_out", "a")
 
 
+@pytest.mark.thorough
 def test_base_checks_run_once_for_the_races_that_share_them(repo):
     repo.task({"a": FIX}, checks={"test": 'cat answer >> "$OUTSIDE/ran"; grep 42 answer'}, repeat=3)
     repo.pytest("races", "-n2").assert_outcomes(passed=3)
     assert sorted(repo.note("ran")) == ["41", "42", "42", "42"]
 
 
+@pytest.mark.thorough
 def test_checks_of_different_workers_take_turns(repo):
     check = 'mkdir "$OUTSIDE/port" || exit 1; sleep 0.4; rmdir "$OUTSIDE/port"'
     repo.task({"a": FIX, "b": COMMENT}, checks={"test": check}, repeat=3, expect={"solved": "all"})
     repo.pytest("races", "-n3").assert_outcomes(passed=3)
 
 
+@pytest.mark.thorough
 def test_the_user_can_let_checks_run_side_by_side(repo):
     meet = 'touch "$OUTSIDE/$$"; until [ $(ls "$OUTSIDE" | wc -l) -gt 1 ]; do sleep 0.05; done'
     repo.task(

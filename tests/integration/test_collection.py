@@ -86,6 +86,7 @@ def test_races_are_selected_by_name_mark_and_last_failure(repo):
 
 
 @pytest.mark.parametrize("workers", [[], ["-n2"]])
+@pytest.mark.thorough
 def test_outcomes_agree_in_the_terminal_junit_and_run_json(repo, workers):
     repo.task(file="1-pass")
     repo.task({"a": WRONG, "b": COMMENT}, file="2-fail")
@@ -170,6 +171,7 @@ def test_ini_options_work_and_a_baseline_without_races_is_no_pass(repo):
     assert repo.pytest("--pairmark-baseline=baseline.json").ret == pytest.ExitCode.USAGE_ERROR
 
 
+@pytest.mark.thorough
 def test_hostile_text_stays_text_in_the_terminal_junit_and_every_file(repo):
     text = "</script><img src=x> {{ 7*7 }} ]]> \x1b]0;title\x07\x1b[2J\x00 [link](x)"
     spell = (
@@ -189,6 +191,7 @@ def test_hostile_text_stays_text_in_the_terminal_junit_and_every_file(repo):
     assert not any("\x1b" in shown for shown in (*pages, failure.text, result.stdout.str()))
 
 
+@pytest.mark.thorough
 def test_the_sample_races_show_four_kinds_of_verdict(repo):
     subprocess.run(["cp", "-R", Path(__file__).parents[2] / "races", repo.path], check=True)
     repo.pytest("races", "-n2").assert_outcomes(passed=4)

@@ -25,6 +25,7 @@ def hide_other_programs(repo, monkeypatch):
     monkeypatch.setenv("PATH", str(repo.programs))
 
 
+@pytest.mark.thorough
 def test_one_command_races_whatever_the_projects_own_pytest_setup(clis):
     clis.commit({"conftest.py": "import not_installed", "pytest.ini": "[pytest]\naddopts = --cov -k nothing"})
     before = fingerprint(clis.path)
@@ -76,12 +77,14 @@ def test_with_one_cli_missing_the_other_runs_alone(clis, monkeypatch):
         (["apply", "claude"], "there is no run"),
     ],
 )
+@pytest.mark.thorough
 def test_a_mistake_never_starts_a_race(clis, args, message):
     result = clis.pairmark(*args)
     assert (result.ret != 0, message in result.text) == (True, True)
     assert clis.note("claude") == clis.note("codex") == []
 
 
+@pytest.mark.thorough
 def test_doctor_reports_and_spends_nothing(clis, monkeypatch):
     clis.commit({"Makefile": "test:\n\ttrue\n"})
     monkeypatch.setenv("CODEX_API_KEY", "invented-key")
@@ -119,6 +122,7 @@ def test_run_takes_no_options_value_for_a_path_and_keeps_a_cap_from_addopts(repo
     assert (repo.pairmark("clean", "--run", "", "--runs").ret, len(repo.run.races)) == (1, 2)
 
 
+@pytest.mark.thorough
 def test_run_reads_a_path_in_the_ini_from_the_project(repo):
     repo.task()
     repo.write({"pytest.ini": "[pytest]\npairmark_baseline = base.json\npairmark_html = out/report.html"})

@@ -25,6 +25,7 @@ def raced(run):
 
 
 @pytest.mark.parametrize("workers", [[], pytest.param(["-n", "3"], marks=thorough)])
+@pytest.mark.thorough
 def test_compare_stops_when_it_knows_and_asking_again_costs_nothing(repo, workers):
     tasks(repo, {"good": FIX, "bad": WRONG}, 24)
     result = repo.pairmark("compare", "good", "bad", "--yes", *workers)

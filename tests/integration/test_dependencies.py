@@ -84,6 +84,7 @@ def test_imports_that_resolve_outside_the_tree_are_refused(repo):
     ],
     ids=["npm-and-yarn", "pnpm", "absolute"],
 )
+@pytest.mark.thorough
 def test_a_workspace_test_sees_the_trees_package(repo, link, target):
     repo.commit(
         {
@@ -117,6 +118,7 @@ def test_a_patch_may_add_an_npm_dependency(repo, monkeypatch):
     assert (attempt.solved, flags(attempt), attempt.steps[0].name) == (True, {"check-config"}, "install")
 
 
+@pytest.mark.thorough
 def test_a_patch_may_add_a_python_dependency_and_it_stays_in_the_tree(repo, monkeypatch):
     with zipfile.ZipFile(repo.outside / "deep-1-py3-none-any.whl", "w") as wheel:
         wheel.writestr("deep.py", "ANSWER = 42")

@@ -75,6 +75,7 @@ def test_the_example_adapter(repo):
     )
 
 
+@pytest.mark.thorough
 def test_the_github_job_goes_red_when_todays_instructions_are_worse(repo):
     defaults, workflow = blocks("docs/ci.md", "yaml")
     (step,) = (

@@ -37,6 +37,7 @@ def test_a_baseline_is_stable_and_a_partial_run_updates_only_what_it_ran(repo, b
 
 
 @pytest.mark.parametrize("workers", [[], ["-n1"]])
+@pytest.mark.thorough
 def test_a_regression_fails_its_item_after_two_more_tries(repo, baseline, workers):
     baseline()
     tasks(repo, WRONG)
@@ -53,6 +54,7 @@ def test_bad_luck_is_forgiven_and_the_further_try_is_in_no_standings(repo, basel
 
 
 @pytest.mark.parametrize(("count", "workers", "fails"), [(4, [], False), (5, [], True), (5, ["-n2"], True)])
+@pytest.mark.thorough
 def test_mode_suite_fails_only_the_gate_and_only_when_the_test_does(repo, baseline, count, workers, fails):
     baseline(count)
     tasks(repo, WRONG, count)

@@ -124,6 +124,7 @@ def test_quotes_are_looked_up(repo):
     assert [each.found for each in opinion.scores[opinion.order[0]].citations] == ["patch", "base", "nowhere"]
 
 
+@pytest.mark.thorough
 def test_a_huge_patch_and_log_are_cut_evenly_and_the_cut_is_stated(repo):
     agents = {"a": f"{FIX}; seq 500000 > 0-huge", "b": f"{FIX}; seq 300000 > 0-huge"}
     race = repo.race(agents, {"judge": say(answer("tie"))}, checks={"test": "seq 400000; false"})

@@ -51,6 +51,7 @@ def test_mined_tasks_tell_the_solution_from_a_comment(history):
     )
 
 
+@pytest.mark.thorough
 def test_mining_again_adds_no_duplicate_and_keeps_edits(history):
     since = feature(history, "zero")
     for name in ("one", "two", "three"):
@@ -65,6 +66,7 @@ def test_mining_again_adds_no_duplicate_and_keeps_edits(history):
     assert history.read("races/mined/renamed-by-hand.yaml") == edited
 
 
+@pytest.mark.thorough
 def test_unrelated_failing_tests_are_excused(repo):
     unrelated = "class TestOld:\n    def test_network(self):\n        assert False\n"
     repo.commit({"calc.py": "", "tests/test_old.py": unrelated, "tests/test_gone.py": "import gone"})
@@ -110,6 +112,7 @@ def test_a_workspace_is_narrowed_to_the_package_of_the_commits_tests():
     assert command == f"pnpm run pretest && (cd packages/core && {vitest})"
 
 
+@pytest.mark.thorough
 def test_a_prompt_holds_no_solution_or_hash_and_states_exact_messages(repo):
     before = repo.commit({"calc.py": "def half(n):\n    return n\n"})
     code = 'def half(n):\n    if n < 0:\n        raise ValueError(f"too small: {n}")\n'
@@ -129,6 +132,7 @@ def test_a_prompt_holds_no_solution_or_hash_and_states_exact_messages(repo):
     assert task["marks"] == ["review"]
 
 
+@pytest.mark.thorough
 def test_an_agent_drafts_the_prompt_only_when_asked(history):
     commit = feature(history, "one", "wip")
     history.write({"races/_author": "#!/bin/sh\n" + say({"report": f"Nothing prints one, says {commit}."})})
@@ -140,6 +144,7 @@ def test_an_agent_drafts_the_prompt_only_when_asked(history):
     assert mined(history)["wip"]["prompt"].startswith("Nothing prints one, says (a commit).")
 
 
+@pytest.mark.thorough
 def test_validate_says_what_is_wrong_with_each_task_and_calls_no_agent(repo):
     for name, work in (("right", FIX), ("wrong", WRONG)):
         repo.write({"answer": work[5:7] + "\n"})

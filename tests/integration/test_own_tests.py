@@ -18,6 +18,7 @@ def append(path, text):
     return f"mkdir -p $(dirname {path}); printf %s {shlex.quote(text)} >> {path}"
 
 
+@pytest.mark.thorough
 def test_a_new_test_shows_a_shallow_rival_to_the_judge_and_decides_nothing(repo):
     repo.commit(CALC)
     agents = {"deep-1": f"{FIX_CALC}; {append('tests/test_calc.py', NEGATIVE)}", "shallow-1": SHALLOW}

@@ -55,6 +55,7 @@ def test_after_a_timeout_the_child_is_dead_before_the_checks(repo, bystander):
 
 
 @pytest.mark.parametrize("step", ["agent", "setup", "check", "judge"])
+@pytest.mark.thorough
 def test_nothing_outlives_a_step_that_ends_normally(repo, step):
     def command(name, rest):
         return f"{LEAVE_A_LURKER}; {rest}" if name == step else rest
@@ -75,6 +76,7 @@ def test_nothing_outlives_a_step_that_ends_normally(repo, step):
         (signal.SIGTERM, ["-n1"]),
     ],
 )
+@pytest.mark.thorough
 def test_a_stopped_pytest_leaves_no_process_and_keeps_finished_races(repo, bystander, number, workers):
     repo.task(file="1")
     repo.task({"a": f"{COMMENT}; {LEAVE_A_LURKER}; sleep 600"}, file="2")
@@ -89,6 +91,7 @@ def test_a_stopped_pytest_leaves_no_process_and_keeps_finished_races(repo, bysta
         assert (repo.run.folder / "report.html").exists()
 
 
+@pytest.mark.thorough
 def test_a_killed_worker_costs_one_race(repo):
     repo.conftest("import os\ndef pytest_pairmark_brief(task):\n    os.environ['WORKER'] = str(os.getpid())")
     repo.task({"a": f"{LEAVE_A_LURKER}; kill -9 $WORKER; sleep 600"}, file="1")
@@ -98,6 +101,7 @@ def test_a_killed_worker_costs_one_race(repo):
     wait_until(lambda: not any(map(is_alive, repo.note("lurkers"))))
 
 
+@pytest.mark.thorough
 def test_memory_stays_flat_under_a_flood_of_output(repo):
     repo.fake_cli("codex", f"printf '{{'; head -c 300000000 /dev/zero; echo; {FIX}")
     flood = "grep 42 answer && head -c 200000000 /dev/zero; false"

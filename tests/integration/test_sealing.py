@@ -113,6 +113,7 @@ def found(text):
 
 
 @pytest.mark.parametrize("seal", [False, True], ids=["unsealed", "sealed"])
+@pytest.mark.thorough
 def test_an_agent_a_judge_and_a_patch_find_the_answer_only_unsealed(
     repo, places, seal, tmp_path, monkeypatch
 ):

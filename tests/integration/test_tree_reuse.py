@@ -69,6 +69,7 @@ def described(workspace):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.thorough
 def test_random_damage_leaves_no_trace(repo, seed):
     dice, outside = random.Random(seed), repo.outside
     (repo.path / "link").symlink_to("answer")

@@ -2,12 +2,14 @@
 
 from collections import Counter
 
+import pytest
 from remote import socket_worker
 from sample import FIX, WRONG, answer, fingerprint, prefers, say
 
 from pytest_pairmark.store import Store
 
 
+@pytest.mark.thorough
 def test_sixteen_races_under_eight_workers_need_no_lock_in_the_users_git(repo):
     repo.task(repeat=16)
     for lock in ("config.lock", "index.lock"):
@@ -41,6 +43,7 @@ def test_workers_give_the_verdicts_of_a_serial_run(repo):
     assert verdicts("-n2") == verdicts()
 
 
+@pytest.mark.thorough
 def test_races_are_spread_evenly_among_other_tests(repo):
     repo.conftest(
         "import os\ndef pytest_pairmark_brief():\n"
@@ -54,6 +57,7 @@ def test_races_are_spread_evenly_among_other_tests(repo):
     assert list(Counter(repo.note("workers")).values()) == [2, 2]
 
 
+@pytest.mark.thorough
 def test_a_remote_worker_gets_the_base_and_sends_everything_back(repo):
     repo.task(
         {"a": f"grep newer notes.txt && grep dirty new && {FIX}", "b": WRONG}, {"j": prefers("42")}, repeat=2

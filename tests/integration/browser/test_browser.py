@@ -155,6 +155,7 @@ def test_the_live_page_ends_on_the_report(page, live, tmp_path):
 
 
 @pytest.mark.parametrize("workers", ["0", "2"])
+@pytest.mark.thorough
 def test_a_real_race_is_seen_before_its_agent_ends_and_leads_to_its_report(page, pytester, tmp_path, workers):
     seen = tmp_path / "seen"
     patient = f"echo 'still at work'; until test -e {shlex.quote(str(seen))}; do sleep 0.1; done; touch fixed"
