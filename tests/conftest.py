@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,11 @@ _NOT_THE_USERS = (
     *("VIRTUAL_ENV", "WAYLAND_DISPLAY", "XDG_CONFIG_HOME"),
     *("GEMINI_CLI_HOME", "OPENCODE_CONFIG", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"),
 )
+
+
+def pytest_configure():
+    # A shell starts a background job with Ctrl-C ignored, and the tests' children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):
