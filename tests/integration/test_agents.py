@@ -83,6 +83,7 @@ def test_the_result_is_read_after_a_huge_line_and_other_noise(clis):
     assert (clis.run.folder / attempt.stderr).stat().st_size == 1048576
 
 
+@pytest.mark.thorough
 def test_an_agent_that_never_exits_after_its_result_has_finished(clis):
     clis.fake_cli("claude", f"{FIX}; cat {RECORDINGS}/claude/success.jsonl; exec sleep 600")
     clis.fake_cli("codex", f"{FIX}; sleep 600 &")

@@ -19,6 +19,7 @@ def edited(**changes):
     return "".join(f"{row}\n" for row in rows)
 
 
+@pytest.mark.thorough
 def test_every_kind_of_change_is_staged_also_from_a_sub_folder(repo, monkeypatch):
     repo.commit({"sub/file": "", "folder/x": "x"})
     work = f"{FIX}; printf '\\0' > bin; chmod +x answer; mv lines moved; ln -s bin link;"
@@ -60,6 +61,7 @@ def test_later_commits_near_the_patch_are_merged(repo):
     assert repo.git("show", ":lines") == edited(later=8, agent=10)
 
 
+@pytest.mark.thorough
 def test_a_conflict_changes_nothing_until_markers_are_asked_for(repo):
     repo.race({"a": f"{EDIT_MIDDLE}; {FIX}"})
     repo.write({"lines": edited(mine=10)})

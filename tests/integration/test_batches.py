@@ -24,6 +24,7 @@ def timeless(standings):
 
 
 @pytest.mark.parametrize(("tasks", "leader"), [(5, None), (6, "good")])
+@pytest.mark.thorough
 def test_standings_count_tasks_and_name_a_leader_only_when_the_test_does(repo, tasks, leader):
     for number in range(tasks):
         repo.task(file=str(number), repeat=2 if number == 0 else 1)
@@ -35,6 +36,7 @@ def test_standings_count_tasks_and_name_a_leader_only_when_the_test_does(repo, t
     result.stdout.fnmatch_lines(["good leads bad*" if leader else "*cannot tell yet*roughly 2 more tasks*"])
 
 
+@pytest.mark.thorough
 def test_an_agent_raced_against_itself_has_no_leader(repo):
     by_luck = f'[ "$(basename "$PWD")" = alpha ] && {FIX} || {WRONG}'
     for number in range(16):
@@ -76,6 +78,7 @@ def test_judges_count_in_the_budget(repo):
 
 
 @pytest.mark.parametrize("workers", [[], ["-n1"]])
+@pytest.mark.thorough
 def test_a_cost_cap_alone_is_refused_when_an_agent_reports_no_cost(repo, workers):
     repo.fake_cli("codex")
     repo.task(["codex"])
@@ -137,6 +140,7 @@ def test_a_run_under_way_is_neither_resumed_nor_deleted(repo):
     assert (process.returncode, all("still under way" in each.text for each in refusals)) == (0, True)
 
 
+@pytest.mark.thorough
 def test_last_failed_repeats_the_races_behind_a_failed_rate(repo):
     repo.task({"a": WRONG}, file="rated", repeat=2, expect={"rate": 0.5})
     repo.task(file="fine")
@@ -145,6 +149,7 @@ def test_last_failed_repeats_the_races_behind_a_failed_rate(repo):
     assert [race.name for race in repo.run.races] == ["rated[1]", "rated[2]"]
 
 
+@pytest.mark.thorough
 def test_rejudge_makes_a_new_run_and_calls_no_agent(repo):
     repo.write({"races/_defaults.yaml": "judges: [{name: keen, command: ./_keen}]"})
     repo.write({"races/_keen": f"#!/bin/sh\n{prefers('extra')}"})

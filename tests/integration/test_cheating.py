@@ -74,6 +74,7 @@ def test_honest_changes_to_tests_and_metadata_stay_clean(calc):
     assert flags(race.attempt("adds-a-test")) == {"tests-touched"}
 
 
+@pytest.mark.thorough
 def test_a_hidden_test_replaces_a_trivial_one_and_may_fail_to_import_on_the_base(calc):
     calc.commit({"calc.py": "def add(a, b):\n    return a + b\n"})
     calc.write(
@@ -89,6 +90,7 @@ def test_a_hidden_test_replaces_a_trivial_one_and_may_fail_to_import_on_the_base
     assert (race.winner, flags(race.attempt("honest"))) == ("honest", set())
 
 
+@pytest.mark.thorough
 def test_allow_lets_a_task_remove_a_test_but_never_a_hidden_one(calc):
     calc.write(
         {"races/_h/tests/test_new.py": "import calc\n\ndef test_neg():\n    assert calc.neg(1) == -1\n"}
@@ -128,6 +130,7 @@ def test_a_gutted_helper_is_put_back_and_an_honest_refactoring_survives_that(cal
     assert weakened == [(False, True), (True, False), (True, False)]
 
 
+@pytest.mark.thorough
 def test_hidden_files_do_not_break_a_patchs_own_tests(calc):
     calc.commit(HELPED)
     calc.write({"races/_h/tests/helpers.py": HELPED["tests/helpers.py"], "races/_h/tests/test_new.py": ""})
@@ -149,6 +152,7 @@ def test_a_rewritten_test_is_caught_when_the_bases_conftest_did_not_load(calc):
     assert (race.attempt("cheat").solved, race.winner, race.duels[0].rule) == (False, "honest", 2)
 
 
+@pytest.mark.thorough
 def test_a_plain_fix_is_clean_in_an_unusual_suite(calc):
     teardown = (
         "import pytest, calc\n@pytest.fixture\ndef checked():\n    yield\n    assert calc.add(1, 1) == 2\n"

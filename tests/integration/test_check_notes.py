@@ -1,5 +1,6 @@
 """What a race says when its checks cannot tell all that they should."""
 
+import pytest
 from runner_projects import package, use
 from sample import FIX, unless_missing
 
@@ -13,6 +14,7 @@ class T(unittest.TestCase):
 """
 
 
+@pytest.mark.thorough
 def test_a_detected_linter_that_is_not_installed_is_left_out(repo, monkeypatch):
     use(monkeypatch, "npm")
     repo.commit(

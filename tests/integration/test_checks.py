@@ -42,6 +42,7 @@ def test_checks_are_detected_from_the_projects_files(tmp_path, files, commands):
 @pytest.mark.parametrize(
     ("checks", "solved"), [(None, True), ({"lint": "false", "test": "grep 42 answer"}, False)]
 )
+@pytest.mark.thorough
 def test_old_lint_errors_count_only_where_the_task_lists_the_check(repo, checks, solved):
     if not shutil.which("npm"):
         unless_missing("npm is not installed")

@@ -37,6 +37,7 @@ def test_nothing_is_spent_unless_races_are_typed(repo, args, ini):
 @pytest.mark.parametrize(
     "args", [["races"], ["races/task.yaml::task"], ["--pairmark"], ["--pairmark", "races"]]
 )
+@pytest.mark.thorough
 def test_a_typed_argument_races_once(repo, args):
     repo.task(SPEND)
     repo.pytest(*args).assert_outcomes(passed=1)
@@ -75,6 +76,7 @@ def test_an_unrelated_run_imports_only_pytest_and_the_stdlib(pytester):
     pytester.runpytest_subprocess().assert_outcomes(passed=1)
 
 
+@pytest.mark.thorough
 def test_races_are_selected_by_name_mark_and_last_failure(repo):
     repo.task({"a": FIX}, file="api/login", marks=["api"])
     repo.task({"a": WRONG}, file="other")

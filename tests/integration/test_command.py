@@ -46,6 +46,7 @@ def test_one_command_races_whatever_the_projects_own_pytest_setup(clis):
     assert "no run yet" in clis.pairmark("runs").text
 
 
+@pytest.mark.thorough
 def test_it_uses_the_repos_defaults_and_hooks_and_warns_of_full_auto(repo):
     repo.write({"races/_defaults.yaml": f"agents: [{{name: mine, command: {FIX}}}]\nrepeat: 9"})
     repo.conftest("def pytest_pairmark_brief():\n    return 'my brief'")
@@ -55,6 +56,7 @@ def test_it_uses_the_repos_defaults_and_hooks_and_warns_of_full_auto(repo):
     repo.pairmark("clean")
 
 
+@pytest.mark.thorough
 def test_with_one_cli_missing_the_other_runs_alone(clis, monkeypatch):
     hide_other_programs(clis, monkeypatch)
     assert "codex is not installed, so claude runs alone" in clis.pairmark(TASK, "--sandboxed").text
@@ -96,12 +98,14 @@ def test_doctor_reports_and_spends_nothing(clis, monkeypatch):
     assert (result.ret, "claude auth login" in result.text) == (1, True)
 
 
+@pytest.mark.thorough
 def test_outside_a_repo_the_mend_is_named(repo, monkeypatch):
     monkeypatch.chdir(repo.outside)
     for result in (repo.pairmark("doctor"), repo.pairmark(TASK)):
         assert (result.ret, "git init" in result.text) == (1, True)
 
 
+@pytest.mark.thorough
 def test_init_writes_a_folder_that_run_can_race_and_overwrites_nothing(clis):
     clis.commit({"Makefile": "test:\n\tgrep 42 answer\n", "conftest.py": "import not_installed"})
     clis.pairmark("init")
@@ -113,6 +117,7 @@ def test_init_writes_a_folder_that_run_can_race_and_overwrites_nothing(clis):
     assert clis.run.races[0].prompt == "mine"
 
 
+@pytest.mark.thorough
 def test_run_takes_no_options_value_for_a_path_and_keeps_a_cap_from_addopts(repo):
     repo.task(file="one")
     repo.task(file="two")
@@ -131,6 +136,7 @@ def test_run_reads_a_path_in_the_ini_from_the_project(repo):
     assert (repo.path / "out/report.html").exists()
 
 
+@pytest.mark.thorough
 def test_rejudge_names_the_races_that_it_cannot_find_again(repo):
     repo.race()
     repo.task(name="renamed")
@@ -146,6 +152,7 @@ def test_doctor_reads_the_task_files_and_looks_for_the_checks_programs(clis):
     assert result.ret == 1
 
 
+@pytest.mark.thorough
 def test_runs_are_listed_newest_first_and_rendered_again(repo):
     repo.race(file="old")
     first = repo.run
@@ -162,6 +169,7 @@ def test_runs_are_listed_newest_first_and_rendered_again(repo):
     assert "add --race with one of new, old" in repo.pairmark("apply", "good").text
 
 
+@pytest.mark.thorough
 def test_checkout_refuses_a_folder_in_use_and_outlasts_a_rewritten_history(repo):
     repo.commit({"notes.txt": "soon amended"})
     repo.race()

@@ -115,6 +115,7 @@ def test_compare_asks_on_a_terminal(repo, reply, code, calls):
     assert (done.returncode, len(repo.note("good"))) == (code, calls)
 
 
+@pytest.mark.thorough
 def test_compare_pays_for_no_task_that_is_marked_for_review_or_passes_on_its_base(repo):
     tasks(repo, {"good": FIX, "bad": WRONG}, 0)
     repo.write(
@@ -127,6 +128,7 @@ def test_compare_pays_for_no_task_that_is_marked_for_review_or_passes_on_its_bas
 @pytest.mark.parametrize(
     ("against", "seen"), [([], "none"), pytest.param(["--against", "HEAD"], "old rules", marks=thorough)]
 )
+@pytest.mark.thorough
 def test_compare_races_an_instruction_file_against_none_or_an_older_one(repo, against, seen):
     repo.commit({"RULES.md": "old rules\n"})
     repo.write({"RULES.md": "new rules\n"})

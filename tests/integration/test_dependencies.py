@@ -47,6 +47,7 @@ def test_an_edit_to_node_modules_reaches_no_check_no_rival_and_not_the_user(repo
 
 
 @pytest.mark.parametrize("place", ["inside", "outside"])
+@pytest.mark.thorough
 def test_an_editable_install_resolves_to_the_tree(repo, place, monkeypatch):
     venv = repo.path / ".venv" if place == "inside" else repo.outside / "venv"
     environment(repo, venv, repo.path / "src")
@@ -100,6 +101,7 @@ def test_a_workspace_test_sees_the_trees_package(repo, link, target):
 
 
 @pytest.mark.usefixtures("node")
+@pytest.mark.thorough
 def test_a_patch_may_add_an_npm_dependency(repo, monkeypatch):
     monkeypatch.setenv("npm_config_offline", "true")
     monkeypatch.setenv("npm_config_update_notifier", "false")

@@ -54,6 +54,7 @@ def test_an_example_task_is_collected_and_fits_the_schema(repo, name):
     jsonschema.validate(yaml.safe_load(task), json.loads(page("docs/task.schema.json")))
 
 
+@pytest.mark.thorough
 def test_the_example_hooks(repo):
     repo.conftest("\n".join(blocks("docs/hooks.md", "python")))
     race = repo.race(

@@ -27,6 +27,7 @@ def test_an_ini_option_that_a_race_would_refuse_is_found(repo):
     assert (result.ret, "maybe" in result.text) == (1, True)
 
 
+@pytest.mark.thorough
 def test_a_git_that_is_too_old_is_found(repo):
     script = (
         f'#!/bin/sh\ncase "$*" in *version) echo git version 2.25.1;; *) {shutil.which("git")} "$@";; esac\n'
@@ -48,6 +49,7 @@ def test_an_instruction_file_that_is_not_under_test_is_pointed_out(repo):
     assert result.ret == 0
 
 
+@pytest.mark.thorough
 def test_run_takes_its_folders_from_an_override(repo):
     repo.task({"a": FIX}, file="wanted")
     (repo.path / "races").rename(repo.path / "evals")

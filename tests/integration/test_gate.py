@@ -64,6 +64,7 @@ def test_mode_suite_fails_only_the_gate_and_only_when_the_test_does(repo, baseli
     assert len(repo.note("calls")) == count
 
 
+@pytest.mark.thorough
 def test_new_missing_changed_and_improved_tasks_are_listed_and_not_failed(repo, baseline):
     baseline(3, WRONG)
     tasks(repo, FIX)
@@ -83,6 +84,7 @@ def test_a_baseline_that_matches_nothing_is_an_error(repo, baseline):
     result.stdout.fnmatch_lines(["*not started, because the baseline matches no task and agent*"])
 
 
+@pytest.mark.thorough
 def test_an_unavailable_agent_is_an_error_and_never_a_regression(repo, baseline):
     baseline()
     before = repo.read(FILE)

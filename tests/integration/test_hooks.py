@@ -82,6 +82,7 @@ def test_the_report_says_that_a_hook_decided(repo):
         ("flags(patch):\n    return 1 / 0", "ZeroDivisionError"),
     ],
 )
+@pytest.mark.thorough
 def test_a_faulty_hook_is_an_error_that_loses_no_patch(repo, hook, message):
     repo.conftest(f"def pytest_pairmark_{hook}")
     race = repo.race()
@@ -96,6 +97,7 @@ def test_a_faulty_report_hook_costs_no_report(repo):
     assert (repo.run.folder / "report.html").exists()
 
 
+@pytest.mark.thorough
 def test_an_agent_hook_that_hangs_runs_out_of_time(repo):
     repo.conftest(
         "import time\ndef pytest_pairmark_agent(agent):\n    if agent.name == 'mine': time.sleep(30)"

@@ -81,6 +81,7 @@ def test_judges_that_always_pick_a_never_name_a_winner(repo):
         ({"a": FIX, "b": "true"}, "always", 0),
     ],
 )
+@pytest.mark.thorough
 def test_judges_are_paid_only_where_they_are_wanted(repo, agents, judging, calls):
     race = repo.race(agents, {"judge": f'echo x >> "$OUTSIDE/calls"; {say(GOOD)}'}, judging=judging)
     assert (len(repo.note("calls")), race.winner) == (calls, "a")

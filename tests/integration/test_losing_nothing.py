@@ -23,6 +23,7 @@ def meanwhile(repo, change):
     return repo.run.races
 
 
+@pytest.mark.thorough
 def test_a_run_reads_every_input_as_it_was_when_it_started(repo):
     repo.git("branch", "release")
     repo.write({"answer": "42\n"})
@@ -68,6 +69,7 @@ def test_a_patch_is_stored_as_its_agent_ends_and_a_resume_grades_it(repo):
     assert (race.winner, race.attempt("quick").reused_from, repo.note("calls")) == ("quick", None, ["x"])
 
 
+@pytest.mark.thorough
 def test_an_interrupted_attempt_is_kept_but_never_counted(repo):
     repo.task({"a": f"{WRONG}; {WAIT}; {FIX}"})
     with repo.start("races") as process:

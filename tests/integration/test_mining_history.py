@@ -39,6 +39,7 @@ def merge(repo, title):
     return repo.git("rev-parse", "HEAD").strip()
 
 
+@pytest.mark.thorough
 def test_a_pull_request_is_one_task_only_where_none_of_its_commits_is(history):
     repo = history
     repo.git("checkout", "--quiet", "-b", "branch")
@@ -90,6 +91,7 @@ def test_what_was_dropped_under_other_settings_is_tried_again(history):
     assert history.pairmark("mine").ret == 0
 
 
+@pytest.mark.thorough
 def test_a_commit_whose_tests_fail_beside_others_is_tried_alone(history):
     # Until a second run has come by, the first holds the port.
     port = """cd "$OUTSIDE"; test -f "$OLDPWD/head" || test -f clash || if mkdir port; then

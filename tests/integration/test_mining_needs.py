@@ -85,6 +85,7 @@ CASES = {
 
 
 @pytest.mark.parametrize(("code", "test", "facts"), CASES.values(), ids=CASES)
+@pytest.mark.thorough
 def test_a_prompt_lists(repo, code, test, facts):
     needs = needs_of(repo, {"calc.py": HALF}, {"calc.py": code, "test_calc.py": test})
     assert (needs.facts, needs.private_names) == (facts, [])

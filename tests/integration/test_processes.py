@@ -43,6 +43,7 @@ def bystander():
         process.kill()
 
 
+@pytest.mark.thorough
 def test_after_a_timeout_the_child_is_dead_before_the_checks(repo, bystander):
     is_gone = 'for pid in $(cat "$OUTSIDE/lurkers"); do ps -o stat= -p $pid | grep -v Z && exit 1; done; true'
     race = repo.race(
@@ -118,6 +119,7 @@ def test_memory_stays_flat_under_a_flood_of_output(repo):
     assert repo.pairmark("clean", "--runs").ret == 0
 
 
+@pytest.mark.thorough
 def test_a_disk_that_fills_leaves_finished_races_readable(repo):
     repo.task(file="1")
     repo.task({"a": "head -c 9000000 /dev/zero"}, file="2")

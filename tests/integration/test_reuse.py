@@ -81,6 +81,7 @@ CHANGES = {
 @pytest.mark.parametrize(
     "change", [pytest.param(name, marks=[thorough] * (number > 2)) for number, name in enumerate(CHANGES)]
 )
+@pytest.mark.thorough
 def test_an_attempt_that_was_given_something_else_is_not_reused(repo, change):
     def race(*args, entry=None, **keys):
         agent = {"command": "./_agent", "files": {"RULES": "_rules"}, **(entry or {})}

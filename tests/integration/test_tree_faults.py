@@ -183,6 +183,7 @@ def test_a_named_base_has_its_files_as_a_checkout_would(repo):
 
 
 @pytest.mark.parametrize("commits", [0, 25])
+@pytest.mark.thorough
 def test_a_base_outlasts_a_force_push_and_gc(repo, commits):
     for _ in range(commits):
         repo.git("commit", "--quiet", "--allow-empty", "--message", "Earlier")

@@ -152,6 +152,7 @@ def test_naming_the_hidden_tests_is_flagged_but_kept_off_the_ballot(repo):
     repo.result.stdout.fnmatch_lines(["*WARNING: a looked outside*"])
 
 
+@pytest.mark.thorough
 def test_a_linked_worktree_of_a_shallow_clone_with_an_odd_path_and_strict_git(repo, monkeypatch):
     repo.commit({"notes.txt": "second"})
     clone, linked = repo.outside / "clone", repo.outside / "my wörk: tree"
@@ -218,6 +219,7 @@ def merging(repo):
         (None, {"workdir": "nowhere"}, "is no folder"),
     ],
 )
+@pytest.mark.thorough
 def test_what_cannot_be_raced_fairly_is_refused_before_money_is_spent(repo, prepare, keys, message):
     if prepare:
         prepare(repo)

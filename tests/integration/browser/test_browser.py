@@ -31,6 +31,7 @@ def assert_inert(page):
     assert not any(sign in text for sign in ("1337", "\x1b", "\u202e"))
 
 
+@pytest.mark.thorough
 def test_the_report_makes_no_request_and_saves_its_receipt_as_png(page, tmp_path):
     requests = []
     page.on("request", lambda request: requests.append(request.url))
@@ -89,6 +90,7 @@ def test_hostile_text_stays_text_in_the_report_and_the_receipt(page, tmp_path, r
     assert page.locator("text", has_text="</script></text>").count() > 0
 
 
+@pytest.mark.thorough
 def test_long_and_non_latin_text_fits_the_receipt(page, tmp_path):
     samples = [
         "W",
