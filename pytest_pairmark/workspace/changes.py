@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .git import GITLINK
-from .manifest import MODE, SIZE, Stamp, is_folder, scan
+from .manifest import MODE, SIZE, TREE, Stamp, is_folder, scan
 from .paths import CACHE_MARKERS, name_of
 from .template import RepoTemplate
 
@@ -30,19 +30,15 @@ class Changes:
 def changes_in(
     tree: Path, template: RepoTemplate, stamps: Mapping[str, Stamp], copies: Collection[str]
 ) -> Changes:
-    """What differs from `stamps`, apart from the `copies` of dependencies. Both go from the tree's parent."""
+    """What differs from `stamps`, apart from the `copies` of dependencies. Both go by a manifest's keys."""
     changes = Changes()
-    present: set[str] = set()
-    prefix_length = len(tree.name) + 1
+    prefix_length = len(f"{TREE}/")
     longest = os.pathconf("/", "PC_PATH_MAX") - len(os.fsencode(tree)) - _PATH_MARGIN
 
     def visit(key: str, stamp: Stamp) -> bool:
         path = key[prefix_length:]
         if key in copies:
             return False
-        if stamps.get(key) == stamp:
-            present.add(path)
-            return True
         is_in_base = path in template.files or path in template.folders
         if not is_in_base and (path.count("/") >= DEEPEST_PATH or len(os.fsencode(path)) > longest):
             changes.too_deep.append(path)
@@ -53,15 +49,16 @@ def changes_in(
         if _is_file_or_link(stamp[MODE]) and name_of(path) != ".git":
             _allow(tree / path, stamp[MODE], stat.S_IRUSR)
             changes.written[path] = stamp[SIZE]
-            present.add(path)
         return False
 
+    unchanged = []
     if tree.parent.is_dir():
         _allow(tree.parent, tree.parent.stat().st_mode, stat.S_IRWXU)
     if tree.is_dir() and not tree.is_symlink():
         _allow(tree, tree.stat().st_mode, stat.S_IRWXU)
-        scan(tree.parent, tree.name, visit)
-    changes.gone = [path for path in template.files.keys() - present if template.files[path].mode != GITLINK]
+        unchanged = scan(tree, TREE, visit, known=stamps, skip=copies)
+    absent = template.files.keys() - [key[prefix_length:] for key in unchanged] - changes.written.keys()
+    changes.gone = [path for path in absent if template.files[path].mode != GITLINK]
     return changes
 
 

@@ -69,4 +69,4 @@ def _in_tree(folder: str, relocation: Relocation) -> str:
     if folder.startswith("../"):
         folder = os.path.abspath(folder)  # noqa: PTH100 (a link on the way must stay)
     moved = relocation.text(folder)
-    return moved if Path(moved).exists() else folder
+    return moved if moved != folder and Path(moved).exists() else folder

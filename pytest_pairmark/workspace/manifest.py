@@ -4,7 +4,7 @@ import os
 import stat
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from pathlib import Path
 
 from .paths import remove
@@ -15,6 +15,8 @@ Stamp = tuple[int, ...]
 MODE = 0
 SIZE = 1
 KEPT_BY_A_COPY = slice(3)
+
+TREE = "."  # the key of the tree's own folder, whatever its present name
 
 Visitor = Callable[[str, Stamp], bool]
 
@@ -33,26 +35,36 @@ def stamp_of(facts: os.stat_result) -> Stamp:
     return (facts.st_mode, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns, facts.st_ino)
 
 
-def scan(root: Path, start: str, visit: Visitor) -> None:
-    """Visit all below `root / start`, never through a link. A folder is entered if `visit` returns true.
+def scan(
+    top: Path, key: str, visit: Visitor, known: Mapping[str, Stamp] = {}, skip: Collection[str] = ()
+) -> list[str]:
+    """Visit all below `top` that is not as `known` has it, and return the keys of all that is.
 
-    `visit` is given paths from `root`.
+    Keys continue `key`, which stands for `top`. No link is followed. A folder is entered if it is as known
+    or `visit` returns true, unless it is in `skip`.
     """
-    pending = [f"{start}/" if start else ""]
+    unchanged = []
+    pending = [key]
     with _ONE_SCAN_AT_A_TIME:
         while pending:
-            prefix = pending.pop()
-            for name, stamp in _entries(f"{root}/{prefix}"):
-                if visit(prefix + name, stamp) and is_folder(stamp):
-                    pending.append(f"{prefix}{name}/")
+            folder = pending.pop()
+            for name, stamp in _entries(f"{top}{folder.removeprefix(key)}"):
+                found = f"{folder}/{name}"
+                if known.get(found) == stamp:
+                    unchanged.append(found)
+                elif not visit(found, stamp):
+                    continue
+                if is_folder(stamp) and found not in skip:
+                    pending.append(found)
+    return unchanged
 
 
 def stamps_below(top: Path) -> dict[str, Stamp]:
     """The stamps of a path and all below it. Keys continue the path: "" is itself, "/a" a file in it."""
     stamps = {"": stamp_of(top.lstat())}
 
-    def note(path: str, stamp: Stamp) -> bool:
-        stamps[f"/{path}"] = stamp
+    def note(key: str, stamp: Stamp) -> bool:
+        stamps[key] = stamp
         return True
 
     if is_folder(stamps[""]):
@@ -79,40 +91,51 @@ def _entries(folder: str) -> list[tuple[str, Stamp]]:
 
 
 class Manifest:
-    """The stamps of all that belongs below `root`, by path from there."""
+    """The stamps of all that belongs in a tree and beside it.
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    A key is a path from the tree's parent folder: `./src/a.py` lies in the tree, and `venv/bin` beside it.
+    """
+
+    def __init__(self, tree: Path) -> None:
+        self.root = tree.parent
+        self.tree = tree
         self.stamps: dict[str, Stamp] = {}
 
-    def sweep(self) -> set[str]:
-        """Delete all that is not as recorded. Return the recorded paths that are now missing."""
-        stamps = self.stamps
-        intact: set[str] = set()
+    def path_of(self, key: str) -> Path:
+        return Path(self._text_of(key))
 
-        def keep_or_delete(path: str, stamp: Stamp) -> bool:
-            if stamps.get(path) == stamp:
-                intact.add(path)
-                return True
-            remove(self.root / path)
+    def sweep(self) -> set[str]:
+        """Delete all that is not as recorded. Return the recorded keys that are now missing."""
+
+        def delete(key: str, stamp: Stamp) -> bool:
+            remove(self.path_of(key))
             return False
 
-        scan(self.root, "", keep_or_delete)
-        if len(intact) == len(stamps):
+        intact = []
+        for name, stamp in _entries(str(self.root)):
+            key = TREE if name == self.tree.name else name
+            if self.stamps.get(key) != stamp:
+                delete(key, stamp)
+                continue
+            intact.append(key)
+            if is_folder(stamp):
+                intact += scan(self.path_of(key), key, delete, known=self.stamps)
+        if len(intact) == len(self.stamps):
             return set()
-        missing = stamps.keys() - intact
-        self.forget(missing)
+        missing = self.stamps.keys() - intact
+        for key in missing:
+            del self.stamps[key]
         return missing
 
-    def record(self, paths: Iterable[str]) -> None:
-        """Take these paths to be right as they are now."""
-        for path in paths:
-            self.stamps[path] = stamp_of(os.lstat(f"{self.root}/{path}"))
+    def record(self, keys: Iterable[str]) -> None:
+        """Take these files and folders to be right as they are now."""
+        for key in keys:
+            self.stamps[key] = stamp_of(os.lstat(self._text_of(key)))
 
-    def forget(self, paths: Iterable[str]) -> None:
-        """Have the next sweep delete these paths."""
-        for path in paths:
-            self.stamps.pop(path, None)
+    def outdate(self, keys: Iterable[str]) -> None:
+        """Have the next sweep delete these files, and report them as missing."""
+        for key in self.stamps.keys() & keys:
+            self.stamps[key] = ()  # no file has this stamp
 
     def let_the_clock_tick(self) -> None:
         """Wait for the next step of file times. A write in the same step as ours would leave no trace."""
@@ -121,3 +144,9 @@ class Manifest:
         while self.root.stat().st_ctime_ns == recorded:
             time.sleep(0.0005)
             os.utime(self.root)
+
+    def _text_of(self, key: str) -> str:
+        """The path of a key. Making a `Path` for each of many files would take as long as their stats."""
+        if key.partition("/")[0] == TREE:
+            return f"{self.tree}{key.removeprefix(TREE)}"
+        return f"{self.root}/{key}"

@@ -3,7 +3,7 @@
 A reset deletes whatever differs from the manifest, in the tree, its git directory, its dependencies and
 its parent folder, and puts back only what is then missing. The result is the same as a new tree.
 
-A key is a path from the workspace's root, such as `alpha/src/a.py` or `venv/bin`.
+A place is a path from the top of the tree. A key is its name in the manifest.
 """
 
 import os
@@ -14,7 +14,7 @@ from ..errors import PairmarkError
 from ..process import watcher
 from .changes import Changes, changes_in
 from .dependencies import Dependencies
-from .manifest import MODE, Manifest, is_folder
+from .manifest import MODE, TREE, Manifest, is_folder
 from .originals import Original
 from .overlay import make_upper_layer, upper_parts
 from .paths import folders_of, is_below, parent_of, remove
@@ -30,17 +30,21 @@ class Workspace:
     def __init__(self, name: str, index: Path) -> None:
         self.name = name
         self.root = new_folder()  # a parent of its own: `ls ..` shows no rival
-        self.path = self.root / name  # a reset may change its last part
         self.seal_state = Path(f"{self.root}.seal")  # a sandbox makes it, for its home and temporary folders
         watcher.delete_at_exit(self.seal_state)
         self.pristine = True
         self.template: RepoTemplate | None = None
         self._index = index  # with file times, so that the tree's first `git status` is quick and right
-        self._manifest = Manifest(self.root)
+        self._manifest = Manifest(self.root / name)
         self._dependencies = Dependencies()
         self._copies: dict[str, Original] = {}  # by place
         self._relocated: set[str] = set()  # the keys of copied files that hold the tree's path
         self._upper_parts: dict[str, list[str]] = {}  # by place
+
+    @property
+    def path(self) -> Path:
+        """The top of the tree. A reset may change its last part."""
+        return self._manifest.tree
 
     @property
     def borrowed(self) -> list[Path]:
@@ -50,13 +54,13 @@ class Workspace:
     @property
     def copies(self) -> dict[Path, Path]:
         """For each dependency here, copied or overlaid, where the user has it."""
-        return {self.root / self._key(place): origin for place, origin in self._dependencies.copies.items()}
+        return {self._path_of(place): origin for place, origin in self._dependencies.copies.items()}
 
     @property
     def overlays(self) -> dict[Path, Path]:
         """For each folder here that is only the upper layer of an overlay, the lower layer."""
         overlays = self._dependencies.overlays
-        return {self.root / self._key(place): original.source for place, original in overlays.items()}
+        return {self._path_of(place): original.source for place, original in overlays.items()}
 
     @property
     def environment(self) -> dict[str, str | None]:
@@ -92,14 +96,11 @@ class Workspace:
     def changes(self) -> Changes:
         """What was written and deleted in the tree since the reset."""
         assert self.template
-        copies = {self._key(place) for place in (*self._dependencies.copies, ".git")}
+        copies = {_key(place) for place in (*self._dependencies.copies, ".git")}
         return changes_in(self.path, self.template, self._manifest.stamps, copies)
 
-    def _key(self, place: str) -> str:
-        """The key of a path from the top of the tree."""
-        if place.startswith("../"):
-            return place.removeprefix("../")
-        return f"{self.path.name}/{place}"
+    def _path_of(self, place: str) -> Path:
+        return self._manifest.path_of(_key(place))
 
     def _folder_name(self, dependencies: Dependencies, for_checks: bool) -> str:
         beside = {place.split("/")[1] for place in dependencies.copies if place.startswith("../")}
@@ -113,24 +114,14 @@ class Workspace:
 
     def _rename(self, new: str) -> None:
         """Give the tree's folder another name. The files that hold its path are marked to be copied again."""
-        old = self.path.name
-        if new == old:
+        if new == self.path.name:
             return
         remove(self.root / new)
         if os.path.lexists(self.path):
             self.path.rename(self.root / new)
-        self.path = self.root / new
-        stamps = self._manifest.stamps
-        for key in self._relocated & stamps.keys():
-            stamps[key] = ()  # no file has this stamp
+        self._manifest.tree = self.root / new
+        self._manifest.outdate(self._relocated)
         self._relocated.clear()
-        self._manifest.stamps = {}
-        for key, stamp in stamps.items():
-            top, slash, rest = key.partition("/")
-            if top == old:
-                self._manifest.stamps[f"{new}{slash}{rest}"] = stamp
-            elif top != new:
-                self._manifest.stamps[key] = stamp
 
     def _switch(self, template: RepoTemplate, dependencies: Dependencies) -> set[str]:
         """Forget what another base or other dependencies left here. Return the keys that the new ones add."""
@@ -139,11 +130,11 @@ class Workspace:
         copied_places = dependencies.copies.keys() - dependencies.overlays.keys()
         copies = {place: dependencies.original(place) for place in copied_places}
         copies[".git"] = Original(template.git_dir)
-        files = {self._key(path) for path in template.files}
-        folders = folders_of([*files, *map(self._key, [*copies, *dependencies.overlays])])
+        files = {_key(path) for path in template.files}
+        folders = folders_of([*files, *map(_key, [*copies, *dependencies.overlays])])
 
-        same_files = {self._key(path) for path in self._unchanged_files(template)}
-        same_copies = tuple(f"{self._key(place)}/" for place in self._unchanged_copies(copies, dependencies))
+        same_files = {_key(path) for path in self._unchanged_files(template)}
+        same_copies = tuple(f"{_key(place)}/" for place in self._unchanged_copies(copies, dependencies))
         self._manifest.stamps = {
             key: stamp
             for key, stamp in self._manifest.stamps.items()
@@ -155,7 +146,7 @@ class Workspace:
         self._dependencies = dependencies
         self._copies = copies
         self._upper_parts.clear()
-        return files.union(folders, map(self._key, copies)) - self._manifest.stamps.keys()
+        return files.union(folders, map(_key, copies)) - self._manifest.stamps.keys()
 
     def _unchanged_files(self, template: RepoTemplate) -> set[str]:
         """The files of the present base that another one has too."""
@@ -174,43 +165,43 @@ class Workspace:
 
     def _restore(self, template: RepoTemplate, missing: set[str]) -> None:
         """Put back the missing keys: the base's files from git, and the rest from their originals."""
-        copies = {self._key(place): original for place, original in self._copies.items()}
+        copies = {_key(place): original for place, original in self._copies.items()}
         inside_copies = tuple(f"{key}/" for key in copies)
         copied = {key for key in missing if f"{key}/".startswith(inside_copies)}
         files_written = self._check_out(template, missing - copied)
 
-        index = self._key(".git/index")
+        index = _key(".git/index")
         relocation = self._dependencies.relocation(self.path)
         for key in copied - {index}:
             if parent_of(key) not in copied:  # else it comes with its folder
                 top = next(top for top in copies if is_below(key, [top]))
                 self._copy(copies[top], key.removeprefix(top), key, relocation)
         if files_written or index not in self._manifest.stamps:
-            shutil.copy2(self._index, self.root / index)
+            shutil.copy2(self._index, self._manifest.path_of(index))
             self._manifest.record([index])
 
     def _check_out(self, template: RepoTemplate, keys: set[str]) -> bool:
         """Make these folders and files of the base. Return whether there was a file among them."""
-        prefix = f"{self.path.name}/"
+        prefix = f"{TREE}/"
         files = []
         for key in sorted(keys):
             path = key.removeprefix(prefix)
             if key.startswith(prefix) and path in template.files:
                 files.append(path)
             else:
-                (self.root / key).mkdir(exist_ok=True)
+                self._manifest.path_of(key).mkdir(exist_ok=True)
         template.git.using(GIT_INDEX_FILE=self._index).within(self.path).write_out(files, "--index")
         self._manifest.record(keys)
         return bool(files)
 
     def _copy(self, original: Original, part: str, key: str, relocation: Relocation) -> None:
         """Copy a part of an original to `key`, and point what it holds at this tree."""
-        for below, stamp in original.copy_to(self.root / key, part).items():
+        for below, stamp in original.copy_to(self._manifest.path_of(key), part).items():
             each = key + below
             self._manifest.stamps[each] = stamp
             if not may_hold_paths(each, stamp[MODE]):
                 continue
-            if relocation.fix(self.root / each, Path(f"{original.origin}{part}{below}")):
+            if relocation.fix(self._manifest.path_of(each), Path(f"{original.origin}{part}{below}")):
                 self._manifest.record([each])
                 self._relocated.add(each)
 
@@ -218,7 +209,13 @@ class Workspace:
         """They stay out of the manifest, so each sweep deletes them with all that a mount left in them."""
         relocation = self._dependencies.relocation(self.path)
         for place, original in self._dependencies.overlays.items():
-            folder = self.root / self._key(place)
+            folder = self._path_of(place)
             if place not in self._upper_parts:
                 self._upper_parts[place] = upper_parts(original, folder, relocation)
             make_upper_layer(original, self._upper_parts[place], folder, relocation)
+
+
+def _key(place: str) -> str:
+    if place.startswith("../"):
+        return place.removeprefix("../")
+    return f"{TREE}/{place}"
