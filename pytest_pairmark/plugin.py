@@ -41,6 +41,9 @@ def pytest_configure(config: pytest.Config) -> None:
     if _all_asked_for(config):
         wanted += _add_to_collection(config)
     if wanted:
+        from .imports import import_without_rewriting
+
+        import_without_rewriting(config)
         from .pytest_plugin import start
 
         start(config, _folders(config), wanted)

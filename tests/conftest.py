@@ -6,6 +6,8 @@ import pytest
 from sample import Repo
 
 # Loaded here, because pytester forgets what an in-process run imports.
+import pytest_pairmark.pytest_plugin.controller
+import pytest_pairmark.report.outputs  # noqa: F401
 from pytest_pairmark.agents import CLIS, KEY_VARIABLES
 
 _NOT_THE_USERS = (

@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal, Protocol
 
-from pydantic import Field
-
 from ..model import Attempt, Base, CheckResult, Event, Hearing, Outcome, Race, Record
 from .bases import BaseRequest
 from .identity import TaskIdentity
@@ -56,12 +54,12 @@ class Assignment(Record):
     action: Literal["race", "replay", "rejudge", "refuse"]
     race: Race
     report: str  # the path of the HTML report
-    dropped: list[str] = Field(default_factory=list)  # agents that can no longer be the answer
-    stored_attempts: list[StoredAttempt] = Field(default_factory=list)
-    stored_hearings: list[Hearing] = Field(default_factory=list)
+    dropped: list[str] = []  # agents that can no longer be the answer
+    stored_attempts: list[StoredAttempt] = []
+    stored_hearings: list[Hearing] = []
     no_spending: Refusal | None = None  # what becomes of the race if it turns out to need a paid call
     # By agent, how many failures running make a regression against the baseline.
-    regression_after: dict[str, int] = Field(default_factory=dict)
+    regression_after: dict[str, int] = {}
 
 
 class Coordinator(Protocol):

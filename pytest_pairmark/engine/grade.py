@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from pydantic import Field
-
 from ..grading.cases import without_built_files
 from ..grading.change import Change
 from ..grading.evidence import Evidence
@@ -33,10 +31,10 @@ class Grade(Record):
     solved_reason: str
     flags: list[Flag]
     withheld: list[str]
-    steps: list[CheckResult] = Field(default_factory=list)
-    checks: list[CheckResult] = Field(default_factory=list)
-    put_back: list[str] = Field(default_factory=list)
-    put_back_checks: list[CheckResult] = Field(default_factory=list)
+    steps: list[CheckResult] = []
+    checks: list[CheckResult] = []
+    put_back: list[str] = []
+    put_back_checks: list[CheckResult] = []
 
     def given_to(self, attempt: Attempt) -> Attempt:
         return attempt.but(**dict(self))

@@ -6,9 +6,10 @@ import shutil
 from pathlib import Path
 
 from ..agents import CLIS
+from ..agents.reported import VARIABLE
 from ..model import Agent, AgentResult, Task
 from ..tasks.commands import script_of
-from ..text import head, some
+from ..text import some
 from . import preflight
 
 _SCRIPT_BYTES = 1 << 20
@@ -58,8 +59,12 @@ def _writes_figures(command: str, task: Task) -> bool:
     except ValueError:
         words = []
     named = [script_of(command, task.path.parent), *(_file_named(word, task) for word in words)]
-    texts = [command, *(head(file, _SCRIPT_BYTES) for file in named if file)]
-    return any("PAIRMARK_RESULT" in text for text in texts)
+    return VARIABLE in command or any(_names_the_variable(file) for file in named if file)
+
+
+def _names_the_variable(script: Path) -> bool:
+    with script.open("rb") as file:
+        return VARIABLE.encode() in file.read(_SCRIPT_BYTES)
 
 
 def _file_named(word: str, task: Task) -> Path | None:

@@ -3,8 +3,6 @@
 from datetime import datetime
 from typing import ClassVar, Literal
 
-from pydantic import Field
-
 from .base import Figures, Positional, Record
 from .checks import CheckResult, OwnTests
 from .task import Kind
@@ -26,10 +24,10 @@ class AgentResult(Figures):
     cause: Cause | None = None
     model: str | None = None
     denials: int | None = None  # tool calls that a restricted mode refused
-    allowed: list[str] = Field(default_factory=list)  # the commands that a restricted mode lets through
+    allowed: list[str] = []  # the commands that a restricted mode lets through
     cached_tokens: int | None = None  # those of `context_tokens` that were read from the provider's cache
     cost_estimated: bool = False  # `cost_usd` comes from the entry's `price`
-    notes: list[str] = Field(default_factory=list)  # such as what the figures leave out
+    notes: list[str] = []  # such as what the figures leave out
 
 
 class Flag(Positional):
@@ -58,7 +56,7 @@ class Attempt(Figures):
     version: str | None = None
     model: str | None = None
     effort: str | None = None
-    variant_files: list[str] = Field(default_factory=list)
+    variant_files: list[str] = []
     variant_folder: str | None = None  # holds those of them that were laid, not removed
     status: Status = "finished"
     cause: Cause | None = None
@@ -66,17 +64,17 @@ class Attempt(Figures):
     summary: str = ""
     solved: bool | None = None
     solved_reason: str = ""
-    flags: list[Flag] = Field(default_factory=list)
+    flags: list[Flag] = []
     patch: str | None = None  # exact bytes, for `git apply`
     diff: str | None = None  # the same to read: no binary data, keys masked
     start_patch: str | None = None  # what setup and the prepare hook changed before it began
-    files: list[FileChange] = Field(default_factory=list)
-    steps: list[CheckResult] = Field(default_factory=list)  # installs and setup before its checks
-    checks: list[CheckResult] = Field(default_factory=list)
-    put_back: list[str] = Field(default_factory=list)
-    put_back_checks: list[CheckResult] = Field(default_factory=list)
+    files: list[FileChange] = []
+    steps: list[CheckResult] = []  # installs and setup before its checks
+    checks: list[CheckResult] = []
+    put_back: list[str] = []
+    put_back_checks: list[CheckResult] = []
     denials: int | None = None
-    allowed: list[str] = Field(default_factory=list)
+    allowed: list[str] = []
     tree: str | None = None  # alpha, beta, ...
     kept: str | None = None  # the tree's full path, if it was kept
     events: str | None = None  # one Event a line
@@ -86,7 +84,7 @@ class Attempt(Figures):
     cached_tokens: int | None = None
     cost_estimated: bool = False
     sealed: bool = False
-    withheld: list[str] = Field(default_factory=list)  # what its seal refused, with the key that allows it
+    withheld: list[str] = []  # what its seal refused, with the key that allows it
     own_tests: OwnTests | None = None
     interrupted: bool = False  # the user stopped it, so its status is not its own doing
     # The identities are digests, and None in a run that was stored before they existed.

@@ -54,9 +54,9 @@ class CheckResult(Positional):
     note: str = ""  # why the status is not what the exit code says
     excused: bool = False  # optional, and red on the base too
     tests: dict[str, int] | None = None  # how many passed, failed, were skipped or broken
-    failed_tests: list[str] = Field(default_factory=list)  # the first few
-    failures: list[Failure] = Field(default_factory=list)  # the first few that are new, and that are not
-    excused_tests: list[str] = Field(default_factory=list)  # they fail even with the task's solution
+    failed_tests: list[str] = []  # the first few
+    failures: list[Failure] = []  # the first few that are new, and that are not
+    excused_tests: list[str] = []  # they fail even with the task's solution
     results_problem: str = ""  # why per-test results that were expected are missing or incomplete
     cases: list[Case] | None = Field(default=None, exclude=True, repr=False)
 
@@ -70,4 +70,4 @@ class OwnTests(Record):
 
     count: int
     red_on_base: int
-    red_on: dict[str, list[str]] = Field(default_factory=dict)  # the ids of failing tests, by rival
+    red_on: dict[str, list[str]] = {}  # the ids of failing tests, by rival

@@ -53,7 +53,7 @@ class Scores(Record):
     completeness: Score
     quality: Score
     safety: Score
-    citations: list[Citation] = Field(default_factory=list)
+    citations: list[Citation] = []
 
     @property
     def mean(self) -> float:
@@ -78,15 +78,15 @@ class Answer(Record):
 class Hearing(Figures):
     """A judge's look at the patches in one order, unblinded."""
 
-    order: list[str] = Field(default_factory=list)  # the agents shown as A and B
+    order: list[str] = []  # the agents shown as A and B
     status: Literal["answered", "invalid", "timed_out", "crashed", "unavailable"] = "answered"
     pick: str | None = None  # an agent, "tie", or None for no decision
     reason: str = ""  # the judge's own, or why there is no decision
     confidence: float | None = None
-    scores: dict[str, Scores] = Field(default_factory=dict)  # by agent
+    scores: dict[str, Scores] = {}  # by agent
     model: str | None = None
     ballot: str | None = None
-    answers: list[str] = Field(default_factory=list)  # the raw output of each call
+    answers: list[str] = []  # the raw output of each call
     cost_estimated: bool = False
     sealed: bool = False
     identity: str | None = None  # a digest of the judge's entry, the ballot and the base
@@ -112,7 +112,7 @@ class Opinion(Hearing):
     kind: Kind = "hook"
     cli: str | None = None
     version: str | None = None
-    own: list[str] = Field(default_factory=list)  # the agents of this duel that the judge's CLI played
+    own: list[str] = []  # the agents of this duel that the judge's CLI played
     dissent: bool = False
     flipped: bool = False
     swap: Hearing | None = None
@@ -141,9 +141,9 @@ class Duel(Record):
     rule: int | None = None
     reason: str = ""
     decided_by: Literal["rules", "hook"] = "rules"
-    opinions: list[Opinion] = Field(default_factory=list)
+    opinions: list[Opinion] = []
     ballot_cut: str = ""  # how the ballot was shortened, if it was
-    attempts: list[Attempt] = Field(default_factory=list, exclude=True, repr=False)  # for the verdict hook
+    attempts: list[Attempt] = Field(default=[], exclude=True, repr=False)  # for the verdict hook
 
     @property
     def headline(self) -> str:

@@ -24,7 +24,7 @@ class Base(Record):
     commit: str | None = None  # None for a folder with no history
     dirty: bool = False
     tree: str  # the git tree id
-    omitted: list[str] = Field(default_factory=list)
+    omitted: list[str] = []
     anchor: str | None = None  # a lasting commit of the repo, whose objects the run does not store again
     content: str = ""  # an id of the files in a tree, for the identity of an attempt
 
@@ -37,27 +37,27 @@ class Race(Record):
     outcome: Outcome = "passed"
     message: str = ""  # why it did not pass
     winner: str | None = None
-    attempts: list[Attempt] = Field(default_factory=list)
-    duels: list[Duel] = Field(default_factory=list)
+    attempts: list[Attempt] = []
+    duels: list[Duel] = []
     assessed: bool = False  # false if it ended before every attempt was checked and every duel decided
-    retries: list[Attempt] = Field(default_factory=list)  # the gate's further tries; in no standings
-    regressed: list[str] = Field(default_factory=list)
+    retries: list[Attempt] = []  # the gate's further tries; in no standings
+    regressed: list[str] = []
     expect: Expect = Field(default_factory=Expect)
     prompt: str = ""
     brief: str | None = None
     task_file: str | None = None  # from the folder that holds .pairmark
     folder: str | None = None
     base: Base | None = None
-    base_checks: list[CheckResult] = Field(default_factory=list)
+    base_checks: list[CheckResult] = []
     workdir: str = "."
     sandboxed: bool = False
     task_fingerprint: str = ""  # of what a baseline compares: prompt, checks, hidden files, explicit base
-    task_parts: dict[str, str] = Field(default_factory=dict)  # a digest of each of those keys by itself
+    task_parts: dict[str, str] = {}  # a digest of each of those keys by itself
     fingerprint: str = ""  # of all that bears on the result, for resuming
     judged_by: str = ""  # a digest of the judges and of the hooks that judge and decide
     started: datetime | None = None
     seconds: float | None = None
-    notes: list[str] = Field(default_factory=list)
+    notes: list[str] = []
 
     @property
     def name(self) -> str:

@@ -29,7 +29,7 @@ class Overrides(Record):
     repeat: int | None = None
     sandboxed: bool = False
     seal: Seal | None = None
-    variants: dict[str, FileVariant] = Field(default_factory=dict)  # by their names in `agents`
+    variants: dict[str, FileVariant] = {}  # by their names in `agents`
     comparing: bool = False  # by `pairmark compare`, where no `expect` applies
 
 
@@ -45,12 +45,12 @@ class Run(Record):
     command: str = "pairmark"  # how to call the program from the repo, where it is not on PATH
     overrides: Overrides = Field(default_factory=Overrides)
     rejudged_from: str | None = None
-    versions: dict[str, str] = Field(default_factory=dict)
-    bases: list[Base] = Field(default_factory=list)  # each is fixed once
-    planned: list[str] = Field(default_factory=list)  # the ids of its races, in order
-    races: list[Race] = Field(default_factory=list)
+    versions: dict[str, str] = {}
+    bases: list[Base] = []  # each is fixed once
+    planned: list[str] = []  # the ids of its races, in order
+    races: list[Race] = []
     standings: Standings = Field(default_factory=Standings)
-    rates: list[Rate] = Field(default_factory=list)
+    rates: list[Rate] = []
     gate: Gate | None = None
     folder: Path = Field(default_factory=Path, exclude=True)  # where its paths start
 

@@ -3,8 +3,6 @@
 from datetime import date
 from typing import Literal
 
-from pydantic import Field
-
 from .base import Record
 from .task import Kind
 
@@ -59,7 +57,7 @@ class Decision(Record):
     agent: str | None  # None while undecided
     tasks: int
     margin: float
-    dropped: list[str] = Field(default_factory=list)  # shown to solve less, and so not the answer
+    dropped: list[str] = []  # shown to solve less, and so not the answer
     reason: str  # one sentence, in which scripted contestants are labelled
 
 
@@ -82,13 +80,13 @@ class Evidence(Record):
     needed: float  # the strength at which the claim counts as shown
     tasks_needed: int | None = None  # about how many more like these would give a decision
     cost_unit: CostUnit | None = None
-    steps: list[EvidenceStep] = Field(default_factory=list)
+    steps: list[EvidenceStep] = []
 
 
 class Standings(Record):
-    agents: list[AgentStanding] = Field(default_factory=list)
-    pairs: list[PairStanding] = Field(default_factory=list)
-    judges: list[JudgeStanding] = Field(default_factory=list)
+    agents: list[AgentStanding] = []
+    pairs: list[PairStanding] = []
+    judges: list[JudgeStanding] = []
     decision: Decision | None = None  # None in a run that was stored before there were decisions
     evidence: Evidence | None = None
 
@@ -115,12 +113,12 @@ class GateAgent(Record):
     now: float
     p_value: float
     worse: bool
-    improved: list[str] = Field(default_factory=list)
-    declined: list[str] = Field(default_factory=list)
+    improved: list[str] = []
+    declined: list[str] = []
     kind: Kind | None = None
     cost: CostChange | None = None
-    models_before: list[str] = Field(default_factory=list)
-    models_now: list[str] = Field(default_factory=list)
+    models_before: list[str] = []
+    models_now: list[str] = []
     baseline_date: date | None = None  # of its oldest result there
 
 
@@ -137,12 +135,12 @@ class Gate(Record):
     mode: GateMode
     outcome: Literal["passed", "failed", "error", "skipped"]  # failed whenever the gate failed anything
     message: str  # the headline, and then a line for each detail
-    agents: list[GateAgent] = Field(default_factory=list)
-    new: list[str] = Field(default_factory=list)
-    missing: list[str] = Field(default_factory=list)
-    changed: list[str] = Field(default_factory=list)
-    changed_keys: dict[str, list[str]] = Field(default_factory=dict)  # by task, where the baseline tells
-    regressions: list[Regression] = Field(default_factory=list)
+    agents: list[GateAgent] = []
+    new: list[str] = []
+    missing: list[str] = []
+    changed: list[str] = []
+    changed_keys: dict[str, list[str]] = {}  # by task, where the baseline tells
+    regressions: list[Regression] = []
     cost_limit: float | None = None
 
     @property

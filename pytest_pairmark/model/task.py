@@ -31,7 +31,7 @@ class Price(Record):
 class _WithInputFiles(Record):
     """A record that names files of the user's, who may edit them while a run is under way."""
 
-    copies: dict[Path, Path] = Field(default_factory=dict, exclude=True, repr=False)
+    copies: dict[Path, Path] = Field(default={}, exclude=True, repr=False)
 
     def copy_of(self, path: Path) -> Path:
         """Where to read one of its files as it was when the run started."""
@@ -45,9 +45,9 @@ class Agent(_WithInputFiles):
     cli: str | None = None
     model: str | None = None
     effort: str | None = None
-    args: list[str] = Field(default_factory=list)
-    env: dict[str, str | None] = Field(default_factory=dict)  # None withholds a variable
-    files: dict[str, Path | None] = Field(default_factory=dict)  # None removes a file
+    args: list[str] = []
+    env: dict[str, str | None] = {}  # None withholds a variable
+    files: dict[str, Path | None] = {}  # None removes a file
     command: str | None = None
     patch: Path | None = None
     version: str | None = None  # the user's word for what the other keys do not show
@@ -85,33 +85,33 @@ class Task(_WithInputFiles):
     prompt: str
     path: Path  # the task file
     repo: Path
-    marks: list[str] = Field(default_factory=list)
+    marks: list[str] = []
     workdir: str = "."
     base: str | None = None
     history: int = 200
-    carry: list[str] = Field(default_factory=list)
-    setup: list[str] = Field(default_factory=list)
-    agents: list[Agent] = Field(default_factory=list)
-    judges: list[Agent] = Field(default_factory=list)
+    carry: list[str] = []
+    setup: list[str] = []
+    agents: list[Agent] = []
+    judges: list[Agent] = []
     judging: Literal["always", "when-needed"] = "always"
     checks: list[Check] | None = None  # None: detect them
     hidden: Path | None = None
     solution: Path | None = None
-    allow: list[str] = Field(default_factory=list)
-    protect: list[str] = Field(default_factory=list)
+    allow: list[str] = []
+    protect: list[str] = []
     timeouts: Timeouts = Field(default_factory=Timeouts)
     sandboxed: bool = False
     seal: Seal = "false"
-    network: list[str] = Field(default_factory=list)  # more hosts for a sealed agent; ["any"] for all
-    expose: list[Path] = Field(default_factory=list)
+    network: list[str] = []  # more hosts for a sealed agent; ["any"] for all
+    expose: list[Path] = []
     cross_tests: bool | None = None  # None: only where there are no hidden tests
     repeat: int = 1
     expect: Expect = Field(default_factory=Expect)
     mined: bool = False  # its file has an `x-commit`
-    races_folders: list[Path] = Field(default_factory=list)  # left out of every tree
-    notes: list[str] = Field(default_factory=list)  # what the user should know about how it was read
+    races_folders: list[Path] = []  # left out of every tree
+    notes: list[str] = []  # what the user should know about how it was read
     hidden_copies: dict[str, Path] | None = Field(default=None, exclude=True, repr=False)
-    script_digests: dict[Path, str] = Field(default_factory=dict, exclude=True, repr=False)
+    script_digests: dict[Path, str] = Field(default={}, exclude=True, repr=False)
 
     def hidden_files(self) -> dict[str, Path]:
         """Each hidden file, by its path in the repo. In a run, these are copies made when it started."""

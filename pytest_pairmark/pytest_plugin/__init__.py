@@ -11,7 +11,6 @@ from ..errors import PairmarkError
 from ..selection import git_top
 from ..text import plain
 from .collect import Collector
-from .controller import Controller
 from .remote import connect
 
 
@@ -20,9 +19,10 @@ def start(config: pytest.Config, folders: list[Path], wanted: list[Path]) -> Non
     home = (git_top(wanted[0]) or config.rootpath).resolve()
     config.pluginmanager.register(builtin, "pairmark-builtin")
     if hasattr(config, "workerinput"):
-        gc.freeze()  # or each worker scans all that it has imported, several times, as it starts and ends
         worker = connect(config.workerinput, home)
     else:
+        from .controller import Controller  # workers start sooner without it
+
         try:
             controller = Controller(config, home)
         except PairmarkError as error:
@@ -30,3 +30,4 @@ def start(config: pytest.Config, folders: list[Path], wanted: list[Path]) -> Non
         config.pluginmanager.register(controller, "pairmark-controller")
         worker = Worker(controller.coordinator, controller.files, controller.worker_settings)
     config.pluginmanager.register(Collector(config, home, folders, wanted, worker), "pairmark-collector")
+    gc.freeze()  # or Python scans all that was just imported several times, most of them as pytest ends

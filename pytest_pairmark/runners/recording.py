@@ -11,6 +11,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from ..model import Case
@@ -76,8 +77,8 @@ def _install(folder: Path, added: dict[str, tuple[str, str]], search_path: str) 
     package = folder / _PACKAGE
     for each in (package, folder / "bin", folder / "results"):
         each.mkdir()
-    for file in _REPORTERS.glob("*.*"):
-        shutil.copyfile(file, package / file.name)
+    for name, content in _reporter_files().items():
+        (package / name).write_bytes(content)
     (package / "go_test.sh").chmod(0o755)
     (folder / "sitecustomize.py").write_text(_SITECUSTOMIZE)
     (folder / "added.json").write_text(json.dumps(added))
@@ -88,6 +89,11 @@ def _install(folder: Path, added: dict[str, tuple[str, str]], search_path: str) 
             stand_in = folder / "bin" / program
             stand_in.write_text(_STAND_IN.format(folder=shlex.quote(str(folder)), program=program))
             stand_in.chmod(0o755)
+
+
+@cache
+def _reporter_files() -> dict[str, bytes]:
+    return {file.name: file.read_bytes() for file in _REPORTERS.glob("*.*")}
 
 
 def _read_reports(results: Path, top: Path) -> list[Report]:

@@ -47,8 +47,8 @@ class TaskResults(Record):
     fingerprint: str
     agents: dict[str, Tally]
     # An older baseline has neither of these.
-    parts: dict[str, str] = Field(default_factory=dict)  # a digest for each key behind the fingerprint
-    details: dict[str, Details] = Field(default_factory=dict)  # by agent
+    parts: dict[str, str] = {}  # a digest for each key behind the fingerprint
+    details: dict[str, Details] = {}  # by agent
 
 
 class Baseline(Record):
