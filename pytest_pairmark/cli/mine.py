@@ -18,6 +18,7 @@ from ..mining.drops import DropLog, settings_of
 from ..mining.first_use import is_small_source, needed_paths
 from ..mining.history import candidates, is_shallow
 from ..mining.miner import Miner
+from ..mining.pace import Pace
 from ..mining.progress import Progress
 from ..mining.schedule import Schedule
 from ..mining.task_folder import TaskFolder
@@ -84,8 +85,9 @@ def main(options: Namespace) -> int:
     untried = [commit for commit in commits if commit.id not in have and commit.id not in drops]
     remembered = [commit for commit in commits if commit.id not in have and commit.id in drops]
     runs = (options.runs or _RUNS_ON_BASE, options.runs or _RUNS_WITH_SOLUTION)
+    pace = Pace()
     workers = Workers(
-        miners=[Miner(folder, each, hooks, *runs) for each in checkers],
+        miners=[Miner(folder, each, hooks, pace, *runs) for each in checkers],
         halt=halt,
         schedule=Schedule(untried, have, wanted),
         drops=drops,

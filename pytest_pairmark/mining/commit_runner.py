@@ -109,6 +109,11 @@ class CommitRunner:
                 narrowed.append(check.but(run=command, junit=None))
         return narrowed or required
 
+    def limited(self, checks: Sequence[Check], seconds: float) -> list[Check]:
+        """The checks, each with this time limit unless its own is shorter."""
+        usual = self._task.timeouts.check
+        return [check.but(timeout=min(seconds, check.timeout or usual)) for check in checks]
+
     def on_base(self, checks: Sequence[Check]) -> TestRun:
         ready = self._unused_base or self._lay_base()
         self._unused_base = None

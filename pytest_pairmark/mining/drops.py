@@ -22,7 +22,8 @@ class Reason(StrEnum):
     PASSES_BEFORE = "the checks pass without its code"
     FAILS_AFTER = "its tests fail with its code too"
     FLAKY = "its tests are flaky"
-    TIMES_OUT = "its tests time out"
+    HANGS_BEFORE = "its tests hang without its code"
+    TIMES_OUT = "its tests time out with its code"
     CANNOT_RUN = "its tests cannot be run"
 
 

@@ -18,6 +18,7 @@ from .commits import Commit
 from .draft import DraftError, draft
 from .drops import DroppedError, Reason
 from .needs import find_needs
+from .pace import Pace
 from .prompt import Prompt, prompt_for, said_by
 from .proof import fail_again, pass_again, passes_when_mutated, prove, refuse_same_failure
 from .scripts import bare_checks
@@ -40,6 +41,7 @@ class Miner:
     folder: TaskFolder
     checkers: Checkers
     hooks: Hooks
+    pace: Pace
     runs_on_base: int
     runs_with_solution: int
 
@@ -73,7 +75,7 @@ class Miner:
             if earlier:
                 phase("tests alone")
                 refuse_same_failure(runner, selection, earlier)
-            proof = prove(runner, selection, phase)
+            proof = prove(runner, selection, self.pace, phase)
             phase("tests again")
             for _ in range(self.runs_on_base - 1):
                 fail_again(runner, proof)

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from ..engine.solution_check import evidence_of
 from ..grading.cases import red_checks
 from ..model import Case
-from ..text import some
+from ..text import duration, some
 from .changed_tests import Selection
 from .commit_runner import CommitRunner, TestRun
 from .drops import DroppedError, Reason
+from .pace import Pace, is_too_short, time_limit
 
 _MOST_IDS = 40  # beyond this, a command that names them is no quicker than their files
-# A changed name can make a loop endless, so those runs get a multiple of the solution's time, and a margin.
-_SLOWDOWN, _MARGIN_SECONDS = 5, 30
 
 
 @dataclass(frozen=True)
@@ -32,21 +31,24 @@ class Proof:
         return Selection(files, ids if len(ids) <= _MOST_IDS else ())
 
 
-def prove(runner: CommitRunner, selection: Selection, phase: Callable[[str], None]) -> Proof:
+def prove(runner: CommitRunner, selection: Selection, pace: Pace, phase: Callable[[str], None]) -> Proof:
     """Raise DroppedError unless the solution makes a failing test pass."""
     phase("tests on the base")
-    before = runner.on_base(runner.selecting(selection))
-    if before.passed:
-        raise DroppedError(Reason.PASSES_BEFORE)
-    if before.timed_out:
-        raise DroppedError(Reason.TIMES_OUT, "on the base")
+    limit = pace.usual_limit
+    before = _fail_on_base(runner, selection, limit)
 
     phase("tests with the solution")
     after = runner.with_solution(runner.selecting(selection))
     if selection.ids and not after.passed and not after.cases:  # the runner knows a test by another name
-        return prove(runner, selection.whole_files, phase)
+        return prove(runner, selection.whole_files, pace, phase)
     if after.timed_out:
-        raise DroppedError(Reason.TIMES_OUT, "with its code")
+        raise DroppedError(Reason.TIMES_OUT)
+    pace.add(after.seconds)
+
+    if before.timed_out and is_too_short(limit, after.seconds):
+        before = _fail_on_base(runner, selection, time_limit(after.seconds))
+    if before.timed_out:
+        raise DroppedError(Reason.HANGS_BEFORE, f"stopped after {duration(before.seconds)}")
 
     fixed = _fixed(before, after)
     # Where only some tests fail with the solution, the first race excuses them.
@@ -83,9 +85,15 @@ def passes_when_mutated(runner: CommitRunner, proof: Proof, files: Mapping[str, 
     selection = proof.fixed_selection
     if any(path in files for path in selection.files if not path.endswith(".py")):
         selection = selection.whole_files  # their titles may have changed
-    limit = proof.after.seconds * _SLOWDOWN + _MARGIN_SECONDS
-    checks = [check.but(timeout=limit) for check in runner.selecting(selection)]
+    checks = runner.limited(runner.selecting(selection), time_limit(proof.after.seconds))
     return _as_good(runner.with_solution(checks, files), proof)
+
+
+def _fail_on_base(runner: CommitRunner, selection: Selection, limit: float) -> TestRun:
+    before = runner.on_base(runner.limited(runner.selecting(selection), limit))
+    if before.passed:
+        raise DroppedError(Reason.PASSES_BEFORE)
+    return before
 
 
 def _fixed(before: TestRun, after: TestRun) -> list[Case]:
