@@ -20,11 +20,11 @@ from ..mining.history import candidates, is_shallow
 from ..mining.miner import Miner
 from ..mining.pace import Pace
 from ..mining.progress import Progress
-from ..mining.schedule import Schedule
+from ..mining.schedule import MOST_FAILURES_IN_A_ROW, Schedule
 from ..mining.task_folder import TaskFolder
 from ..mining.workers import Workers
 from ..selection import folder_of, is_data
-from ..text import duration, plain, plural, some
+from ..text import duration, one_line, plain, plural, some
 from .project import Project
 from .validate import positive
 
@@ -34,6 +34,11 @@ _REVIEW = ("pairmark", "validate", "-v", "--runs=1")
 _SHALLOW = (
     "This clone is shallow, so its older commits are missing: run `git fetch --unshallow` to mine them."
 )
+_GIVEN_UP = (
+    f"Stopped, as {MOST_FAILURES_IN_A_ROW} commits in a row failed with their own code. Older ones probably "
+    "need other dependencies than today's. Install those, or run this again to go on."
+)
+_SHOWN_LOAD_ERRORS = 3
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -148,6 +153,11 @@ def _print_summary(workers: Workers, have: int, remembered: list[Commit], second
     if remembered:
         log = os.path.relpath(workers.drops.path)
         print(plain(f"{len(remembered):6} dropped before: see {log}, or add --retry"))
+    for error, count in workers.load_errors.most_common(_SHOWN_LOAD_ERRORS):
+        if count > 1:
+            print(f"The tests of {count} commits do not load: {one_line(error, 200)}")
+    if workers.schedule.has_given_up:
+        print(_GIVEN_UP)
 
 
 def _print_next_steps(project: Project, out: Path, races: list[Path]) -> None:

@@ -45,6 +45,14 @@ class TestRun:
         return frozenset(case.id for case in self.cases if case.red)
 
     @property
+    def load_error(self) -> str:
+        """The first line of the error, if no test ran because a file did not load or build."""
+        if any(case.ran for case in self.cases):
+            return ""
+        messages = [case.message.strip() for case in self.cases if case.status == "broken"]
+        return messages[0].partition("\n")[0] if messages else ""
+
+    @property
     def passing(self) -> frozenset[str]:
         return frozenset(case.id for case in self.cases if case.status == "passed")
 

@@ -32,6 +32,7 @@ class DroppedError(Exception):
     reason: Reason
     detail: str = ""
     failing: frozenset[str] = frozenset()  # the tests that failed with its code
+    load_error: str = ""  # why none of them could be loaded, such as a package that is no longer installed
 
     def __str__(self) -> str:
         return f"{self.reason} ({one_line(self.detail, 200)})" if self.detail else self.reason

@@ -53,7 +53,8 @@ def prove(runner: CommitRunner, selection: Selection, pace: Pace, phase: Callabl
     fixed = _fixed(before, after)
     # Where only some tests fail with the solution, the first race excuses them.
     if not fixed and not after.passed:
-        raise DroppedError(Reason.FAILS_AFTER, runner.carry_hint(after) or _why(after), after.failing)
+        why = runner.carry_hint(after) or _why(after)
+        raise DroppedError(Reason.FAILS_AFTER, why, after.failing, after.load_error)
     if not fixed and after.cases and before.cases:
         raise DroppedError(Reason.FAILS_AFTER, "it only skips or removes the tests that failed")
     return Proof(selection, after, fixed)

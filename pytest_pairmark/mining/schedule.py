@@ -3,7 +3,11 @@
 from collections.abc import Collection, Sequence
 
 from .commits import Commit
-from .drops import DroppedError
+from .drops import DroppedError, Reason
+
+# Older commits need other dependencies than today's, and from some point on none of them works.
+MOST_FAILURES_IN_A_ROW = 50
+_MOST_TO_TRY_ALONE = 10
 
 
 class Schedule:
@@ -21,14 +25,22 @@ class Schedule:
         self._have = set(have)
         self._started = 0  # and not yet kept or dropped
         self._alone: list[tuple[Commit, DroppedError]] = []
+        self._failed_in_a_row = 0
 
     @property
     def left(self) -> int:
         return len(self._open)
 
+    @property
+    def has_given_up(self) -> bool:
+        """Whether so many commits in a row have failed with their own code that the rest are left."""
+        return self._failed_in_a_row >= MOST_FAILURES_IN_A_ROW and bool(self._waiting)
+
     def next(self) -> Commit | None:
         """A commit that may run beside others now."""
         if self.wanted is not None and self.kept + self._started >= self.wanted:
+            return None
+        if self.has_given_up or len(self._alone) >= _MOST_TO_TRY_ALONE:
             return None
         for commit in list(self._waiting):
             # A pull request is a task only where none of its commits is.
@@ -41,16 +53,27 @@ class Schedule:
                 return commit
         return None
 
-    def next_alone(self) -> tuple[Commit, DroppedError] | None:
-        """A commit that failed beside others, with that failure. Ask only while nothing runs."""
-        return self._alone.pop(0) if self._alone else None
-
     def try_alone(self, commit: Commit, failure: DroppedError) -> None:
         self._alone.append((commit, failure))
 
-    def finish(self, commit: Commit, *, kept: bool) -> None:
+    def take_failed(self) -> list[tuple[Commit, DroppedError]]:
+        """The commits that failed beside others, each with that failure. Ask only while nothing runs."""
+        failed, self._alone = self._alone, []
+        return failed
+
+    def keep(self, commit: Commit) -> None:
+        self._close(commit)
+        self.kept += 1
+        self._have.add(commit.id)
+        self._failed_in_a_row = 0
+
+    def drop(self, commit: Commit, reason: Reason) -> None:
+        self._close(commit)
+        if reason in (Reason.FAILS_AFTER, Reason.CANNOT_RUN):
+            self._failed_in_a_row += 1
+        elif reason == Reason.PASSES_BEFORE:
+            self._failed_in_a_row = 0
+
+    def _close(self, commit: Commit) -> None:
         self._open.remove(commit.id)
         self._started -= 1
-        if kept:
-            self.kept += 1
-            self._have.add(commit.id)

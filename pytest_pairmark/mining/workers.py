@@ -1,6 +1,7 @@
 """Mining commits side by side."""
 
 import threading
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
@@ -24,17 +25,16 @@ class Workers:
     progress: Progress
     kept: list[Kept] = field(default_factory=list)
     dropped: list[Commit] = field(default_factory=list)
+    load_errors: Counter[str] = field(default_factory=Counter)  # of the dropped commits
 
     def run(self) -> None:
         """Mine until the limit is reached or no commit is left."""
         with ThreadPoolExecutor(len(self.miners)) as threads:
             try:
                 self._side_by_side(threads)
-                while alone := self.schedule.next_alone():
-                    commit, failure = alone
-                    self._settle(
-                        commit, threads.submit(self._mine, self.miners[0], commit, failure), alone=True
-                    )
+                while failed := self.schedule.take_failed():
+                    for commit, failure in failed:
+                        self._alone(threads, commit, failure)
                     self._side_by_side(threads)
             except BaseException:
                 self.halt.set()
@@ -60,6 +60,16 @@ class Workers:
                 idle.append(miner)
                 self._settle(finished, future, alone=future not in accompanied)
 
+    def _alone(self, threads: ThreadPoolExecutor, commit: Commit, failure: DroppedError) -> None:
+        if self._is_certain(failure):
+            self._drop(commit, failure)
+        else:
+            self._settle(commit, threads.submit(self._mine, self.miners[0], commit, failure), alone=True)
+
+    def _is_certain(self, failure: DroppedError) -> bool:
+        """Whether other commits' tests cannot be the cause. A load error that was met alone is not theirs."""
+        return not failure.may_be_interference or failure.load_error in self.load_errors
+
     def _mine(self, miner: Miner, commit: Commit, earlier: DroppedError | None = None) -> Kept:
         try:
             return miner.mine(commit, partial(self.progress.phase, commit), earlier)
@@ -70,15 +80,20 @@ class Workers:
         try:
             kept = future.result()
         except DroppedError as failure:
-            if failure.may_be_interference and not alone:
+            if alone or self._is_certain(failure):
+                self._drop(commit, failure)
+            else:
                 self.schedule.try_alone(commit, failure)
-                return
-            self.schedule.finish(commit, kept=False)
-            self.drops.add(commit.id, commit.subject, failure)
-            self.dropped.append(commit)
-            self.progress.finished(commit, f"dropped: {failure}", kept=False, left=self.schedule.left)
         else:
-            self.schedule.finish(commit, kept=True)
+            self.schedule.keep(commit)
             self.kept.append(kept)
             remarks = [f"kept as {kept.file_name}", *(f"review it: {why}" for why in kept.doubts)]
             self.progress.finished(commit, "; ".join(remarks), kept=True, left=self.schedule.left)
+
+    def _drop(self, commit: Commit, failure: DroppedError) -> None:
+        self.schedule.drop(commit, failure.reason)
+        self.drops.add(commit.id, commit.subject, failure)
+        self.dropped.append(commit)
+        if failure.load_error:
+            self.load_errors[failure.load_error] += 1
+        self.progress.finished(commit, f"dropped: {failure}", kept=False, left=self.schedule.left)

@@ -195,3 +195,23 @@ def test_a_script_that_also_lints_gives_way_to_its_runner_and_the_projects_tests
     assert "- knows the one true answer\n" in task["prompt"]
     assert repo.pairmark("validate", "--runs=1").ret == 0
     assert subprocess.run(["npm", "test"], capture_output=True).returncode == 0
+
+
+@pytest.mark.thorough
+def test_commits_that_need_an_old_dependency_end_the_search_and_it_is_named(repo):
+    few = "from pytest_pairmark.mining import schedule\nschedule.MOST_FAILURES_IN_A_ROW = 3\n"
+    repo.commit({"races/conftest.py": f"{few}schedule._MOST_TO_TRY_ALONE = 2", "calc.py": "import gone"})
+    count = "import os\nprint(file=open(os.environ['OUTSIDE'] + '/runs', 'a'))\n"
+    for number in range(8):
+        test = f"{count}import calc, v{number}\ndef test_it(): pass"
+        repo.commit({f"v{number}.py": "", f"test_{number}.py": test})
+    repo.commit({"calc.py": ""})
+    result = repo.pairmark("mine", "-n2")
+    result.stdout.fnmatch_lines(
+        ["The tests of * commits do not load: ModuleNotFoundError: No module named 'gone'", "Stopped, as *"]
+    )
+    dropped = len(repo.read("races/mined/_dropped.txt").splitlines()) - 1
+    assert 3 <= dropped < 8
+    assert len(repo.note("runs")) == 1 + 2 * dropped + 1  # HEAD's, each side's, and one commit's alone
+    repo.pairmark("mine", "-n2").stdout.fnmatch_lines([f"*{dropped} dropped before*"])
+    assert len(repo.read("races/mined/_dropped.txt").splitlines()) - 1 > dropped

@@ -1,0 +1,48 @@
+"""Which commit is mined next."""
+
+from pathlib import Path
+
+from pytest_pairmark.mining.commits import Commit
+from pytest_pairmark.mining.drops import DroppedError, Reason
+from pytest_pairmark.mining.schedule import MOST_FAILURES_IN_A_ROW, Schedule
+
+
+def schedule_of(count, wanted=None):
+    return Schedule([Commit(Path(), str(number), "", {}, {}) for number in range(count)], [], wanted)
+
+
+def fail(schedule, count):
+    for _ in range(count):
+        schedule.drop(schedule.next(), Reason.FAILS_AFTER)
+
+
+def test_no_more_commits_start_than_the_limit_has_room_for():
+    schedule = schedule_of(5, wanted=2)
+    first, _ = schedule.next(), schedule.next()
+    assert schedule.next() is None
+    schedule.drop(first, Reason.PASSES_BEFORE)
+    assert schedule.next().id == "2"
+
+
+def test_it_gives_up_only_after_failures_with_no_working_commit_between():
+    schedule = schedule_of(1000)
+    fail(schedule, MOST_FAILURES_IN_A_ROW - 1)
+    schedule.keep(schedule.next())
+    fail(schedule, MOST_FAILURES_IN_A_ROW - 1)
+    schedule.drop(schedule.next(), Reason.PASSES_BEFORE)
+    fail(schedule, MOST_FAILURES_IN_A_ROW)
+    assert (schedule.has_given_up, schedule.next()) == (True, None)
+
+
+def test_it_has_not_given_up_where_no_commit_is_left():
+    schedule = schedule_of(MOST_FAILURES_IN_A_ROW)
+    fail(schedule, MOST_FAILURES_IN_A_ROW)
+    assert not schedule.has_given_up
+
+
+def test_commits_to_try_alone_do_not_wait_for_the_end_of_the_history():
+    schedule = schedule_of(1000)
+    while commit := schedule.next():
+        schedule.try_alone(commit, DroppedError(Reason.FLAKY))
+    assert len(schedule.take_failed()) == 10
+    assert schedule.next().id == "10"
