@@ -15,6 +15,7 @@ from .shell import is_assignment
 
 _USUAL_COMMANDS = "; ".join(runner.usual_command for runner in RUNNERS if runner.usual_command)
 _WORKSPACE_TEST = re.compile(r"\b(npm|pnpm|yarn|bun|turbo|lerna|nx)\b.* test\b")
+_LONGEST_NAME = 300
 
 
 def select_tests(
@@ -106,11 +107,16 @@ def _run(call: Call, files: list[str], ids: list[str], read: Read, quick: bool) 
     names = {}
     for file in files:
         own = [id.removeprefix(f"{file}::") for id in ids if id.startswith(f"{file}::")]
-        names[posixpath.relpath(file, folder)] = own
+        names[posixpath.relpath(file, folder)] = own if all(map(_suits_a_command, own)) else []
     selection = Selection(
         list(names), names, lambda path: read(posixpath.normpath(f"{folder}/{path}")), quick
     )
     return " ".join([*_launcher(call), call.runner.select(call.words, selection)])
+
+
+def _suits_a_command(name: str) -> bool:
+    """A title that is made from a test's input can be of any length, and hold a NUL or half a character."""
+    return name.isprintable() and len(name) <= _LONGEST_NAME
 
 
 def _launcher(call: Call) -> list[str]:

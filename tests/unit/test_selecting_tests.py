@@ -37,6 +37,14 @@ def test_a_runner_keeps_its_options_and_loses_its_paths(command, test, selected)
     assert select(command, [test.partition("::")[0]], ids=[test]) == selected
 
 
+@pytest.mark.parametrize("title", ["a\0b", "half \ud800", "two\nlines", "long" * 50_000], ids=range(4))
+@pytest.mark.parametrize("runner", ["vitest", "jest", "mocha"])
+def test_a_title_that_no_command_line_can_hold_selects_its_whole_file(runner, title):
+    whole_file = select(runner, ["t/a.js"])
+    assert select(runner, ["t/a.js"], ids=["t/a.js::plain"]) != whole_file
+    assert select(runner, ["t/a.js"], ids=["t/a.js::plain", f"t/a.js::{title}"]) == whole_file
+
+
 @pytest.mark.parametrize(
     ("scripts", "selected"),
     [
