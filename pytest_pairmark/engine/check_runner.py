@@ -29,6 +29,10 @@ class CheckTree:
     steps: list[CheckResult] = field(default_factory=list)  # the installs and the setup
     withheld: list[str] = field(default_factory=list)  # what a seal has refused in it
 
+    @property
+    def has_installed(self) -> bool:
+        return any(step.name == "install" for step in self.steps)
+
 
 @dataclass(frozen=True)
 class CheckRunner:
@@ -50,7 +54,7 @@ class CheckRunner:
             overlay.before_setup(workspace.path)
         self._make_workdir(workspace)
         for overlay in overlays:
-            if isinstance(overlay, PatchOverlay):
+            if isinstance(overlay, PatchOverlay) and overlay.installs:
                 with installing(overlay.patch, workspace, overlay.left_out) as installs:
                     for install in installs:
                         ready.steps.append(self._install(ready, install))

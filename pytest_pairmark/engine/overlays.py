@@ -26,6 +26,7 @@ class PatchOverlay:
 
     patch: Patch
     left_out: Collection[str] = ()
+    installs: bool = True  # whether the dependencies that it declares are installed
 
     def before_setup(self, top: Path) -> None:
         self.patch.lay(top, self._paths() - self.patch.start.touched)

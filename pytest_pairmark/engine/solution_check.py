@@ -21,7 +21,7 @@ from ..workspace.pool import NAMES
 from ..workspace.scratch import scratch_folder
 from .base_checks import BaseChecks
 from .carry_hint import carry_hint
-from .check_runner import CheckRunner
+from .check_runner import CheckRunner, CheckTree
 from .overlays import FilesOverlay, PatchOverlay
 
 _QUOTED_LOG = 160
@@ -39,6 +39,10 @@ class _Outcome:
     before: CheckResult
     after: CheckResult
 
+    @property
+    def is_fixed(self) -> bool:
+        return self.after.passed and not self.before.passed
+
 
 def is_checked_with_solution(task: Task) -> bool:
     """Checks that a person has listed for a task of their own are taken as they are."""
@@ -54,28 +58,13 @@ def check_solution(task: Task, base: BaseChecks, checker: CheckRunner) -> BaseCh
             raise UnfitTaskError("the checks pass on the base, so none can show a solution")
         return base  # a task for the judges alone
 
-    kept, notes = [], []
     with solution_patch(task, checker) as patch:
-        results = _run(task, patch, base.checks, base.results, checker, folder=SOLUTION)
-        for check, before, after in zip(base.checks, base.results, results, strict=True):
-            outcome = _Outcome(check, before, after)
-            if after.passed or after.excused:
-                kept.append(outcome)
-            elif _is_dispensable(task, outcome, checker):
-                notes.append(f"Check `{check.name}` is left out, as it fails with the solution.")
-            else:
-                outcome = _with_tests_excused(task, patch, outcome, checker)
-                kept.append(outcome)
-                notes.append(_excuse_note(outcome.before.excused_tests))
-
-    if not any(outcome.after.passed and not outcome.before.passed for outcome in kept):
-        _refuse("it makes no failing test pass", red_checks(results), task, checker)
-    return base.but(
-        checks=[outcome.check for outcome in kept],
-        stored=[outcome.before for outcome in kept],
-        cases=[outcome.before.cases for outcome in kept],
-        notes=[*base.notes, *notes],
-    )
+        ready = _lay(task, PatchOverlay(patch), checker, folder=SOLUTION)
+        results = checker.run(ready, base.checks, base.results)
+        base = _without_what_fails(task, patch, base, results, checker)
+        if task.mined and ready.has_installed:
+            base = _without_what_the_install_fixes(task, patch, base, checker)
+    return base
 
 
 @contextmanager
@@ -86,17 +75,58 @@ def solution_patch(task: Task, checker: CheckRunner) -> Iterator[Patch]:
         yield Patch.stored(checker.trees.template, scratch, task.copy_of(task.solution))
 
 
-def _run(
-    task: Task,
-    patch: Patch,
-    checks: Sequence[Check],
-    on_base: Sequence[CheckResult],
-    checker: CheckRunner,
-    folder: str,
-) -> list[CheckResult]:
+def _without_what_fails(
+    task: Task, patch: Patch, base: BaseChecks, with_solution: Sequence[CheckResult], checker: CheckRunner
+) -> BaseChecks:
+    kept, notes = [], []
+    for check, before, after in zip(base.checks, base.results, with_solution, strict=True):
+        outcome = _Outcome(check, before, after)
+        if after.passed or after.excused:
+            kept.append(outcome)
+        elif _is_dispensable(task, outcome, checker):
+            notes.append(f"Check `{check.name}` is left out, as it fails with the solution.")
+        else:
+            outcome = _with_tests_excused(task, patch, outcome, checker)
+            kept.append(outcome)
+            notes.append(_excuse_note(outcome.before.excused_tests, "failed even with the solution"))
+
+    if not any(outcome.is_fixed for outcome in kept):
+        _refuse("it makes no failing test pass", red_checks(with_solution), task, checker)
+    return _narrowed(base, kept, notes)
+
+
+def _without_what_the_install_fixes(
+    task: Task, patch: Patch, base: BaseChecks, checker: CheckRunner
+) -> BaseChecks:
+    """The solution's install brings back the packages of its time. A patch that declares none has today's."""
+    ready = _lay(task, PatchOverlay(patch, installs=False), checker, folder=f"{SOLUTION}/no-install")
+    results = checker.run(ready, base.checks, base.results)
+    outcomes, excused = [], set()
+    for check, before, after in zip(base.checks, base.results, results, strict=True):
+        failing = _failing(after) - _passing(before)
+        outcomes.append(_Outcome(check, excuse(before, failing), excuse(after, failing)))
+        excused |= failing
+
+    is_solved_without_install = any(outcome.is_fixed for outcome in outcomes)
+    if not excused or not is_solved_without_install:
+        return base
+    note = _excuse_note(sorted(excused), "passed only with the packages that the solution installs")
+    return _narrowed(base, outcomes, [note])
+
+
+def _narrowed(base: BaseChecks, outcomes: Sequence[_Outcome], notes: Sequence[str]) -> BaseChecks:
+    return base.but(
+        checks=[outcome.check for outcome in outcomes],
+        stored=[outcome.before for outcome in outcomes],
+        cases=[outcome.before.cases for outcome in outcomes],
+        notes=[*base.notes, *notes],
+    )
+
+
+def _lay(task: Task, solution: PatchOverlay, checker: CheckRunner, folder: str) -> CheckTree:
     (workspace,) = checker.trees.fresh(NAMES[:1])
-    overlays = (PatchOverlay(patch), FilesOverlay(task.hidden_files()))
-    return checker.run(checker.lay(workspace, overlays, folder=folder, agent=SOLUTION), checks, on_base)
+    overlays = (solution, FilesOverlay(task.hidden_files()))
+    return checker.lay(workspace, overlays, folder=folder, agent=SOLUTION)
 
 
 def _is_dispensable(task: Task, outcome: _Outcome, checker: CheckRunner) -> bool:
@@ -112,10 +142,11 @@ def _with_tests_excused(task: Task, patch: Patch, outcome: _Outcome, checker: Ch
     """The outcome without the tests that fail with the solution. Raise if the check fails all the same."""
     check, before, after = outcome.check, outcome.before, outcome.after
     failing = _failing(after)
-    passed_before = {case.id for case in before.cases or () if case.status == "passed"}
+    passed_before = _passing(before)
     if failing & passed_before:
         # One more run tells a flaky test, which is excused, from one that the solution breaks.
-        (again,) = _run(task, patch, [check], [before], checker, folder=f"{SOLUTION}/again")
+        ready = _lay(task, PatchOverlay(patch), checker, folder=f"{SOLUTION}/again")
+        (again,) = checker.run(ready, [check], [before])
         if broken := failing & passed_before & _failing(again):
             _refuse(f"it breaks {some(sorted(broken), 3)}", [], task, checker)
         failing |= _failing(again)
@@ -129,8 +160,12 @@ def _failing(result: CheckResult) -> set[str]:
     return {case.id for case in result.cases or () if case.red}
 
 
-def _excuse_note(ids: list[str]) -> str:
-    return f"Excused {plural(len(ids), 'test')} that failed even with the solution: {some(ids, 3)}."
+def _passing(result: CheckResult) -> set[str]:
+    return {case.id for case in result.cases or () if case.status == "passed"}
+
+
+def _excuse_note(ids: list[str], why: str) -> str:
+    return f"Excused {plural(len(ids), 'test')} that {why}: {some(ids, 3)}."
 
 
 def _refuse(why: str, failed: Sequence[CheckResult], task: Task, checker: CheckRunner) -> NoReturn:

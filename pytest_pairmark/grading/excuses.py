@@ -21,7 +21,7 @@ def excuse(result: CheckResult, ids: Collection[str]) -> CheckResult:
     excused = set(ids)
     counted = [case for case in result.cases if case.id not in excused]
     failing = [case.id for case in result.cases if case.red]
-    result = with_cases(result, counted, None).but(excused_tests=sorted(excused))
+    result = with_cases(result, counted, None).but(excused_tests=sorted({*result.excused_tests, *ids}))
     ran_to_the_end = result.status == "failed" and not result.results_problem
     if ran_to_the_end and failing and excused.issuperset(failing):
         note = f"only {plural(len(failing), 'excused test')} failed: {some(failing, 3)}"

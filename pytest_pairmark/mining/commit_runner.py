@@ -131,7 +131,8 @@ class CommitRunner:
         """`mutated` files replace those of the solution or of the hidden tests."""
         assert self._solution
         self._unused_base = None
-        overlays = (PatchOverlay(self._solution), FilesOverlay(self._hidden))
+        # An install would bring back the packages of the commit's time, which the base does not get.
+        overlays = (PatchOverlay(self._solution, installs=False), FilesOverlay(self._hidden))
         ready = self._lay([*overlays, _MutationOverlay(mutated, self._hidden)], agent=SOLUTION)
         return TestRun(self._checker.run(ready, checks))
 

@@ -21,6 +21,7 @@ from .needs import find_needs
 from .pace import Pace
 from .prompt import Prompt, prompt_for, said_by
 from .proof import fail_again, pass_again, passes_when_mutated, prove, refuse_same_failure
+from .removed_packages import refuse_removed_package
 from .scripts import bare_checks
 from .task_folder import TaskFolder, write_materials
 
@@ -76,6 +77,7 @@ class Miner:
                 phase("tests alone")
                 refuse_same_failure(runner, selection, earlier)
             proof = prove(runner, selection, self.pace, phase)
+            refuse_removed_package(commit, proof.before)
             phase("tests again")
             for _ in range(self.runs_on_base - 1):
                 fail_again(runner, proof)

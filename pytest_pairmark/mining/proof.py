@@ -18,6 +18,7 @@ _MOST_IDS = 40  # beyond this, a command that names them is no quicker than thei
 @dataclass(frozen=True)
 class Proof:
     selection: Selection  # the tests that ran
+    before: TestRun  # on the base
     after: TestRun  # with the solution
     fixed: list[Case]  # failed on the base, and pass with the solution. Empty without per-test results
 
@@ -57,7 +58,7 @@ def prove(runner: CommitRunner, selection: Selection, pace: Pace, phase: Callabl
         raise DroppedError(Reason.FAILS_AFTER, why, after.failing, after.load_error)
     if not fixed and after.cases and before.cases:
         raise DroppedError(Reason.FAILS_AFTER, "it only skips or removes the tests that failed")
-    return Proof(selection, after, fixed)
+    return Proof(selection, before, after, fixed)
 
 
 def refuse_same_failure(runner: CommitRunner, selection: Selection, earlier: DroppedError) -> None:

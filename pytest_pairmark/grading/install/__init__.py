@@ -18,7 +18,7 @@ from .plan import Install
 from .pyproject import project_installs
 from .requirements import REQUIREMENTS_FILE, requirements_installs
 
-__all__ = ["Install", "installing", "with_dependencies_kept"]
+__all__ = ["Install", "installing", "is_declaration", "with_dependencies_kept"]
 
 # What a package manager reads, apart from package.json.
 _DECLARATIONS = re.compile(
@@ -36,7 +36,7 @@ def installing(patch: Patch, workspace: Workspace, left_out: Iterable[str] = ())
     """
     top = workspace.path
     not_laid = patch.start.touched.union(left_out)
-    paths = [path for path in not_laid.intersection(patch.paths) if _is_declaration(path)]
+    paths = [path for path in not_laid.intersection(patch.paths) if _is_laid_for_install(path)]
     earlier = {path: (top / path).read_bytes() for path in paths if (top / path).is_file()}
     patch.lay(top, paths)
     yield _installs(patch, top, process.environment(workspace.environment))
@@ -56,5 +56,10 @@ def _installs(patch: Patch, top: Path, env: Mapping[str, str]) -> list[Install]:
     return list(dict.fromkeys([*node_installs(patch, top), *python]))
 
 
-def _is_declaration(path: str) -> bool:
+def is_declaration(path: str) -> bool:
+    """Whether a package manager reads this file."""
+    return name_of(path) == "package.json" or _is_laid_for_install(path)
+
+
+def _is_laid_for_install(path: str) -> bool:
     return bool(_DECLARATIONS.fullmatch(name_of(path)) or REQUIREMENTS_FILE.search(path))
