@@ -36,7 +36,8 @@ _SHALLOW = (
 )
 _GIVEN_UP = (
     f"Stopped, as {MOST_FAILURES_IN_A_ROW} commits in a row failed with their own code. Older ones probably "
-    "need other dependencies than today's. Install those, or run this again to go on."
+    "need other dependencies than today's. Install those, or make the project's install command the `setup` "
+    "in races/_defaults.yaml. Or run this again to go on."
 )
 _SHOWN_LOAD_ERRORS = 3
 
