@@ -87,7 +87,10 @@ def _files(loader: Loader, paths: list[Path]) -> Iterator[Path]:
         inner = [folder for folder in loader.folders if path in folder.parents]
         files = [file for each in inner or [path] for file in loader.task_files(each)]
         if not files:
-            raise PairmarkError(f"{path} holds no task: a task's name ends in {' or '.join(TASK_SUFFIXES)}")
+            raise PairmarkError(
+                f"{path} holds no task: a task's name ends in {' or '.join(TASK_SUFFIXES)}, "
+                "and does not start with `_` or `.`. Name a task file or a folder of them"
+            )
         yield from files
 
 

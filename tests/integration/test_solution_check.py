@@ -49,6 +49,13 @@ def test_validate_shows_the_prompt_beside_what_fails_on_the_base(repo):
     result.stdout.fnmatch_lines(shown)
 
 
+def test_validate_says_why_the_defaults_file_is_no_task(repo):
+    repo.write({"races/_defaults.yaml": "agents: [claude, codex]\n"})
+    result = repo.pairmark("validate", "races/_defaults.yaml")
+    assert result.ret != 0
+    assert "does not start with `_`" in result.text
+
+
 @pytest.mark.thorough
 @pytest.mark.parametrize("has_solution", [False, True])
 def test_a_missing_ignored_file_is_named_by_doctor_validate_and_a_race(repo, has_solution):
