@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..errors import PairmarkError
 from ..grading import kinds
+from ..grading.cases import passing_ids
 from ..judging.written_tests import failing, written_by_patch
 from ..model import Case, Check, CheckResult, OwnTests, Task
 from ..runners import select_tests
@@ -102,7 +103,7 @@ def _written(on_own: Sequence[Case], patch: Patch, base: BaseChecks, on_base: "_
     """Those of the tests in the patch's files that it added or changed."""
     base_cases = [case for cases in base.cases for case in cases or ()]
     # A test whose code is as it was can still have been changed, through a helper or a table.
-    passed_before = {case.id for case in base_cases if case.status == "passed"}
+    passed_before = passing_ids(base_cases)
     turned_failing = passed_before & {case.id for case in on_base.cases if case.status == "failed"}
     written = []
     for file in patch.files:

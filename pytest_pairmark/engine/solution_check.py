@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from ..errors import PairmarkError
-from ..grading.cases import red_checks
+from ..grading.cases import passing_ids, red_checks
 from ..grading.excuses import excuse
 from ..model import Check, CheckResult, Task
 from ..runners import select_tests
@@ -103,7 +103,7 @@ def _without_what_the_install_fixes(
     results = checker.run(ready, base.checks, base.results)
     outcomes, excused = [], set()
     for check, before, after in zip(base.checks, base.results, results, strict=True):
-        failing = _failing(after) - _passing(before)
+        failing = _failing(after) - passing_ids(before.cases or ())
         outcomes.append(_Outcome(check, excuse(before, failing), excuse(after, failing)))
         excused |= failing
 
@@ -142,7 +142,7 @@ def _with_tests_excused(task: Task, patch: Patch, outcome: _Outcome, checker: Ch
     """The outcome without the tests that fail with the solution. Raise if the check fails all the same."""
     check, before, after = outcome.check, outcome.before, outcome.after
     failing = _failing(after)
-    passed_before = _passing(before)
+    passed_before = passing_ids(before.cases or ())
     if failing & passed_before:
         # One more run tells a flaky test, which is excused, from one that the solution breaks.
         ready = _lay(task, PatchOverlay(patch), checker, folder=f"{SOLUTION}/again")
@@ -158,10 +158,6 @@ def _with_tests_excused(task: Task, patch: Patch, outcome: _Outcome, checker: Ch
 
 def _failing(result: CheckResult) -> set[str]:
     return {case.id for case in result.cases or () if case.red}
-
-
-def _passing(result: CheckResult) -> set[str]:
-    return {case.id for case in result.cases or () if case.status == "passed"}
 
 
 def _excuse_note(ids: list[str], why: str) -> str:

@@ -13,6 +13,10 @@ def failing_cases(results: Iterable[CheckResult]) -> list[Case]:
     return [case for case in cases_of(results) if case.red]
 
 
+def passing_ids(cases: Iterable[Case]) -> frozenset[str]:
+    return frozenset(case.id for case in cases if case.status == "passed")
+
+
 def red_checks(results: Iterable[CheckResult]) -> list[CheckResult]:
     """Those that count against a patch."""
     return [result for result in results if not result.passed and not result.excused]

@@ -10,6 +10,7 @@ from ..engine.carry_hint import carry_hint
 from ..engine.check_runner import CheckRunner, CheckTree
 from ..engine.overlays import FilesOverlay, Overlay, PatchOverlay
 from ..errors import PairmarkError
+from ..grading.cases import passing_ids
 from ..model import Case, Check, CheckResult, Task
 from ..runners import select_tests
 from ..tasks.lineup import SOLUTION
@@ -54,7 +55,7 @@ class TestRun:
 
     @property
     def passing(self) -> frozenset[str]:
-        return frozenset(case.id for case in self.cases if case.status == "passed")
+        return passing_ids(self.cases)
 
 
 @dataclass(frozen=True)
