@@ -162,8 +162,10 @@ def _print_summary(workers: Workers, have: int, remembered: list[Commit], second
 
 
 def _print_next_steps(project: Project, out: Path, races: list[Path]) -> None:
-    command = ["pairmark", "run", os.path.relpath(out)]
-    if not folder_of(out, races):
-        command += ["-o", f"pairmark_dirs={shlex.quote(os.path.relpath(out, project.rootdir))}"]
     print(plain(f"See each prompt beside its tests: {shlex.join([*_REVIEW, os.path.relpath(out)])}"))
-    print(plain(f"Read the prompts, then race them: {shlex.join(command)}"))
+    if folder_of(out, races):
+        print("Then race them to learn which agent to use: pairmark compare claude codex")
+        return
+    setting = f"pairmark_dirs={shlex.quote(os.path.relpath(out, project.rootdir))}"
+    command = ["pairmark", "run", os.path.relpath(out), "-o", setting]
+    print(plain(f"Then race them: {shlex.join(command)}"))

@@ -11,6 +11,7 @@ from ..model import Case
 from ..text import one_line
 from .commits import ChangedFile, Commit
 from .declarations import Function, parse_python
+from .source_text import SourceText
 
 _HOLDS_TESTS = re.compile(r"\b(it|test|describe|suite)\b[.(]|\bdef test|\bfunc (Test|Example)|#\[\w*:*test")
 _BEFORE_A_TITLE = r"""\b(def|fn|func) |\b((it|test|specify)(\.\w+)*\(|(name|title|description):)\s*["'`]"""
@@ -71,12 +72,20 @@ def titles(commit: Commit, cases: Iterable[Case]) -> list[str]:
         elif file.path.endswith((".go", ".rs")):
             found.append(_in_words(own_name))
         else:
-            found.append(name)
+            found.append(_without_generated_groups(name, file.after))
     return list(dict.fromkeys(one_line(title, _TITLE_LENGTH) for title in found if title))
 
 
+def _without_generated_groups(name: str, source: str) -> str:
+    """A test's title below those of its groups that the file spells out."""
+    *groups, own_name = name.split(" > ")
+    written = [group for group in groups if group in source]
+    return " > ".join([*written, own_name])
+
+
 def _holds_tests(file: ChangedFile) -> bool:
-    return kinds.is_runnable_test(file.path) and _HOLDS_TESTS.search(file.after) is not None
+    """False for a table of cases that is only named like a test file, whatever its strings say."""
+    return kinds.is_runnable_test(file.path) and _HOLDS_TESTS.search(SourceText.of(file).code) is not None
 
 
 def _tests_that_mention(commit: Commit, support: Iterable[str]) -> list[str]:

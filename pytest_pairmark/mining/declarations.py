@@ -19,9 +19,12 @@ _PATTERNS = [
     rf"(?:\bexports\.|\bexport (?:const|let|var) )(?P<name>\w+)"
     rf"(?:\s*=\s*(?:async )?{_PARAMETERS}(?=[^\n]*=>))?",
     r"\b(?:class|interface|struct|enum|trait|type|pub const)\s+(?P<name>\w+)",
+    # After the line above, so that a class with a constructor ends up with its parameters.
+    rf"(?s)\bclass\s+(?P<name>\w+)(?:(?!\bclass\s).)*?\sconstructor{_PARAMETERS}",
     # A method: indented, and followed by its body.
     rf"(?m)^[ \t]+(?:(?:async|static|get|set|public) )*(?P<name>\w+){_PARAMETERS}(?::[^\n{{=]*)? ?\{{",
 ]
+_INNER_FUNCTION = re.compile(r"[ \t]+(?:async )?function\b")
 _PARSER = threading.Lock()  # neither `catch_warnings` nor the parser of Python 3.11 is safe in threads
 _NO_METHODS = frozenset({"catch", "constructor", "for", "function", "if", "switch", "while", "with"})
 
@@ -63,7 +66,8 @@ def parse_python(text: str) -> ast.Module | None:
 def _by_pattern(source: SourceText) -> Iterator[Declaration]:
     for pattern in _PATTERNS:
         for found in re.finditer(pattern, source.code):
-            if found["name"] in _NO_METHODS:
+            line_start = source.code.rfind("\n", 0, found.start("name")) + 1
+            if found["name"] in _NO_METHODS or _INNER_FUNCTION.match(source.code, line_start):
                 continue
             parameters = ""
             if found.groupdict().get("parameters"):

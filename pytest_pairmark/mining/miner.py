@@ -91,7 +91,7 @@ class Miner:
         behaviour = titles(commit, proof.fixed) if proof.fixed else None
         is_detected = task.checks is None and not self.hooks.is_custom("checks")
         checks = bare_checks(runner.checks, runner.read, task.workdir) if is_detected else None
-        return prompt_for(commit, description, needs, behaviour), checks
+        return prompt_for(commit, description, needs, behaviour, proof.failed_tests), checks
 
 
 def _refuse_too_large(commit: Commit) -> None:

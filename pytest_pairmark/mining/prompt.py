@@ -36,10 +36,13 @@ class Prompt:
     doubts: list[str]  # why a person should read it first
 
 
-def prompt_for(commit: Commit, description: str, needs: Needs, titles: Sequence[str] | None) -> Prompt:
+def prompt_for(
+    commit: Commit, description: str, needs: Needs, titles: Sequence[str] | None, failed_tests: int = 0
+) -> Prompt:
     """`description` is the commit's message, or an agent's draft.
 
     `titles` are those of the tests that the solution makes pass; None without per-test results.
+    `failed_tests` counts those that failed on the base, with a title or without.
     """
     whole = _without_pointers(description, commit)
     text = _without_solution(whole, commit)
@@ -48,9 +51,11 @@ def prompt_for(commit: Commit, description: str, needs: Needs, titles: Sequence[
 
     behaviour = [_without_pointers(title, commit) for title in titles or ()]
     behaviour = [title for title in behaviour if " " in title and _without_solution(title, commit) == title]
-    if vague := _why_vague(text, behaviour, has_cases=titles is not None, has_facts=bool(needs.facts)):
-        doubts.append(vague)
-    if len(behaviour) > _MOST_TITLES:
+    untitled = failed_tests - len(behaviour)
+    vague = _why_vague(text, has_cases=titles is not None, has_facts=bool(needs.facts))
+    if vague and not _titles_suffice(behaviour, untitled):
+        doubts.append(f"{vague}, and the tests' titles do not say what must hold")
+    if max(len(behaviour), untitled) > _MOST_TITLES:
         doubts.append("the tests ask for more behaviour than the prompt lists")
     if not needs.complete:
         doubts.append("the tests need more new names and messages than the prompt lists")
@@ -74,18 +79,22 @@ def _listing(heading: str, items: Sequence[str]) -> str:
     return "\n- ".join([heading, *items]) if items else ""
 
 
-def _why_vague(text: str, behaviour: list[str], *, has_cases: bool, has_facts: bool) -> str | None:
-    """Why the message may not say what is wanted. None if it does, or if the titles of tests do."""
-    if any(len(title.split()) >= _FEWEST_WORDS for title in behaviour):
-        return None
+def _why_vague(text: str, *, has_cases: bool, has_facts: bool) -> str | None:
+    """Why the message may not say what is wanted. None if it does."""
     words = len(text.split())
     if words < _FEWEST_WORDS:
-        return "the prompt is too short to say what is wanted"
+        return "the message is too short to say what is wanted"
     if _SAYS_HOW.match(text):
-        return "the message says how the code changed, and no test's title says what must hold"
+        return "the message says how the code changed"
     if has_cases and words < _ENOUGH_WORDS and not (has_facts or _NAMES_CODE.search(text)):
-        return "the message is one short line, and no test's title says what must hold"
+        return "the message is one short line"
     return None
+
+
+def _titles_suffice(behaviour: list[str], untitled: int) -> bool:
+    """Whether they make up for a vague message: one is a sentence, and half of the failed tests have one."""
+    has_sentence = any(len(title.split()) >= _FEWEST_WORDS for title in behaviour)
+    return has_sentence and untitled <= len(behaviour)
 
 
 def _without_pointers(text: str, commit: Commit) -> str:

@@ -23,6 +23,12 @@ class Proof:
     fixed: list[Case]  # failed on the base, and pass with the solution. Empty without per-test results
 
     @property
+    def failed_tests(self) -> int:
+        """How many of the fixed tests ran on the base and failed. Parameters do not count."""
+        failing = self.before.failing
+        return len({case.function for case in self.fixed if case.id in failing})
+
+    @property
     def fixed_selection(self) -> Selection:
         """The least that runs all the fixed tests."""
         files = list(dict.fromkeys(case.file or "" for case in self.fixed))

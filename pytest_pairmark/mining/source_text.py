@@ -193,7 +193,7 @@ def _readable(content: str) -> str:
         is_repr = conversion.startswith("r") or found["conversion"] == "r"
         return f"<repr of {label}>" if is_repr else f"<{label}>"
 
-    unquoted = re.sub(r"""\\(["'`])""", r"\1", content.removesuffix("\r"))
+    unquoted = re.sub(r"""\\(["'`\\])""", r"\1", content.removesuffix("\r"))
     return _PLACEHOLDER.sub(shown, unquoted).replace("{{", "{").replace("}}", "}")
 
 

@@ -122,6 +122,47 @@ def test_javascript_templates_and_options_are_listed_as_readable_text(repo):
     ]
 
 
+def test_a_javascript_class_has_its_parameters_and_an_inner_function_is_not_listed(repo):
+    if not shutil.which("node"):
+        unless_missing("node is not installed")
+    code = r"""class Bare {}
+class Slip extends Error {
+  constructor(text, place) { super(`Stray \\ in ${text}`); }
+}
+exports.Slip = Slip;
+exports.split = (text) => {
+  function part() { return text; }
+  return { part: part() };
+};"""
+    test = r"""const assert = require('assert'), calc = require('./calc.js');
+    assert.equal(new calc.Slip('a', 1).message, 'Stray \\ in a');
+    assert.equal(calc.split('a').part, 'a');"""
+    before = {"calc.js": "exports.split = (text) => ({ part: 1 });"}
+    needs = needs_of(repo, before, {"calc.js": code, "calc.test.js": test}, ["node", "calc.test.js"])
+    assert needs.facts == ["`Slip(text, place)` in `calc.js`", r'the exact text "Stray \ in <text>"']
+
+
+def test_a_table_of_cases_that_is_named_like_a_test_selects_the_tests_that_read_it(repo):
+    before = {"a.spec.ts": "import { ROWS } from './cases.spec.js';\nit.each(ROWS)('%s', f);"}
+    after = {"cases.spec.ts": "// Keep it.\nexport const ROWS = ['/test.html', 'it(1)'];", "a.ts": "1"}
+    assert changed_tests(commit_of(repo, before, after)).files == ["a.spec.ts"]
+
+
+@pytest.mark.parametrize(
+    ("message", "failed_tests", "doubt"),
+    [
+        ("Rewrite and simplify the pager", 2, None),
+        ("Rewrite and simplify the pager", 3, "the message says how the code changed"),
+        ("Make page() stop at the end", 16, None),
+        ("Make page() stop at the end", 17, "the tests ask for more behaviour than the prompt lists"),
+    ],
+)
+def test_one_title_does_not_speak_for_many_failed_tests(repo, message, failed_tests, doubt):
+    commit = commit_of(repo, {"a.py": ""}, {"a.py": "1", "test_a.py": "def test(): pass"})
+    prompt = prompt_for(commit, message, Needs(), ["stops at the last page"], failed_tests)
+    assert [each.partition(",")[0] for each in prompt.doubts] == ([doubt] if doubt else [])
+
+
 def test_only_the_changed_python_tests_are_selected_unless_shared_code_changed(repo):
     old = "pytestmark = 1\nLIMIT = 7\ndef test_a(): pass\ndef test_d(): LIMIT\n"
     old += "class TestB:\n    def test_b(self): pass\n"
@@ -138,12 +179,13 @@ def test_the_titles_of_new_tests_say_what_a_vague_message_does_not(repo):
     tests = {
         "test_a.py": "def test_old(): 1\ndef test_pager_keeps_the_stream_open(): pass\n"
         'def test_b():\n    """The pager is closed once (#12). It calls `_close`."""\n',
-        "a.test.js": "it('stops at the last page', f);\nfor (const row of ['page 7']) it(row, f);",
+        "a.test.js": "describe('pager', () => describe.each([7])('of %i', () => {\n"
+        "it('stops at the last page', f);\nfor (const row of ['page 7']) it(row, f); }));",
     }
     commit = commit_of(repo, {"test_a.py": "def test_old(): 1\n"}, {"a.py": "1", **tests})
     names = {
         "test_a.py": ["test_old", "test_pager_keeps_the_stream_open[3]", "test_b"],
-        "a.test.js": ["pager > stops at the last page", "page 7"],
+        "a.test.js": ["pager > of 7 > stops at the last page", "page 7"],
     }
     cases = [Case(id=f"{file}::{name}", file=file, status="passed") for file in names for name in names[file]]
     prompt = prompt_for(commit, "Refactor pager stream handling", Needs(), titles(commit, cases))
