@@ -85,7 +85,10 @@ def _without_generated_groups(name: str, source: str) -> str:
 
 def _holds_tests(file: ChangedFile) -> bool:
     """False for a table of cases that is only named like a test file, whatever its strings say."""
-    return kinds.is_runnable_test(file.path) and _HOLDS_TESTS.search(SourceText.of(file).code) is not None
+    if not kinds.is_runnable_test(file.path):
+        return False
+    source = SourceText.of(file)
+    return any(source.is_code(found.start()) for found in _HOLDS_TESTS.finditer(file.after))
 
 
 def _tests_that_mention(commit: Commit, support: Iterable[str]) -> list[str]:

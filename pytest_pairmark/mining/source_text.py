@@ -76,6 +76,10 @@ class SourceText:
     def is_added(self, offset: int) -> bool:
         return bisect_right(self._line_starts, offset) in self.added_lines
 
+    def is_code(self, offset: int) -> bool:
+        """False within a string, a comment or a regular expression."""
+        return not any(token.whole.start <= offset < token.whole.end for token in self._tokens)
+
     @cached_property
     def code(self) -> str:
         """The text, of the same length, with all blanked out that cannot be a name.

@@ -144,7 +144,7 @@ exports.split = (text) => {
 
 def test_a_table_of_cases_that_is_named_like_a_test_selects_the_tests_that_read_it(repo):
     before = {"a.spec.ts": "import { ROWS } from './cases.spec.js';\nit.each(ROWS)('%s', f);"}
-    after = {"cases.spec.ts": "// Keep it.\nexport const ROWS = ['/test.html', 'it(1)'];", "a.ts": "1"}
+    after = {"cases.spec.ts": "// Keep it.\nexport const ROWS = ['/test.html', '{it(1)}'];", "a.ts": "1"}
     assert changed_tests(commit_of(repo, before, after)).files == ["a.spec.ts"]
 
 
