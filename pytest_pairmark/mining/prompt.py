@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from .commits import Commit
 from .needs import Needs
+from .source_text import SourceText
 
 _TRAILER = re.compile(
     r"(?i)\s*(([\w-]+-by|change-id|pr-url|refs?|cc|reviewed-on):.*|\(cherry picked from .*"
@@ -27,6 +28,7 @@ _NAMES_CODE = re.compile(r"`|\w\(|\w[_.]\w|[a-z][A-Z]|--\w")
 _TELLING_LENGTH = 12  # a shorter line of code, such as `return None`, gives nothing away
 _FEWEST_WORDS = 4
 _ENOUGH_WORDS = 9  # to stand without a name from the code or a test's title
+_MOST_LINES_A_WORD = 10  # of new code, for each word of the message
 _MOST_TITLES = 15
 
 
@@ -52,7 +54,9 @@ def prompt_for(
     behaviour = [_without_pointers(title, commit) for title in titles or ()]
     behaviour = [title for title in behaviour if " " in title and _without_solution(title, commit) == title]
     untitled = failed_tests - len(behaviour)
-    vague = _why_vague(text, has_cases=titles is not None, has_facts=bool(needs.facts))
+    vague = _why_vague(
+        text, _added_code_lines(commit), has_cases=titles is not None, has_facts=bool(needs.facts)
+    )
     if vague and not _titles_suffice(behaviour, untitled):
         doubts.append(f"{vague}, and the tests' titles do not say what must hold")
     if max(len(behaviour), untitled) > _MOST_TITLES:
@@ -79,7 +83,7 @@ def _listing(heading: str, items: Sequence[str]) -> str:
     return "\n- ".join([heading, *items]) if items else ""
 
 
-def _why_vague(text: str, *, has_cases: bool, has_facts: bool) -> str | None:
+def _why_vague(text: str, code_lines: int, *, has_cases: bool, has_facts: bool) -> str | None:
     """Why the message may not say what is wanted. None if it does."""
     words = len(text.split())
     if words < _FEWEST_WORDS:
@@ -88,7 +92,14 @@ def _why_vague(text: str, *, has_cases: bool, has_facts: bool) -> str | None:
         return "the message says how the code changed"
     if has_cases and words < _ENOUGH_WORDS and not (has_facts or _NAMES_CODE.search(text)):
         return "the message is one short line"
+    if has_cases and code_lines > words * _MOST_LINES_A_WORD:
+        return "the message is short for so much new code"
     return None
+
+
+def _added_code_lines(commit: Commit) -> int:
+    added = [SourceText.of(file).added_without_comments for file in commit.code_files]
+    return sum(bool(line.strip()) for text in added for line in text.split("\n"))
 
 
 def _titles_suffice(behaviour: list[str], untitled: int) -> bool:

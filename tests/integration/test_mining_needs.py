@@ -163,6 +163,13 @@ def test_one_title_does_not_speak_for_many_failed_tests(repo, message, failed_te
     assert [each.partition(",")[0] for each in prompt.doubts] == ([doubt] if doubt else [])
 
 
+@pytest.mark.parametrize(("line", "is_marked"), [("a = 1\n", True), ("# A remark.\n\n", False)])
+def test_one_line_does_not_describe_much_new_code(repo, line, is_marked):
+    commit = commit_of(repo, {"a.py": ""}, {"a.py": line * 61, "test_a.py": "def test(): pass"})
+    assert bool(prompt_for(commit, "Make page() stop at the end", Needs(), []).doubts) is is_marked
+    assert not prompt_for(commit, "Make page() stop at the end", Needs(), ["stops at the last page"]).doubts
+
+
 def test_only_the_changed_python_tests_are_selected_unless_shared_code_changed(repo):
     old = "pytestmark = 1\nLIMIT = 7\ndef test_a(): pass\ndef test_d(): LIMIT\n"
     old += "class TestB:\n    def test_b(self): pass\n"
