@@ -1,5 +1,6 @@
 """Write tasks from commits that change code and tests together. Spends no model tokens without --draft."""
 
+import gc
 import os
 import shlex
 import threading
@@ -40,6 +41,7 @@ _GIVEN_UP = (
     "in races/_defaults.yaml. Or run this again to go on."
 )
 _SHOWN_LOAD_ERRORS = 3
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # syntax trees are many objects, and a collection stops every worker
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -66,6 +68,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 def main(options: Namespace) -> int:
     project, started = Project.here(), time.monotonic()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     out, races = _folders(project, options.out)
     commits = candidates(project.top, options.since, [*races, out])
     print(f"{plural(len(commits), 'commit')} change code and tests together.", flush=True)

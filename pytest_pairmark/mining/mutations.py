@@ -235,7 +235,7 @@ def _of_other_names(change: _Change, apart_from: Collection[str]) -> Iterator[Mu
 
 def _keys(code: str) -> set[str]:
     """The names that are quoted, that are keys of an object or that are read from an object of options."""
-    uses = r"""["'](\w+)["']|(?:^|[{,])\s*(\w+)\??:\s|\b_?(?:opts|options|config|this)\??\.(\w+)"""
+    uses = r"""["'](\w+)["']|(?:^|[{,])[ \t]*(\w+)\??:\s|\b_?(?:opts|options|config|this)\??\.(\w+)"""
     return {"".join(groups) for groups in re.findall(uses, code, re.MULTILINE)}
 
 

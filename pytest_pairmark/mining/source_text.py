@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from .commits import ChangedFile
@@ -67,6 +67,7 @@ class SourceText:
     added_lines: frozenset[int] = frozenset()
 
     @staticmethod
+    @lru_cache(maxsize=64)  # several steps read the same files of a commit
     def of(file: ChangedFile) -> "SourceText":
         return SourceText(file.path, file.after, file.added_lines)
 
