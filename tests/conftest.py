@@ -19,8 +19,10 @@ _NOT_THE_USERS = (
 
 
 def pytest_configure():
-    # A shell starts a background job with Ctrl-C ignored, and the tests' children would inherit that.
+    # A background job starts with Ctrl-C ignored, and one under nohup with hang-ups ignored.
+    # The tests' children would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def pytest_runtest_setup(item):

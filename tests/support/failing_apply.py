@@ -49,8 +49,6 @@ def run(fault=None, step=None):
     child = os.fork()
     if child == 0:
         os.dup2(writing, 1), os.dup2(writing, 2)
-        signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
-        signal.signal(signal.SIGHUP, signal.SIG_DFL)  # and one under nohup to this
         steps = count()
 
         def hook(event, args):
