@@ -10,7 +10,7 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from sample import FIX, WRONG, answer, prefers, wait_until
+from sample import CALC, FIX, FIX_CALC, WRONG, answer, prefers, say, wait_until
 
 import pytest_pairmark
 from pytest_pairmark import AgentResult, Answer, Check, CheckResult, Flag, Verdict
@@ -209,3 +209,64 @@ def test_hooks_get_the_users_own_paths(repo):
     agent = {"command": FIX, "files": {"RULES.md": "_rules.md"}}
     race = repo.race({"a": agent}, hidden="_h", solution="_fix.diff")
     assert repo.stored(race.brief) == "races/_h races/_fix.diff races/_rules.md"
+
+
+# What comparing, reuse and sealing add to the tables at the top.
+COMPARISON_TYPES = {
+    "Agent": "version price",
+    "AgentResult": "cached_tokens cause notes",
+    "Attempt": "cached_tokens cost_estimated sealed withheld own_tests reused_from",
+    "CheckResult": "failures",
+    "Task": "seal network expose cross_tests",
+}
+COMPARISON_FLAGS = "csv seal reuse until-decided margin gate-cost"
+COMPARISON_COMMANDS = {
+    "compare": "--file --against --yes --dry-run -n -k -m --judges --max-cost --max-tokens --margin --seed "
+    "--seal --sandboxed --live --html --markdown --csv",
+    "standings": "--margin --json --html --csv",
+    "report": "--csv",
+    "mine": "-n --retry",
+    "validate": "-v",
+}
+
+
+@pytest.mark.parametrize("name", COMPARISON_TYPES)
+def test_a_public_type_has_its_fields_for_comparisons(name):
+    assert set(COMPARISON_TYPES[name].split()) <= set(getattr(pytest_pairmark, name).model_fields)
+
+
+def test_the_flags_and_ini_options_for_comparisons(pytester):
+    words = set(re.findall(r"[\w-]+", pytester.runpytest("--help").stdout.str()))
+    assert {f"--pairmark-{name}" for name in COMPARISON_FLAGS.split()} <= words
+    assert {f"pairmark_{name}".replace("-", "_") for name in COMPARISON_FLAGS.split()} <= words
+
+
+@pytest.mark.parametrize("command", COMPARISON_COMMANDS)
+def test_a_command_has_its_options_for_comparisons(repo, command):
+    page = repo.pairmark(command, "--help").stdout.str()
+    assert set(COMPARISON_COMMANDS[command].split()) <= set(re.findall(r"-[\w-]+", page))
+
+
+def test_the_documented_fields_of_tests_prices_and_the_decision(repo):
+    repo.commit(CALC)
+    figures = say({"context_tokens": 2_000_000, "cached_tokens": 1_000_000, "output_tokens": 100_000})
+    new_test = (
+        "printf 'import calc\\ndef test_new():\\n    assert calc.add(1, 1) == 2\\n' > tests/test_new.py"
+    )
+    good = {
+        "command": f'{FIX_CALC}; {new_test}; {figures} > "$PAIRMARK_RESULT"',
+        "price": {"input": 1, "cached": 0.5, "output": 10},
+    }
+    checks = {"test": f"{sys.executable} -m pytest"}
+    repo.race({"good": good, "bad": WRONG}, checks=checks, seal="false", cross_tests=True)
+    run = json.loads(repo.stored("run.json"))
+    good, bad = run["races"][0]["attempts"]
+    (failure,) = bad["checks"][0]["failures"]
+    assert (good["cached_tokens"], good["cost_usd"], good["cost_estimated"]) == (1_000_000, 2.5, True)
+    assert (good["sealed"], good["withheld"], good["reused_from"]) == (False, [], None)
+    assert (good["own_tests"]["count"], good["own_tests"]["red_on_base"]) == (1, 1)
+    assert good["own_tests"]["red_on"] == {"bad": ["tests/test_new.py::test_new"]}
+    assert (failure["id"], failure["file"]) == ("tests/test_calc.py::test_add", "tests/test_calc.py")
+    assert "assert" in failure["message"]
+    assert {"solve_difference", "solve_interval", "cost_ratio"} <= set(run["standings"]["pairs"][0])
+    assert {"state", "agent", "tasks", "margin", "dropped", "reason"} <= set(run["standings"]["decision"])

@@ -1,0 +1,3 @@
+prompt: Make the answer 1.
+checks:
+  test: grep -qx 1 answer

@@ -1,0 +1,3 @@
+prompt: Make the answer 2.
+checks:
+  test: grep -qx 2 answer

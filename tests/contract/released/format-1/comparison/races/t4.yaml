@@ -1,0 +1,3 @@
+prompt: Make the answer 4.
+checks:
+  test: grep -qx 4 answer

@@ -1,0 +1,3 @@
+prompt: Make the answer 5.
+checks:
+  test: grep -qx 5 answer
