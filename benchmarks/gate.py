@@ -8,15 +8,11 @@ import random
 import sys
 
 from pytest_pairmark.stats.exact import Change, decline_test
-from pytest_pairmark.stats.gate_plan import (
-    DIFFICULTY,
-    TASK_MODE_FAILURES,
-    exact_failures,
-    exact_suite_level,
-)
+from pytest_pairmark.stats.gate_plan import enough_attempts, exact_failures, exact_suite_level
 from pytest_pairmark.stats.statistics import ALPHA
 
 TASKS = (5, 10, 20, 50, 100, 200)
+DIFFICULTY = (0.6, 0.3)
 
 
 def failures_running(dice: random.Random, chance: float, limit: int) -> int:
@@ -27,10 +23,10 @@ def failures_running(dice: random.Random, chance: float, limit: int) -> int:
     return failures
 
 
-def fails(dice: random.Random, tasks: int, attempts: int, lost: float) -> tuple[bool, bool, bool]:
-    """Whether modes `exact`, `task` and `suite` fail a run of one attempt a task."""
-    exact_limit = exact_failures(attempts, tasks)
-    limit = max(exact_limit or 0, TASK_MODE_FAILURES)
+def fails(dice: random.Random, tasks: int, attempts: int, lost: float) -> tuple[bool, bool]:
+    """Whether modes `exact` and `suite` fail a run of one attempt a task."""
+    exact_limit = exact_failures(attempts, tasks, tasks)
+    limit = exact_limit or 1
     changes = []
     longest = 0  # the most failures running on a task that the baseline always solved
     for _ in range(tasks):
@@ -43,11 +39,7 @@ def fails(dice: random.Random, tasks: int, attempts: int, lost: float) -> tuple[
             longest = max(longest, failures)
     p_value = decline_test(changes)
     one_task_fails_exact = exact_limit is not None and longest >= exact_limit
-    return (
-        one_task_fails_exact or p_value < exact_suite_level([attempts] * tasks),
-        longest >= TASK_MODE_FAILURES or p_value < ALPHA,
-        p_value < ALPHA,
-    )
+    return one_task_fails_exact or p_value < exact_suite_level([attempts] * tasks, tasks), p_value < ALPHA
 
 
 def cell(runs: int, tasks: int, attempts: int, lost: float) -> str:
@@ -56,13 +48,21 @@ def cell(runs: int, tasks: int, attempts: int, lost: float) -> str:
     return " / ".join(f"{100 * sum(mode) / runs:.1f}" for mode in zip(*outcomes, strict=True))
 
 
+def row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
 def main(runs: int) -> None:
-    print("The percentage of runs that fail, as `exact` / `task` / `suite`.\n")
-    print(f"| baseline attempts | tasks lost | {' | '.join(map(str, TASKS))} |")
-    for attempts in (1, 3, 5):
+    print("The failures running that are a regression, with one agent.\n")
+    row("baseline attempts", *TASKS)
+    for attempts in (1, 3, 5, 10):
+        row(attempts, *(exact_failures(attempts, tasks, tasks) or "-" for tasks in TASKS))
+    print("\nThe percentage of runs that fail, as `exact` / `suite`.\n")
+    row("baseline attempts", "tasks lost", *TASKS)
+    for attempts in ("default", 1, 5):
         for lost in (0, 0.1, 0.3):
-            cells = [cell(runs, tasks, attempts, lost) for tasks in TASKS]
-            print(f"| {attempts} | {lost:.0%} | {' | '.join(cells)} |", flush=True)
+            saved = {tasks: enough_attempts(tasks) if attempts == "default" else attempts for tasks in TASKS}
+            row(attempts, f"{lost:.0%}", *(cell(runs, tasks, saved[tasks], lost) for tasks in TASKS))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ _VALUES = (
     ("seal", "{false,auto,true}", "confine agents, judges and checks to their trees"),
     ("margin", "SHARE", "how much less a cheaper agent may solve and still be the answer (default: 0.1)"),
     ("baseline", "PATH", "compare with this baseline, and fail on regressions"),
-    ("gate", "{task,suite,exact}", "how to compare with the baseline (default: task; exact is best)"),
+    ("gate", "{exact,suite}", "how to compare with the baseline (default: exact)"),
     ("gate-cost", "RATIO", "fail if cost is shown to have risen by more than this ratio"),
     ("max-cost", "USD", "start no race once agents and judges have cost this much"),
     ("max-tokens", "N", "start no race once agents and judges have used this many tokens"),

@@ -30,8 +30,8 @@ seal: auto
 # timeouts: {{agent: 20m, check: 10m, judge: 10m}}
 
 # To guard against regressions in CI, save a baseline once, and compare each later run with it:
-#   pairmark run --pairmark-repeat 5 --pairmark-save-baseline {folder}/_baseline.json
-#   pairmark run --pairmark-baseline {folder}/_baseline.json --pairmark-gate exact
+#   pairmark run --pairmark-save-baseline {folder}/_baseline.json
+#   pairmark run --pairmark-baseline {folder}/_baseline.json
 
 {checks}"""
 

@@ -23,14 +23,10 @@ class Admission:
         self.stored = stored
         self.budget = Budget(settings.max_cost, settings.max_tokens)
         self.until_decided = UntilDecided(planned, settings.margin) if settings.until_decided else None
-        self.gate_plan = None
-        if settings.baseline is not None:
-            lineups = [(each.race, each.agents) for each in planned]
-            self.gate_plan = GatePlan(settings.baseline, settings.gate, lineups, settings.gate_cost)
+        self.gate_plan = _gate_plan(planned, settings)
         self._spending_rules: list[StoppingRule] = [self.budget, Absences()]
         self._settings = settings
         self._writer = writer
-        self._ungated = _why_ungated(planned, settings)
 
     def refuse_bad_plan(self) -> None:
         """Raise PairmarkError for what the user should fix before anything is spent."""
@@ -96,9 +92,7 @@ class Admission:
     def _to_race(self, planned: PlannedRace, assignment: Assignment) -> Assignment:
         to_call = self.to_call(planned)
         no_spending = self._why_no_spending(planned, to_call)
-        refusal = self._ungated
-        if self.until_decided:
-            refusal = refusal or self.until_decided.refusal(planned, to_call)
+        refusal = self.until_decided.refusal(planned, to_call) if self.until_decided else None
         if to_call:
             refusal = refusal or no_spending
         if refusal:
@@ -147,19 +141,17 @@ class Admission:
         return [name for name in planned.uncosted if name in self.to_call(planned)]
 
 
-def _why_ungated(planned: Sequence[PlannedRace], settings: Settings) -> Refusal | None:
-    """Nothing is paid for when the comparison that it is for cannot take place."""
-    baseline = settings.baseline
-    if baseline is None or settings.save_baseline:
+def _gate_plan(planned: Sequence[PlannedRace], settings: Settings) -> GatePlan | None:
+    """A run that replaces its own baseline is held only to what that one can gate, which may be nothing."""
+    if settings.baseline is None:
         return None
-    for each in planned:
-        if baseline.matches(each.race.task, each.race.task_fingerprint).keys() & each.agents:
-            return None
-    message = (
-        "not started, because the baseline matches no task and agent of this run: "
-        "name the right file, or write it again with --pairmark-save-baseline"
-    )
-    return Refusal(outcome="error", message=message)
+    not_skipped = [each for each in planned if each.identity or each.problem]
+    lineups = [(each.race, each.agents) for each in not_skipped or planned]
+    plan = GatePlan(settings.baseline, settings.gate, lineups, settings.gate_cost)
+    if settings.save_baseline != settings.baseline_file or not plan.problem():
+        return plan
+    without_cost = GatePlan(settings.baseline, settings.gate, lineups)
+    return None if without_cost.problem() else without_cost
 
 
 def _refused(assignment: Assignment, refusal: Refusal) -> Assignment:

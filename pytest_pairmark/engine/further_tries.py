@@ -35,7 +35,7 @@ class FurtherTries:
             failures = min(regression_after[agent] for agent in regressed)
             raise AssertionError(
                 f"regression: {some(regressed)} solved this task in every baseline attempt, "
-                f"and now failed {'three times' if failures == 3 else plural(failures, 'time')}"
+                f"and now failed {plural(failures, 'time')}"
             )
 
     def _last_try(self, agent: Agent, failures: int) -> Attempt:

@@ -18,6 +18,7 @@ class Settings:
     parallel_checks: bool
     outputs: dict[str, Path]  # by flag: html, json, markdown, csv
     baseline: Baseline | None
+    baseline_file: Path | None
     save_baseline: Path | None
     gate: GateMode
     gate_cost: float | None

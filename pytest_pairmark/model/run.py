@@ -27,6 +27,7 @@ class Overrides(Record):
     agents: list[str] | None = None
     judges: list[str] | None = None
     repeat: int | None = None
+    repeat_for_gate: bool = False  # a task with no `repeat` is raced as often as a baseline needs
     sandboxed: bool = False
     seal: Seal | None = None
     variants: dict[str, FileVariant] = {}  # by their names in `agents`

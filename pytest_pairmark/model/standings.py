@@ -8,7 +8,7 @@ from .task import Kind
 
 CostUnit = Literal["usd", "tokens"]
 DecisionState = Literal["better", "cheaper", "undecided"]
-GateMode = Literal["task", "suite", "exact"]
+GateMode = Literal["exact", "suite"]
 
 
 class AgentStanding(Record):
@@ -122,31 +122,20 @@ class GateAgent(Record):
     baseline_date: date | None = None  # of its oldest result there
 
 
-class Regression(Record):
-    """An agent that solved a task in every baseline attempt, and now failed it in every try."""
-
-    task: str
-    agent: str
-    race: str  # the id of the race that failed for it
-    failures: int
-
-
 class Gate(Record):
-    mode: GateMode
+    mode: GateMode | Literal["task"]  # `task` is found only in stored runs
     outcome: Literal["passed", "failed", "error", "skipped"]  # failed whenever the gate failed anything
     message: str  # the headline, and then a line for each detail
     agents: list[GateAgent] = []
     new: list[str] = []
     missing: list[str] = []
     changed: list[str] = []
-    changed_keys: dict[str, list[str]] = {}  # by task, where the baseline tells
-    regressions: list[Regression] = []
     cost_limit: float | None = None
 
     @property
     def item_outcome(self) -> Literal["passed", "failed", "error", "skipped"]:
         """The outcome of the `[gate]` item. A regression fails its own race, and is not counted twice."""
-        if not self.regressions:
+        if self.outcome != "failed":
             return self.outcome
         too_dear = any(agent.cost and agent.cost.too_high for agent in self.agents)
         return "failed" if too_dear or any(agent.worse for agent in self.agents) else "passed"

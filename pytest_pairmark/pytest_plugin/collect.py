@@ -15,7 +15,8 @@ from ..engine.worker import Worker
 from ..errors import PairmarkError
 from ..model import Task
 from ..process import watcher
-from ..selection import folder_of, is_task
+from ..selection import ONE_OFF_FOLDER, folder_of, is_task
+from ..stats.gate_plan import enough_attempts
 from ..tasks.loader import Loader
 from ..text import plain
 from .item import NoFairRaceError, RaceItem
@@ -32,9 +33,10 @@ class Collector:
         self._wanted = wanted
         self._loader = Loader(folders, CLIS, worker.settings.overrides)
         self._files_by_name: dict[str, Path] = {}
+        self._repeat_for_gate: int | None = None
 
     def load(self, path: Path, hooks: Hooks) -> Task:
-        task = self._loader.load(path, hooks.roles())
+        task = self._loader.load(path, hooks.roles(), self._default_repeat(hooks))
         other = self._files_by_name.setdefault(task.name, path)
         if other != path:
             raise PairmarkError(
@@ -84,6 +86,20 @@ class Collector:
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:
         watcher.dismiss()
+
+    def _default_repeat(self, hooks: Hooks) -> int:
+        """Once, or as often as a baseline needs to gate all tasks together, whichever are saved now."""
+        if not self.worker.settings.overrides.repeat_for_gate:
+            return 1
+        if self._repeat_for_gate is None:
+            folders = [folder for folder in self._loader.folders if not folder.match(ONE_OFF_FOLDER)]
+            chances = 0
+            for file in (file for folder in folders for file in self._loader.task_files(folder)):
+                with suppress(PairmarkError, OSError):  # collecting that file reports it
+                    task = self._loader.load(file, hooks.roles())
+                    chances += len(task.agents) * task.repeat
+            self._repeat_for_gate = enough_attempts(chances)
+        return self._repeat_for_gate
 
     def _fix_inputs(self, races: list[RaceItem]) -> list[Task]:
         """Plan each race, once for all repeats of a task. Return the tasks that no mark skips."""

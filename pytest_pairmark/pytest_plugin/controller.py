@@ -19,14 +19,13 @@ from ..errors import PairmarkError
 from ..model import Gate, Outcome, Rate, Run
 from ..report.run_words import spend
 from ..selection import STANDALONE
-from ..stats import baseline
-from ..stats.gate import gate
 from ..stats.rate import rates
 from ..store import REPORT, Store
 from ..text import one_line, plain, plural
 from . import summary
 from .comparison import COMPARISON
 from .display import Display
+from .gating import announce_gate, gate_result, save_baseline
 from .header import header
 from .item import VERDICT
 from .publish import Publisher
@@ -111,7 +110,7 @@ class Controller:
             self._ask_to_go_on(notices)
             lines = []
         else:
-            gate_lines = admission.gate_plan.header() if admission.gate_plan else []
+            gate_lines = announce_gate(self._config, self._settings, admission.gate_plan)
             planned = header(forecast(admission), self._settings, self._writer.run.id)
             lines = [f"pairmark: {line}" for line in (*planned, *gate_lines, *notices)]
         if self._settings.live:
@@ -193,12 +192,9 @@ class Controller:
     # After the races.
 
     def _judge_the_batch(self, session: pytest.Session) -> None:
-        settings = self._settings
         races = list(self._writer.races.values())
         self._rates = rates(races)
-        if settings.baseline is not None:
-            plan = self.coordinator.admission.gate_plan
-            self._gate = gate(settings.baseline, races, settings.gate, settings.gate_cost, plan)
+        self._gate = gate_result(self._settings, self.coordinator.admission, races)
         report_batch(session, races, self._rates, self._gate)
 
     @pytest.hookimpl(trylast=True)
@@ -228,9 +224,7 @@ class Controller:
         if not self._completed:
             self._remarks.append("baseline: not saved, because the run was cut short")
             return
-        old = baseline.load(path) if path.exists() else None
-        baseline.save(baseline.updated(old, run.races), path)
-        self._remarks += filter(None, [f"baseline: {path}", baseline.thin_warning(run.races)])
+        self._remarks += save_baseline(self._config, self._settings, path, run.races)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         run = self._run

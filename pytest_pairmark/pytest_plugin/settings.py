@@ -42,16 +42,21 @@ def read_settings(config: pytest.Config, store: Store) -> Settings:
     margin = options.value("margin", parse_margin, "a share from 0 to under 1, such as 0.1 or 10%")
     if margin is None:
         margin = earlier.margin if earlier else DEFAULT_MARGIN
+    gate = options.value("gate", _gate_mode, "exact or suite") or "exact"
+    overrides = _overrides(options, earlier)
+    if save_baseline and gate == "exact" and not earlier:
+        overrides = overrides.but(repeat_for_gate=True)
     settings = Settings(
         seed=seed,
-        overrides=_overrides(options, earlier),
+        overrides=overrides,
         keep=options.switch("keep"),
         live=options.switch("live"),
         parallel_checks=options.switch("parallel-checks"),
         outputs=outputs,
         baseline=load(baseline) if baseline else None,
+        baseline_file=baseline,
         save_baseline=save_baseline,
-        gate=options.value("gate", _GATE_MODES.__getitem__, "task, suite or exact") or "task",
+        gate=gate,
         gate_cost=options.value("gate-cost", _ratio, "a ratio of new cost to old, such as 1.5"),
         max_cost=options.value("max-cost", _dollars, "an amount in US dollars, such as 20"),
         max_tokens=options.value("max-tokens", _tokens, "a whole number, such as 5000000"),
@@ -195,6 +200,15 @@ def _repeat(text: str) -> int:
 def _seal(text: str) -> Seal:
     modes: dict[str, Seal] = {mode: mode for mode in get_args(Seal)}
     return modes[seal_mode(text)]
+
+
+def _gate_mode(text: str) -> GateMode:
+    if text == "task":
+        raise PairmarkError(
+            "the gate's mode `task` is gone: take out --pairmark-gate or pairmark_gate to get `exact`, "
+            "and save the baseline again with --pairmark-save-baseline"
+        )
+    return _GATE_MODES[text]
 
 
 def _ratio(text: str) -> float:

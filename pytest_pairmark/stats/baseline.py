@@ -12,12 +12,11 @@ from pydantic import Field, ValidationError, model_validator
 from ..errors import PairmarkError
 from ..model import Attempt, Race, Record
 from ..store import write_whole
-from ..text import one_line, plural, some
+from ..text import one_line
 from .counted import counted_attempts
 from .matchup import MOST_COST, Score
 
 _FORMAT = 1
-_ENOUGH_ATTEMPTS = 3
 _MOST_ATTEMPTS = 10_000  # far above any `repeat`; the exact test would never end on a mistyped count
 
 
@@ -137,22 +136,6 @@ def _merged(stored: TaskResults, fresh: TaskResults) -> TaskResults:
         if not (old and same_tally and old.but(date=new.date) == new):
             details[agent] = new
     return fresh.but(agents=stored.agents | fresh.agents, details=details)
-
-
-def thin_warning(races: Sequence[Race]) -> str | None:
-    """A warning if a baseline of these races has too few attempts to gate single tasks."""
-    thin = [
-        name
-        for name, task in results(races).items()
-        if any(tally.attempts < _ENOUGH_ATTEMPTS for tally in task.agents.values())
-    ]
-    if not thin:
-        return None
-    return (
-        f"warning: the baseline has fewer than three attempts for {plural(len(thin), 'task')} "
-        f"({some(map(one_line, thin), 3)}), so the gate's mode `task` will raise false alarms: "
-        "save it with --pairmark-repeat 5, and compare with --pairmark-gate exact"
-    )
 
 
 def save(baseline: Baseline, path: Path) -> None:

@@ -6,7 +6,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from ..model import Gate, GateAgent, Kind, Outcome, Race, label
-from ..model.standings import GateMode, Regression
+from ..model.standings import GateMode
 from ..text import chance, one_line, plural, some
 from .baseline import Baseline, Details, TaskResults, results
 from .counted import counted_attempts
@@ -30,21 +30,29 @@ def gate(
     mode: GateMode,
     cost_limit: float | None = None,
     plan: GatePlan | None = None,
+    over_budget: Sequence[Race] = (),
 ) -> Gate:
-    """Compare a run's races with the baseline. `plan` is the one by which agents were tried again."""
+    """Compare a run's races with the baseline.
+
+    `plan` is the one by which agents were tried again. `over_budget` are the races that a cap cut short:
+    a regression may hide in any of them, so the gate cannot pass.
+    """
     if plan is None:
         plan = GatePlan(baseline, mode, [(race, [each.agent for each in race.attempts]) for race in races])
     ran = results(races)
     kinds = {attempt.agent: attempt.kind for race in races for attempt in race.attempts}
     agents = [_agent(name, kinds[name], tasks, cost_limit) for name, tasks in _shared(baseline, ran).items()]
     agents = _with_cost_verdicts(_with_verdicts(agents, plan.suite_level()))
-    regressions = _regressions(races)
+    regressions = sorted({(race.task, agent) for race in races for agent in race.regressed})
     if agents or regressions:
         outcome, headline = _verdict(agents, regressions, kinds, cost_limit)
     else:
         outcome, headline = _why_nothing_was_compared(baseline, races)
+    unseen = sorted({race.task for race in over_budget if baseline.matches(race.task, race.task_fingerprint)})
+    if unseen and outcome != "failed":
+        outcome = "error"
+        headline = f"cannot tell, because the budget ran out before {some(unseen)} had ended: raise the cap"
     planned = {race.task for race in races}
-    changed = baseline.changed_tasks(races)
     result = Gate(
         mode=mode,
         outcome=outcome,
@@ -52,9 +60,7 @@ def gate(
         agents=agents,
         new=sorted(planned - baseline.tasks.keys()),
         missing=sorted(baseline.tasks.keys() - planned),
-        changed=list(changed),
-        changed_keys=changed,
-        regressions=regressions,
+        changed=list(baseline.changed_tasks(races)),
         cost_limit=cost_limit,
     )
     lines = [headline]
@@ -120,28 +126,18 @@ def _with_cost_verdicts(agents: Sequence[GateAgent]) -> list[GateAgent]:
     return judged
 
 
-def _regressions(races: Sequence[Race]) -> list[Regression]:
-    regressions = []
-    for race in races:
-        for agent in race.regressed:
-            retries = [each for each in race.retries if each.agent == agent and each.available]
-            failures = 1 + sum(not each.interrupted for each in retries)
-            regressions.append(Regression(task=race.task, agent=agent, race=race.id, failures=failures))
-    return sorted(regressions, key=lambda each: (each.task, each.agent, each.race))
-
-
 def _verdict(
     agents: Sequence[GateAgent],
-    regressions: Sequence[Regression],
+    regressions: Sequence[tuple[str, str]],
     kinds: Mapping[str, Kind],
     cost_limit: float | None,
 ) -> tuple[Outcome, str]:
-    """The outcome and the headline, which names all that failed."""
+    """The outcome and the headline, which names all that failed. A regression is a task and an agent."""
     labels = {name: label(name, kind) for name, kind in kinds.items()}
     faults = []
     if worse := [labels[each.agent] for each in agents if each.worse]:
         faults.append(f"worse than the baseline: {some(worse)}")
-    if regressed := dict.fromkeys(f"{labels[each.agent]} on {each.task}" for each in regressions):
+    if regressed := [f"{labels[agent]} on {task}" for task, agent in regressions]:
         faults.append(f"regressed in every try: {some(regressed)}")
     if dearer := [labels[each.agent] for each in agents if each.cost and each.cost.too_high]:
         faults.append(f"cost rose to over {cost_limit:g} times the baseline's: {some(dearer)}")
@@ -210,7 +206,7 @@ def _not_gated(
             unraced_tasks.add(race.task)
     topics = {
         "new tasks, not gated": some(result.new),
-        "changed tasks, not gated": with_keys(result.changed_keys),
+        "changed tasks, not gated": with_keys(baseline.changed_tasks(races)),
         "missing tasks, in the baseline but not in this run": some(result.missing),
         "tasks with no fair race, not gated": some(sorted(unraced_tasks)),
         "agents not gated where the baseline lacks them": some(sorted(new_agents)),

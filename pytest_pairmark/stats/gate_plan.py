@@ -1,19 +1,29 @@
-"""What the gate can tell before anything is spent: how often to try again, and how far to trust it."""
+"""What the gate can tell before anything is spent: whether it can fail, and how often to try again."""
 
-import math
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import count
+from typing import NamedTuple
 
 from ..model import Race
 from ..model.standings import GateMode
 from ..text import plural, some
 from .baseline import Baseline, Tally
-from .statistics import ALPHA
+from .exact import Change, decline_test
+from .statistics import ALPHA, holm
 
-TASK_MODE_FAILURES = 3
-MOST_FAILURES = 15  # in mode `exact`; each further try is paid for
-# How tasks are taken to differ when false alarms are forecast: most are nearly always or never solved.
-DIFFICULTY = (0.6, 0.3)  # the parameters of a beta distribution
+MOST_FAILURES = 15  # each further try is paid for
+_FEWEST_ATTEMPTS = 3  # with fewer, one lucky or unlucky attempt settles whether a task is gated
+_FEWEST_TASKS = 5  # with fewer, no test over all tasks reaches 5%
+
+
+class _Chance(NamedTuple):
+    """One agent in one race: a chance of a false alarm, whatever its tally happens to be."""
+
+    task: str
+    agent: str
+    tally: Tally
 
 
 class GatePlan:
@@ -30,130 +40,146 @@ class GatePlan:
         self._mode = mode
         self._cost_limit = cost_limit
         self._races: list[Race] = []
-        # Each agent in each race is one chance of a false alarm, whatever its tally happens to be.
-        self._gated: list[tuple[str, str, Tally]] = []
+        self._chances: list[_Chance] = []
+        self._entries = 0  # the chances that there will be once the baseline has all of these races
         for race, agents in planned:
             self._races.append(race)
+            self._entries += len(agents)
             for agent, tally in baseline.matches(race.task, race.task_fingerprint).items():
                 if agent in agents:
-                    self._gated.append((race.task, agent, tally))
+                    self._chances.append(_Chance(race.task, agent, tally))
+        self._tasks = len({chance.task for chance in self._chances})
 
     def failures_to_regress(self, race: Race) -> dict[str, int]:
         """By agent, how many failures running are a regression. The race's own attempt is the first."""
-        failures = {}
-        for agent, tally in self._baseline.matches(race.task, race.task_fingerprint).items():
-            needed = self._failures(tally.attempts)
-            if needed and tally.solved == tally.attempts:
-                failures[agent] = needed
-        return failures
+        tallies = self._baseline.matches(race.task, race.task_fingerprint)
+        return {agent: needed for agent, tally in tallies.items() if (needed := self._failures(tally))}
 
     def suite_level(self) -> float:
         """The p-value below which the test over all tasks fails an agent."""
-        if self._mode != "exact":
+        if self._mode == "suite":
             return ALPHA
-        return exact_suite_level([tally.attempts for _, _, tally in self._gated])
+        return exact_suite_level([chance.tally.attempts for chance in self._chances], self._tasks)
 
-    def header(self) -> list[str]:
+    def problem(self) -> str | None:
+        """Why no result could fail the gate, or the limit on cost. None if some result could."""
+        if not self._chances:
+            changed = self._baseline.changed_tasks(self._races)
+            why = f" (changed since the baseline: {with_keys(changed)})" if changed else ""
+            return f"the baseline matches no task and agent of this run{why}"
+        if self._cost_limit is not None:
+            return self._cost_problem()
+        if self._agents_that_can_fail():
+            return None
+        if self._mode == "suite":
+            return (
+                "no result could fail the gate: the baseline has too few solved tasks for mode `suite`. "
+                "Add tasks, or use the mode `exact`, in which one task can fail"
+            )
+        if self._too_thin():
+            return "no result could fail the gate: the baseline has too few attempts at each task"
+        return (
+            "no result could fail the gate: in the baseline no task was solved in every attempt, "
+            "and too few were solved at all. Add tasks that the agents can solve"
+        )
+
+    def enough_attempts(self) -> int:
+        """How often a new baseline must repeat each task, for any one of these races to be able to fail."""
+        return enough_attempts(self._entries)
+
+    def header(self, save_command: str) -> Iterator[str]:
         """What the user should know of the gate before the races start."""
-        lines: list[str] = []
-        if self._mode == "task":
-            lines += self._task_header()
-        elif self._mode == "exact":
-            lines += self._exact_header()
+        if failures := max((self._failures(chance.tally) or 0 for chance in self._chances), default=0):
+            yield f"an agent that seems to regress is tried up to {plural(failures - 1, 'more time')}"
+        if thin := self._too_thin():
+            yield (
+                f"the baseline has too few attempts for {plural(len(thin), 'task')} ({some(thin, 3)}) "
+                f"to fail alone. To save one that is enough: {save_command}"
+            )
+        if safe := {chance.agent for chance in self._chances} - self._agents_that_can_fail():
+            yield f"the baseline cannot show that these agents solve less: {some(sorted(safe))}"
         if changed := self._baseline.changed_tasks(self._races):
-            lines.append(f"not gated, because they changed since the baseline: {with_keys(changed)}")
-        lines += self._cost_header()
-        return lines
+            yield f"not gated, because they changed since the baseline: {with_keys(changed)}"
 
-    def _failures(self, baseline_attempts: int) -> int | None:
-        if self._mode == "exact":
-            return exact_failures(baseline_attempts, len(self._gated))
-        return TASK_MODE_FAILURES if self._mode == "task" else None
+    def _failures(self, tally: Tally) -> int | None:
+        if self._mode == "suite" or tally.solved < tally.attempts or not self._chances:
+            return None
+        return exact_failures(tally.attempts, len(self._chances), self._tasks)
 
-    def _always_solved(self) -> list[tuple[str, Tally]]:
-        return [(task, tally) for task, _, tally in self._gated if tally.solved == tally.attempts]
+    def _too_thin(self) -> list[str]:
+        """The tasks that were always solved, and could fail alone if they had more attempts."""
+        if self._mode == "suite":
+            return []
+        always_solved = (each for each in self._chances if each.tally.solved == each.tally.attempts)
+        return sorted({each.task for each in always_solved if not self._failures(each.tally)})
 
-    def _task_header(self) -> Iterator[str]:
-        yield "an agent that seems to regress is tried up to twice more"
-        rate = false_alarm_rate([tally.attempts for _, tally in self._always_solved()])
-        if rate > ALPHA:
-            yield (
-                f"with this baseline, expect false alarms in about {min(rate, 0.99):.0%} of runs "
-                "where nothing got worse: --pairmark-gate exact keeps them under 5%"
-            )
+    def _agents_that_can_fail(self) -> set[str]:
+        """Those that the gate would fail if they solved nothing."""
+        repeats: dict[str, dict[str, list[Tally]]] = defaultdict(lambda: defaultdict(list))
+        for task, agent, tally in self._chances:
+            repeats[agent][task].append(tally)
+        p_values = [_p_if_nothing_is_solved(tasks.values()) for tasks in repeats.values()]
+        level = self.suite_level()
+        as_a_whole = {agent for agent, p in zip(repeats, holm(p_values), strict=True) if p < level}
+        return as_a_whole | {chance.agent for chance in self._chances if self._failures(chance.tally)}
 
-    def _exact_header(self) -> Iterator[str]:
-        failures, thin = [], []
-        for task, tally in self._always_solved():
-            if needed := self._failures(tally.attempts):
-                failures.append(needed)
-            else:
-                thin.append(task)
-        if failures:
-            yield f"an agent that seems to regress is tried up to {max(failures) - 1} more times"
-        if thin:
-            tasks = sorted(set(thin))
-            which = f"{plural(len(tasks), 'task')} ({some(tasks, 3)})" if failures else "any one task"
-            yield (
-                f"the baseline is too thin for {which} to fail alone, so only the test over all tasks "
-                f"applies: save it with --pairmark-repeat {enough_attempts(len(self._gated))} or more"
-            )
-
-    def _cost_header(self) -> Iterator[str]:
-        if self._cost_limit is None:
-            return
-        with_cost = set()
-        for task, agent, _ in self._gated:
+    def _cost_problem(self) -> str | None:
+        costed: dict[str, set[str]] = defaultdict(set)
+        for task, agent, _ in self._chances:
             details = self._baseline.tasks[task].details.get(agent)
             if details and (details.cost_usd is not None or details.tokens is not None):
-                with_cost.add(task)
-        if 0.5 ** len(with_cost) >= ALPHA:
-            yield (
-                f"--pairmark-gate-cost cannot fail: the baseline has a cost for {len(with_cost)} of these "
-                "tasks, and it takes 5. Save it again, with more tasks or with agents that report a cost"
-            )
+                costed[agent].add(task)
+        most = max(map(len, costed.values()), default=0)
+        # The least p-value is one half for each task, and is corrected for the number of agents.
+        needed = next(tasks for tasks in count(_FEWEST_TASKS) if len(costed) * 0.5**tasks < ALPHA)
+        if most >= needed:
+            return None
+        return (
+            f"no result could fail --pairmark-gate-cost: the baseline has a cost for {most} of these tasks, "
+            f"and it takes {needed}. Leave it out, or race enough tasks with agents that report a cost"
+        )
+
+
+def _p_if_nothing_is_solved(tasks: Iterable[Sequence[Tally]]) -> float:
+    """Each task is given as its tally in the baseline, once for each of its races."""
+    return decline_test([Change(races[0].solved, races[0].attempts, 0, len(races)) for races in tasks])
+
+
+def false_alarm_bound(solved: int, failures: int) -> float:
+    """The most often that an unchanged agent solves a task so many times, and then fails it so many.
+
+    With a solve rate of p that happens p^solved (1 - p)^failures of the time, which peaks at the p below.
+    """
+    rate = solved / (solved + failures)
+    return rate**solved * (1 - rate) ** failures
 
 
 @cache
-def exact_failures(baseline_attempts: int, chances: int) -> int | None:
+def exact_failures(baseline_attempts: int, chances: int, tasks: int) -> int | None:
     """How many failures running are too many for chance, after a baseline that had none.
 
-    If nothing changed, b successes and then k failures are one of C(b + k, k) equally likely orders.
-    Half of the 5% is shared among all the `chances`. None if it would take more than `MOST_FAILURES`.
+    The `chances` share half of the 5%, or all of it where the tasks are too few for a test over all tasks.
+    None if it would take more than `MOST_FAILURES`.
     """
+    shared = ALPHA if tasks < _FEWEST_TASKS else ALPHA / 2
     for failures in range(1, MOST_FAILURES + 1):
-        if math.comb(baseline_attempts + failures, failures) >= chances / (ALPHA / 2):
+        if false_alarm_bound(baseline_attempts, failures) * chances <= shared:
             return failures
     return None
 
 
-def exact_suite_level(baseline_attempts: Sequence[int]) -> float:
+def exact_suite_level(baseline_attempts: Sequence[int], tasks: int) -> float:
     """What the tests of single tasks leave of the 5%, given the baseline attempts behind each."""
     level = ALPHA
     for attempts in baseline_attempts:
-        if failures := exact_failures(attempts, len(baseline_attempts)):
-            level -= 1 / math.comb(attempts + failures, failures)
+        if failures := exact_failures(attempts, len(baseline_attempts), tasks):
+            level -= false_alarm_bound(attempts, failures)
     return level
 
 
 def enough_attempts(chances: int) -> int:
-    """The fewest baseline attempts with which one task can fail in mode `exact`."""
-    attempts = 1
-    while exact_failures(attempts, chances) is None:
-        attempts += 1
-    return attempts
-
-
-def false_alarm_rate(baseline_attempts: Iterable[int]) -> float:
-    """How often mode `task` fails an unchanged agent, given the attempts of each always-solved task."""
-    successes, failures = DIFFICULTY
-    no_alarm = 1.0
-    for attempts in baseline_attempts:
-        all_fail = 1.0
-        for failed in range(TASK_MODE_FAILURES):
-            all_fail *= (failures + failed) / (successes + failures + attempts + failed)
-        no_alarm *= 1 - all_fail
-    return 1 - no_alarm
+    """How many attempts a baseline needs for one task to be able to fail, among so many `chances`."""
+    return next(each for each in count(_FEWEST_ATTEMPTS) if exact_failures(each, chances, _FEWEST_TASKS))
 
 
 def with_keys(changed: dict[str, list[str]]) -> str:

@@ -62,7 +62,7 @@ class Loader:
         candidates = sorted(path.rglob("*")) if path.is_dir() else [path]
         return (file for file in candidates if not file.is_dir() and is_task(file, folder))
 
-    def load(self, path: Path, hooked: Collection[Role] = ()) -> Task:
+    def load(self, path: Path, hooked: Collection[Role] = (), default_repeat: int = 1) -> Task:
         folder = folder_of(path, self.folders) or path.parent
         layers = Layers([Layer.read(path), *self._defaults_above(path, folder)])
         lineup = Lineup(layers, path.parent, self.clis, hooked, self.overrides.variants)
@@ -80,7 +80,7 @@ class Loader:
             timeouts=Timeouts(**layers.merged("timeouts")),
             sandboxed=self.overrides.sandboxed or bool(layers.value("sandboxed")),
             seal=self._seal(layers),
-            repeat=self.overrides.repeat or layers.value("repeat") or 1,
+            repeat=self.overrides.repeat or layers.value("repeat") or default_repeat,
             expect=self._expect(layers, agents, notes),
             races_folders=[folder.resolve() for folder in self.folders],
             mined="x-commit" in layers.nearest_first[0].document.data,

@@ -190,7 +190,7 @@ def test_the_bytes_of_a_tasks_fingerprints(repo):
         hidden="_h",
         base="v1",
     )
-    repo.pytest("races", "--pairmark-save-baseline=../baseline.json")
+    repo.pytest("races", "--pairmark-save-baseline=../baseline.json", "--pairmark-repeat=1")
     tasks = json.loads(repo.read("../baseline.json"))["tasks"]
     assert [tasks["full"]["fingerprint"], tasks["plain"]["fingerprint"]] == [
         "2fc2cbd932b01738",

@@ -131,7 +131,7 @@ def test_run_takes_no_options_value_for_a_path_and_keeps_a_cap_from_addopts(repo
 def test_run_reads_a_path_in_the_ini_from_the_project(repo):
     repo.task()
     repo.write({"pytest.ini": "[pytest]\npairmark_baseline = base.json\npairmark_html = out/report.html"})
-    repo.pairmark("run", "--pairmark-save-baseline=base.json").assert_outcomes(passed=1)
+    repo.pairmark("run", "--pairmark-save-baseline=base.json").assert_outcomes(passed=3)
     repo.pairmark("run").assert_outcomes(passed=2)
     assert (repo.path / "out/report.html").exists()
 

@@ -10,20 +10,22 @@ SAVE, COMPARE = f"--pairmark-save-baseline={FILE}", f"--pairmark-baseline={FILE}
 
 
 def test_mode_exact_tries_again_until_chance_is_ruled_out(repo):
-    repo.race({"a": FIX}, (), SAVE)
+    repo.task({"a": FIX})
+    repo.pytest("races", SAVE)
     baseline = json.loads(repo.read(FILE))
     baseline["tasks"]["task"]["agents"]["a"] = {"attempts": 4, "solved": 4}
     repo.write({FILE: json.dumps(baseline)})
-    race = repo.race({"a": WRONG}, (), COMPARE, "--pairmark-gate=exact")
+    race = repo.race({"a": WRONG}, (), COMPARE)
     repo.result.assert_outcomes(failed=1, passed=1)
-    repo.result.stdout.fnmatch_lines(["*tried up to 3 more times", "*gate* failed: *a (command) on task"])
-    assert (len(race.retries), repo.run.gate.outcome) == (3, "failed")
+    repo.result.stdout.fnmatch_lines(["*tried up to 1 more time", "*gate* failed: *a (command) on task"])
+    assert (len(race.retries), repo.run.gate.outcome) == (1, "failed")
 
 
-def test_the_header_names_the_key_that_changed(repo):
-    repo.race({"a": FIX}, (), SAVE)
-    repo.race({"a": FIX}, (), COMPARE, prompt="Make it forty-two.")
-    repo.result.stdout.fnmatch_lines(["*changed since the baseline: task (prompt)"])
+def test_the_error_names_the_key_that_changed(repo):
+    repo.task({"a": FIX})
+    repo.pytest("races", SAVE, "--pairmark-repeat=1")
+    repo.task({"a": FIX}, prompt="Make it forty-two.")
+    repo.pytest("races", COMPARE).stderr.fnmatch_lines(["*changed since the baseline: task (prompt)*"])
 
 
 @pytest.mark.thorough
@@ -34,7 +36,7 @@ def test_a_tenfold_cost_is_always_shown_and_fails_the_cost_gate(repo):
             repo.task({"a": work}, file=f"t{number}")
 
     tasks(0.1)
-    repo.pytest("races", SAVE)
+    repo.pytest("races", SAVE, "--pairmark-repeat=1")
     tasks(1)
     unlimited = repo.pytest("races", COMPARE)
     unlimited.assert_outcomes(passed=6)

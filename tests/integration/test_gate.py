@@ -1,6 +1,7 @@
 """CI goes red on a regression, and stays green otherwise."""
 
 import json
+import shlex
 from xml.etree import ElementTree
 
 import pytest
@@ -17,21 +18,21 @@ def tasks(repo, work, count=1, **keys):
 
 @pytest.fixture
 def baseline(repo):
-    def save(count=1, work=FIX):
+    def save(count=1, work=FIX, repeat=None):
         tasks(repo, work, count)
-        assert repo.pytest("races", SAVE).ret == 0
+        assert repo.pytest("races", SAVE, *([f"--pairmark-repeat={repeat}"] if repeat else [])).ret == 0
         (repo.outside / "calls").unlink()
 
     return save
 
 
 def test_a_baseline_is_stable_and_a_partial_run_updates_only_what_it_ran(repo, baseline):
-    baseline(2)
+    baseline(2, repeat=1)
     first = repo.read(FILE)
-    repo.pytest("races", SAVE).stdout.fnmatch_lines(["*fewer than three attempts*false alarms*"])
+    repo.pytest("races", SAVE, "--pairmark-repeat=1")
     assert repo.read(FILE) == first
     tasks(repo, WRONG, 2)
-    repo.pytest("races/t1.yaml", SAVE, "--pairmark-repeat=3").stdout.no_fnmatch_line("*false alarms*")
+    repo.pytest("races/t1.yaml", SAVE).stdout.fnmatch_lines(["warning: no result could fail the gate*"])
     tallies = {name: task["agents"]["a"] for name, task in json.loads(repo.read(FILE))["tasks"].items()}
     assert tallies == {"t0": {"attempts": 1, "solved": 1}, "t1": {"attempts": 3, "solved": 0}}
 
@@ -53,19 +54,20 @@ def test_bad_luck_is_forgiven_and_the_further_try_is_in_no_standings(repo, basel
     assert (len(repo.note("calls")), repo.run.standings.agents[0].solve_rate) == (2, 0)
 
 
-@pytest.mark.parametrize(("count", "workers", "fails"), [(4, [], False), (5, [], True), (5, ["-n2"], True)])
+@pytest.mark.parametrize("workers", [[], ["-n2"]])
 @pytest.mark.thorough
-def test_mode_suite_fails_only_the_gate_and_only_when_the_test_does(repo, baseline, count, workers, fails):
-    baseline(count)
-    tasks(repo, WRONG, count)
+def test_mode_suite_fails_only_the_gate(repo, baseline, workers):
+    baseline(5, repeat=1)
+    tasks(repo, WRONG, 5)
     result = repo.pytest("races", COMPARE, "--pairmark-gate=suite", "--junitxml=../junit.xml", *workers)
     failed = ElementTree.parse(repo.path.parent / "junit.xml").findall(".//testcase[failure]")
-    assert (result.ret, [case.get("name") for case in failed]) == (int(fails), ["[gate]"] * fails)
-    assert len(repo.note("calls")) == count
+    assert (result.ret, [case.get("name") for case in failed]) == (1, ["[gate]"])
+    assert len(repo.note("calls")) == 5
 
 
 @pytest.mark.thorough
 def test_new_missing_changed_and_improved_tasks_are_listed_and_not_failed(repo, baseline):
+    repo.task({"a": FIX}, file="steady")
     baseline(3, WRONG)
     tasks(repo, FIX)
     repo.task({"a": WRONG}, file="t1", prompt="Something else.")
@@ -80,8 +82,53 @@ def test_a_baseline_that_matches_nothing_is_an_error(repo, baseline):
     baseline()
     repo.task({"renamed": FIX}, file="t0")
     result = repo.pytest("races", COMPARE)
-    result.assert_outcomes(errors=2)
-    result.stdout.fnmatch_lines(["*not started, because the baseline matches no task and agent*"])
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    result.stderr.fnmatch_lines(["*the baseline matches no task and agent*"])
+
+
+def test_saving_repeats_a_task_for_the_gate_unless_it_has_a_repeat(repo):
+    tasks(repo, FIX, 2)
+    tasks(repo, FIX, repeat=1)
+    repo.pytest("races", SAVE).stdout.fnmatch_lines(["*4 races planned: 4 agent calls*"])
+    tallies = [task["agents"]["a"]["attempts"] for task in json.loads(repo.read(FILE))["tasks"].values()]
+    assert (tallies, len(repo.note("calls"))) == ([1, 3], 4)
+
+
+@pytest.mark.thorough
+def test_saving_one_task_repeats_it_enough_for_all_and_a_cap_holds(repo):
+    tasks(repo, f"""{FIX}; echo '{{"cost_usd": 1}}' > "$PAIRMARK_RESULT" """, 90)
+    result = repo.pytest("races/t0.yaml", SAVE, "--pairmark-max-cost=2")
+    result.stdout.fnmatch_lines(["*4 races planned: 4 agent calls*"])
+    assert len(repo.note("calls")) == 2
+
+
+@pytest.mark.parametrize("program", ["pytest", "pairmark"])
+@pytest.mark.thorough
+def test_a_gate_that_cannot_fail_spends_nothing_and_prints_the_command_that_mends_it(repo, baseline, program):
+    baseline(3, repeat=1)
+    repo.write({"pytest.ini": f"[pytest]\npairmark_baseline = {FILE}"})
+    run = getattr(repo, program)
+    refused = run("races" if program == "pytest" else "run")
+    assert (refused.ret, repo.note("calls")) == (pytest.ExitCode.USAGE_ERROR, [])
+    printed, *arguments = shlex.split(refused.stderr.str().strip().splitlines()[-1])
+    assert (printed, run(*arguments).ret) == (program, 0)
+    tasks(repo, WRONG)
+    assert (repo.pytest("races").ret, repo.run.gate.outcome) == (1, "failed")
+
+
+def test_a_gate_that_a_cap_cut_short_is_no_pass(repo, baseline):
+    baseline()
+    assert (repo.pytest("races", COMPARE, "--pairmark-max-tokens=0").ret, repo.run.gate.outcome) == (
+        1,
+        "error",
+    )
+    assert "the budget ran out" in repo.run.gate.message
+
+
+def test_the_mode_task_is_refused_with_the_upgrade_step(repo):
+    tasks(repo, FIX)
+    repo.write({FILE: '{"tasks": {}}'})
+    repo.pytest("races", COMPARE, "--pairmark-gate=task").stderr.fnmatch_lines(["*`task` is gone*again*"])
 
 
 @pytest.mark.thorough

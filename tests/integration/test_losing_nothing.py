@@ -180,7 +180,8 @@ def test_a_judges_first_answer_outlasts_a_kill_during_the_swap(repo):
 @thorough
 def test_resuming_holds_further_tries_to_the_cap_and_pays_for_none_twice(repo):
     baseline, failing = "--pairmark-baseline=../baseline.json", {"a": f'echo x >> "$OUTSIDE/calls"; {WRONG}'}
-    repo.race({"a": FIX}, (), "--pairmark-save-baseline=../baseline.json")
+    repo.task({"a": FIX})
+    repo.pytest("races", "--pairmark-save-baseline=../baseline.json")
     repo.race(failing)
     assert repo.race(failing, (), RESUME, baseline, "--pairmark-max-tokens=0").outcome == "skipped"
     assert len(repo.note("calls")) == 1

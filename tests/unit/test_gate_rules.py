@@ -6,10 +6,11 @@ from datetime import timedelta
 import pytest
 from made_up_races import STARTED, attempt, batch, race
 
+from pytest_pairmark.model import Gate
 from pytest_pairmark.stats.baseline import Baseline, load, save, updated
 from pytest_pairmark.stats.exact import rise_test
 from pytest_pairmark.stats.gate import gate
-from pytest_pairmark.stats.gate_plan import GatePlan
+from pytest_pairmark.stats.gate_plan import GatePlan, enough_attempts, exact_failures, exact_suite_level
 
 SOLVES, FAILS = {"a": 1}, {"a": 0}
 
@@ -26,14 +27,14 @@ def plan_of(tasks, attempts, mode, repeats=1, cost_limit=None):
 @pytest.mark.parametrize(
     ("mode", "tasks", "attempts", "repeats", "failures"),
     [
-        ("task", 20, 1, 1, {"a": 3}),
         ("suite", 20, 5, 1, {}),
-        ("exact", 1, 5, 1, {"a": 3}),
-        ("exact", 20, 5, 1, {"a": 8}),
-        ("exact", 20, 5, 3, {"a": 10}),
-        ("exact", 20, 3, 1, {"a": 15}),
-        ("exact", 21, 3, 1, {}),
-        ("exact", 1, 1, 1, {}),
+        ("exact", 1, 5, 1, {"a": 2}),
+        ("exact", 20, 5, 1, {"a": 5}),
+        ("exact", 20, 5, 3, {"a": 7}),
+        ("exact", 20, 3, 1, {"a": 9}),
+        ("exact", 100, 3, 1, {}),
+        ("exact", 2, 1, 1, {"a": 15}),
+        ("exact", 3, 1, 1, {}),
     ],
 )
 def test_the_failures_that_make_a_regression(mode, tasks, attempts, repeats, failures):
@@ -47,34 +48,68 @@ def test_a_task_that_the_baseline_once_failed_is_never_tried_again():
 
 
 def test_the_suites_test_gets_what_the_single_tasks_leave():
-    assert plan_of(20, 5, "exact").suite_level() == pytest.approx(0.05 - 20 / 1287)
-    assert plan_of(20, 1, "exact").suite_level() == plan_of(20, 5, "task").suite_level() == 0.05
+    assert plan_of(20, 5, "exact").suite_level() == pytest.approx(0.05 - 20 / 2**10)
+    assert plan_of(20, 1, "exact").suite_level() == plan_of(20, 5, "suite").suite_level() == 0.05
 
 
-def test_the_header_of_mode_task_forecasts_false_alarms_over_5_percent():
-    assert "false alarms in about 43%" in plan_of(13, 1, "task").header()[1]
-    assert "--pairmark-gate exact" in plan_of(13, 1, "task").header()[1]
-    assert len(plan_of(13, 5, "task").header()) == 1
+@pytest.mark.parametrize("tasks", [1, 2, 4, 5, 20, 83, 84, 500])
+def test_at_no_solve_rate_do_single_tasks_raise_over_5_percent_false_alarms(tasks):
+    attempts = enough_attempts(tasks)
+    failures = exact_failures(attempts, tasks, tasks)
+    worst = max((rate / 1000) ** attempts * (1 - rate / 1000) ** failures for rate in range(1001))
+    assert tasks * worst + exact_suite_level([attempts] * tasks, tasks) <= 0.05 + 1e-12
+    assert exact_suite_level([attempts] * tasks, tasks) >= (0.025 if tasks >= 5 else 0)
 
 
-def test_the_header_of_mode_exact_says_what_baseline_would_be_enough():
-    (line,) = plan_of(20, 1, "exact").header()
-    assert "too thin for any one task" in line
-    assert "--pairmark-repeat 3 " in line
-    assert plan_of(20, 3, "exact").header() == ["an agent that seems to regress is tried up to 14 more times"]
+def test_the_header_says_what_the_baseline_is_too_thin_for():
+    (line,) = plan_of(20, 1, "exact").header("COMMAND")
+    assert "too few attempts for 20 tasks" in line
+    assert line.endswith(": COMMAND")
+    (line,) = plan_of(20, 3, "exact").header("COMMAND")
+    assert line == "an agent that seems to regress is tried up to 8 more times"
 
 
-def test_the_header_says_when_the_cost_gate_cannot_fail():
-    (line,) = plan_of(20, 1, "suite", cost_limit=2).header()
-    assert "cannot fail" in line
+def test_a_gate_is_refused_exactly_when_solving_nothing_would_pass():
+    dice = random.Random(1)
+    seen = set()
+    for _ in range(150):
+        mode, tasks = dice.choice(["exact", "suite"]), [f"t{n}" for n in range(dice.randint(1, 8))]
+        agents, attempts = "ab"[: dice.randint(1, 2)], dice.randint(1, 3)
+        before = [
+            race(task, {each: int(dice.random() < 0.6) for each in agents}) for task in tasks * attempts
+        ]
+        now = [race(task, dict.fromkeys(agents, 0)) for task in tasks * dice.randint(1, 2)]
+        baseline = updated(None, before)
+        plan = GatePlan(baseline, mode, [(each, list(agents)) for each in now])
+        now = [each.but(regressed=list(plan.failures_to_regress(each))) for each in now]
+        outcome = gate(baseline, now, mode, plan=plan).outcome
+        assert (outcome == "passed") == bool(plan.problem())
+        seen.add(outcome)
+    assert seen == {"passed", "failed"}
+
+
+def test_a_limit_on_cost_that_no_result_could_fail_is_refused():
+    assert "no result could fail --pairmark-gate-cost" in plan_of(20, 3, "exact", cost_limit=2).problem()
 
 
 def test_a_regression_fails_the_headline_and_only_its_own_item():
     now = race("t0", FAILS, regressed=["a"], retries=[attempt("a", 0)] * 2, outcome="failed")
-    result = gate(baseline_of(1), [now], "task")
+    result = gate(baseline_of(1), [now], "exact")
     assert (result.outcome, result.item_outcome) == ("failed", "passed")
     assert result.message.startswith("regressed in every try: a on t0\n")
-    assert [(each.task, each.agent, each.failures) for each in result.regressions] == [("t0", "a", 3)]
+
+
+def test_a_gate_stored_in_mode_task_still_opens():
+    stored = {
+        "mode": "task",
+        "outcome": "failed",
+        "message": "m",
+        "changed": ["t"],
+        "changed_keys": {"t": []},
+    }
+    stored["regressions"] = [{"task": "t", "agent": "a", "race": "r", "failures": 3}]
+    opened = Gate.model_validate(stored)
+    assert (opened.mode, opened.outcome, opened.changed) == ("task", "failed", ["t"])
 
 
 def test_a_pass_names_a_fall_that_it_could_not_confirm():
@@ -123,7 +158,7 @@ def test_an_unchanged_cost_raises_at_most_5_percent_false_alarms():
 
 def test_a_new_model_is_named_with_the_baselines_date():
     result = gate(
-        baseline_of(1, agents=costing(1.0, model="m1")), batch((1, costing(1.0, model="m2"))), "task"
+        baseline_of(1, agents=costing(1.0, model="m1")), batch((1, costing(1.0, model="m2"))), "exact"
     )
     assert "a was m1 on 2030-05-17, and is m2 now" in result.message
 
@@ -134,7 +169,7 @@ def test_a_new_model_is_named_with_the_baselines_date():
 def test_a_changed_task_names_its_key_where_the_baseline_can_tell(stored_parts, line):
     baseline = updated(None, [race("t0", SOLVES), race("t1", SOLVES, task_parts=stored_parts)])
     changed = race("t1", SOLVES, task_fingerprint="other", task_parts={"prompt": "1", "hidden": "3"})
-    result = gate(baseline, [race("t0", SOLVES), changed], "task")
+    result = gate(baseline, [race("t0", SOLVES), changed], "exact")
     assert f"changed tasks, not gated: {line}" in result.message.splitlines()
 
 
