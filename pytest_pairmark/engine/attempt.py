@@ -15,7 +15,7 @@ from ..errors import PairmarkError
 from ..grading.allowed import allowed_commands
 from ..model import NOT_CHECKED, AgentResult, Attempt, Check, Flag, Task, label
 from ..process import watcher
-from ..text import clip, duration, some
+from ..text import clip, duration
 from ..workspace.base import OBJECTS
 from ..workspace.git import GitError, private
 from ..workspace.patch import Patch
@@ -148,23 +148,23 @@ class AgentRunner:
             if origin and not _same_content(workspace.path / path, agent.copy_of(origin)):
                 self.recorder.note(f"{agent.name} changed {path}, one of its `files`: that is in no patch.")
         try:
-            end = self._end_snapshot(spec, workspace)
+            end = self._end_snapshot(spec, workspace, start)
             patch = Patch.between(start, end, self.recorder.file(f"{spec.folder}.patch"))
         except (OSError, GitError) as error:
             kept = self.trees.pool.keep(workspace.name)
             raise PairmarkError(
                 f"the patch of {agent.name} could not be stored ({error}). Its work is kept in {kept}"
             ) from None
-        if end.left_out:
-            paths = some((clip(path, 60) for path in end.left_out), 3)
-            self.recorder.note(f"{agent.name} left files too deep or too large for a patch: {paths}.")
+        self.recorder.note(*(f"{agent.name} {omission}" for omission in end.omissions()))
         return patch
 
-    def _end_snapshot(self, spec: AttemptSpec, workspace: Workspace) -> Snapshot:
+    def _end_snapshot(self, spec: AttemptSpec, workspace: Workspace, start: Snapshot) -> Snapshot:
         """What the agent left. If the temporary folder is full, its git objects go into the run's folder."""
         agent = spec.agent
         litter = CLIS[agent.cli].litter if agent.cli in CLIS else ()
-        take = partial(snapshot, workspace, self.trees.template, name="end", skip=agent.files, litter=litter)
+        take = partial(
+            snapshot, workspace, self.trees.template, name="end", skip=agent.files, litter=litter, start=start
+        )
         scratch = self.scratch / spec.folder
         try:
             return take(scratch)

@@ -13,6 +13,7 @@ from ..model import Base, Record, Task
 from ..workspace import source
 from ..workspace.base import OBJECTS, fix_base
 from ..workspace.git import lines, users
+from ..workspace.own_outputs import own_outputs
 from ..workspace.paths import inside, is_below
 from ..workspace.scratch import scratch_folder
 from ..workspace.template import RepoTemplate, TemplateSpec, build_template
@@ -25,7 +26,7 @@ class BaseRequest(Record):
 
     repo: str  # from the folder that holds .pairmark
     revision: str | None
-    omitted: list[str]  # from every task's trees: the races folders, and reports, which hold patches
+    omitted: list[str]  # from every task's trees: the races folders, and where this run writes its outputs
     private: list[str]  # from this task's as well: its hidden tests and patches
 
     @staticmethod
@@ -54,6 +55,7 @@ class Bases:
         self._errors: dict[tuple[str, str | None], PairmarkError] = {}
         self._commit_trees: dict[tuple[str, str | None], str] = {}
         self._contents: dict[str, str] = {}
+        self._outputs: dict[Path, list[str]] = {}
         self._lock = threading.RLock()
 
     @property
@@ -100,12 +102,19 @@ class Bases:
             if key not in self._fixed:
                 repo = (self.home / request.repo).resolve()
                 try:
-                    base = fix_base(repo, request.revision, request.omitted, self.home, self.folder)
+                    omitted = self._with_outputs(repo, request.omitted)
+                    base = fix_base(repo, request.revision, omitted, self.home, self.folder)
                 except PairmarkError as error:
                     self._errors[key] = error
                     raise
                 self._fixed[key] = base
             return self._fixed[key]
+
+    def _with_outputs(self, repo: Path, omitted: list[str]) -> list[str]:
+        """The omitted paths, with the outputs that any command has left in the checkout."""
+        if repo not in self._outputs:
+            self._outputs[repo] = own_outputs(repo)
+        return [*omitted, *(path for path in self._outputs[repo] if not is_below(path, omitted))]
 
     def _look_up_trees(self, repo: str, commits: list[str]) -> None:
         folder = (self.home / repo).resolve()

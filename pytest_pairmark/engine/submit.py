@@ -71,4 +71,4 @@ def _stored_for(spec: AttemptSpec, stored: Sequence[Attempt]) -> Attempt | None:
 
 
 def _outcomes(results: Sequence[CheckResult]) -> list[object]:
-    return [(each.name, each.run, each.status, each.tests, each.failed_tests) for each in results]
+    return [(each.name, each.run, each.status, each.tests, set(each.failed_tests)) for each in results]

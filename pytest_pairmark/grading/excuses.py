@@ -8,7 +8,7 @@ from ..model.checks import Failure
 from ..text import plural, some
 
 _STORED_IDS = 20
-_STORED_FAILURES = 5  # of each sort
+_STORED_MESSAGES = 5  # of the new failures, and as many of the others
 
 
 def excuse(result: CheckResult, ids: Collection[str]) -> CheckResult:
@@ -39,9 +39,12 @@ def with_cases(result: CheckResult, cases: list[Case], on_base: CheckResult | No
     for case in failing:
         is_new = bool(before) and case.id not in failed_before and case.file not in broken_before
         (new if is_new else old).append(Failure(id=case.id, file=case.file, message=case.message, new=is_new))
+    explained = old[:_STORED_MESSAGES] + new[:_STORED_MESSAGES]
+    first_ids = {case.id for case in failing[:_STORED_IDS]}
+    rest = old[_STORED_MESSAGES:] + new[_STORED_MESSAGES:]
+    named = [failure.but(message="") for failure in rest if failure.id in first_ids]
     return result.but(
         cases=cases,
         tests=dict(Counter(case.status for case in cases)),
-        failed_tests=[case.id for case in failing[:_STORED_IDS]],
-        failures=old[:_STORED_FAILURES] + new[:_STORED_FAILURES],
+        failures=explained + named,
     )

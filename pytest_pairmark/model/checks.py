@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from .base import Positional, Record
 
@@ -44,6 +44,8 @@ class Failure(Record):
 
 
 class CheckResult(Positional):
+    model_config = ConfigDict(serialize_by_alias=True)
+
     status: Literal["passed", "failed", "timed_out"]
     log: str = ""  # the end of the output; `log_file` has all of it
     name: str = ""
@@ -54,11 +56,17 @@ class CheckResult(Positional):
     note: str = ""  # why the status is not what the exit code says
     excused: bool = False  # optional, and red on the base too
     tests: dict[str, int] | None = None  # how many passed, failed, were skipped or broken
-    failed_tests: list[str] = []  # the first few
-    failures: list[Failure] = []  # the first few that are new, and that are not
+    # Only in an older run, whose `failures` may lack some of these names. No new result has the key.
+    older_names: list[str] | None = Field(default=None, alias="failed_tests", exclude_if=lambda v: v is None)
+    failures: list[Failure] = []  # the first few with their messages, then some more without
     excused_tests: list[str] = []  # they fail even with the task's solution
     results_problem: str = ""  # why per-test results that were expected are missing or incomplete
     cases: list[Case] | None = Field(default=None, exclude=True, repr=False)
+
+    @property
+    def failed_tests(self) -> list[str]:
+        """The ids of the first failing tests."""
+        return list(dict.fromkeys([*(failure.id for failure in self.failures), *(self.older_names or ())]))
 
     @property
     def passed(self) -> bool:

@@ -113,7 +113,6 @@ def _failing_tests(attempt: Attempt) -> set[str]:
     tests: set[str] = set()
     for check in _failing(attempt.checks):
         tests.update(check.failed_tests)
-        tests.update(failure.id for failure in check.failures)
     return tests
 
 

@@ -8,7 +8,7 @@ import shlex
 import signal
 import subprocess
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -62,6 +62,7 @@ class Git:
     cwd: Path
     env: Mapping[str, str] = field(default_factory=dict)
     config: Mapping[str, str] = field(default_factory=dict)
+    timeout: float | None = None  # seconds for each command
 
     def __call__(self, *args: str, input: bytes = b"", ok: int = 0, into: IO[bytes] | None = None) -> bytes:
         """Run git and return its output, or write that `into` a file. Exit codes up to `ok` are success."""
@@ -78,7 +79,10 @@ class Git:
                 stdout=into or subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 check=False,
+                timeout=self.timeout,
             )
+        except subprocess.TimeoutExpired:
+            raise GitError(f"git {args[0]} did not end in {self.cwd}") from None
         except FileNotFoundError as error:
             raise GitError(f"cannot run git in {self.cwd} ({error}): is git installed?") from None
         if not 0 <= done.returncode <= ok:
@@ -100,11 +104,11 @@ class Git:
     def using(self, *, config: Mapping[str, str] | None = None, **env: str | Path) -> "Git":
         """The same git with more settings and variables."""
         variables = {name: str(value) for name, value in env.items()}
-        return Git(self.cwd, {**self.env, **variables}, {**self.config, **(config or {})})
+        return replace(self, env={**self.env, **variables}, config={**self.config, **(config or {})})
 
     def within(self, work_tree: Path) -> "Git":
         """The same git with another work tree."""
-        return Git(work_tree, {**self.env, "GIT_WORK_TREE": str(work_tree)}, self.config)
+        return replace(self, cwd=work_tree, env={**self.env, "GIT_WORK_TREE": str(work_tree)})
 
     def borrowing(self, *object_folders: Path) -> "Git":
         """The same git, which also reads objects from these folders.

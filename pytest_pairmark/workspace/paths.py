@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..errors import PairmarkError
@@ -31,6 +32,11 @@ NEVER_CAPTURED = (
 )
 # A folder that holds one of these is a virtual environment or a build cache, whatever its name.
 CACHE_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG")
+
+
+def is_never_captured(name: str) -> bool:
+    """Whether a file or folder has the name of a dependency folder or a tool's cache."""
+    return any(fnmatchcase(name, pattern) for pattern in NEVER_CAPTURED)
 
 
 def is_below(path: str, folders: Iterable[str]) -> bool:

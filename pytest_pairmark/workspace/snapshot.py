@@ -1,14 +1,19 @@
 """Reading a tree's files into git, with a git directory that the agent never had."""
 
 import shutil
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from ..text import clip, some
+from .agent_git import PATIENCE_SECONDS, GitWork, git_work
 from .base import OBJECTS
+from .changes import Changes
 from .git import Entry, Git, GitError, nul
+from .manifest import Stamp, is_folder, stamp_of
+from .paths import folders_of, is_never_captured, name_of
 from .template import RepoTemplate
 from .workspace import Workspace
 
@@ -24,6 +29,23 @@ class Snapshot:
     tree: str
     touched: frozenset[str] = frozenset()  # the paths that may differ from the base
     left_out: tuple[str, ...] = ()  # the paths that were too deep or too large to take
+    ignored: Mapping[str, Stamp] = field(default_factory=dict)  # the new files that ignore rules kept out
+    work: GitWork = field(default_factory=GitWork)
+    refused: tuple[str, ...] = ()  # the files that were staged or committed, and belong in no patch
+
+    def omissions(self) -> Iterator[str]:
+        """What it lacks of an agent's work, in sentences that follow the agent's name."""
+        if self.left_out:
+            yield f"left files too deep or too large for a patch: {_few(self.left_out)}."
+        if self.refused:
+            yield (
+                "staged or committed dependencies, caches, carried files or what `setup` or its CLI wrote, "
+                f"which are in no patch: {_few(self.refused)}."
+            )
+        if branches := self.work.other_branches:
+            yield f"left commits in {_few(branches)}. Its patch holds only the files that it ended with."
+        if problem := self.work.problem:
+            yield f"left a damaged .git, so its patch may lack ignored files that it committed ({problem})."
 
     def paths(self) -> list[str]:
         """The paths of all its files."""
@@ -45,39 +67,89 @@ def snapshot(
     *,
     skip: Collection[str] = (),
     litter: Iterable[str] = (),
+    start: Snapshot | None = None,
 ) -> Snapshot:
-    """The workspace's files as they are now, by the base's ignore rules. Its objects go into `folder`.
+    """The workspace's files as they are now, less the ignored ones. Its objects go into `folder`.
 
     The `skip` paths stay as the base has them. `litter` holds more ignore rules, for what a CLI writes
-    for itself.
+    for itself. With `start`, which is what an agent found, the files that it took out of the ignored ones
+    are in the snapshot too.
     """
     changes = workspace.changes()
     new = [path for path in (*changes.written, *changes.too_deep) if path not in template.files]
-    unwanted = {*skip, *_ignored(template, new), *GitIgnoreSpec.from_lines(litter).match_files(new)}
+    ignored = _ignored(template.git.within(template.rules), new)
+    work = GitWork()
+    if start:
+        work = git_work(workspace.path, template)
+        meant = work.added | _no_longer_ignored(workspace, template, changes, ignored)
+        ignored -= {path for path in ignored & meant if _is_own_work(workspace, template, start, path)}
+    unwanted = {*skip, *ignored, *GitIgnoreSpec.from_lines(litter).match_files(new)}
     sizes = {path: size for path, size in changes.written.items() if path not in unwanted}
     too_large = _too_large(sizes)
     written = [path for path in sizes if path not in too_large]
     gone = [path for path in changes.gone if path not in unwanted]
-    left_out = tuple(sorted(too_large.union(changes.too_deep) - unwanted))
+    not_taken = work.added.difference(sizes, skip)
 
-    base = untouched(template, folder)
+    base = replace(
+        untouched(template, folder),
+        left_out=tuple(sorted(too_large.union(changes.too_deep) - unwanted)),
+        ignored={} if start else {path: _stamp(workspace, path) for path in ignored},
+        work=work,
+        refused=tuple(sorted(path for path in not_taken if _is_file(_stamp(workspace, path)))),
+    )
     if not (written or gone):
-        return Snapshot(base.git, base.tree, left_out=left_out)
+        return base
     git = base.git.using(GIT_INDEX_FILE=shutil.copyfile(template.index, folder / name))
     git.within(folder).update(remove=gone)  # the tree itself may be gone
     _add(git.within(workspace.path), written)
-    return Snapshot(git, git.text("write-tree"), frozenset(written + gone), left_out)
+    return replace(base, git=git, tree=git.text("write-tree"), touched=frozenset(written + gone))
 
 
-def _ignored(template: RepoTemplate, paths: list[str]) -> list[str]:
-    """Those of `paths` that the base's rules ignore."""
+def _ignored(rules: Git, paths: Collection[str]) -> set[str]:
+    """Those of `paths` that are ignored in the work tree of `rules`."""
     if not paths:
-        return []
+        return set()
     # With ./ in front, git takes no name for a pathspec such as `:(top)`.
     listed = nul(f"./{path}" for path in paths)
-    rules = template.git.within(template.rules)
     ignored = rules.fields("check-ignore", "--no-index", "-z", "--stdin", input=listed, ok=1)
-    return [path.removeprefix("./") for path in ignored]
+    return {path.removeprefix("./") for path in ignored}
+
+
+def _no_longer_ignored(
+    workspace: Workspace, template: RepoTemplate, changes: Changes, ignored: set[str]
+) -> set[str]:
+    """Those `ignored` paths whose rule the agent took out. Some CLIs may not write to `.git`."""
+    if not any(name_of(path) == ".gitignore" for path in (*changes.written, *changes.gone)):
+        return set()
+    rules = replace(template.git.within(workspace.path), timeout=PATIENCE_SECONDS)
+    try:
+        return ignored - _ignored(rules, ignored)
+    except GitError:  # such as a tree that is gone
+        return set()
+
+
+def _is_own_work(workspace: Workspace, template: RepoTemplate, start: Snapshot, path: str) -> bool:
+    """Whether an ignored file is no cache or dependency, and not just as `setup` left it."""
+    new_parts = {path, *folders_of([path])} - template.folders
+    if any(is_never_captured(name_of(part)) for part in new_parts):
+        return False
+    return start.ignored.get(path) != _stamp(workspace, path)
+
+
+def _stamp(workspace: Workspace, path: str) -> Stamp:
+    """The stamp of a file. It is empty for one that is gone."""
+    try:
+        return stamp_of((workspace.path / path).lstat())
+    except OSError:
+        return ()
+
+
+def _is_file(stamp: Stamp) -> bool:
+    return bool(stamp) and not is_folder(stamp)
+
+
+def _few(names: Iterable[str]) -> str:
+    return some((clip(name, 60) for name in names), 3)
 
 
 def _too_large(sizes: Mapping[str, int]) -> set[str]:

@@ -1,13 +1,12 @@
 """Questions to the user's repository. Nothing here writes to it."""
 
 import os
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..errors import PairmarkError
 from ..text import some
 from .git import Git, GitError, users, version_problem
-from .paths import NEVER_CAPTURED, is_below
+from .paths import is_below, is_never_captured
 
 _MAIN_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "HEAD")
 _RECENT_COMMITS = 20
@@ -121,7 +120,7 @@ def left_behind(repo: Path, brought: list[str]) -> list[str]:
 
 
 def _is_cache(path: str) -> bool:
-    return any(fnmatchcase(part, name) for part in path.split("/") for name in NEVER_CAPTURED)
+    return any(map(is_never_captured, path.split("/")))
 
 
 def _object_named(git: Git, name: str) -> str:

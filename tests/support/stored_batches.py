@@ -13,8 +13,7 @@ ANOTHER_TEST = Failure(id="tests/test_cart.py::test_total", message="KeyError: '
 
 
 def failing(*failures, name="test"):
-    names = [failure.id for failure in failures]
-    return CheckResult("failed", name=name, failures=list(failures), failed_tests=names)
+    return CheckResult("failed", name=name, failures=list(failures))
 
 
 # The fields of an attempt that fails for each cause.

@@ -27,7 +27,7 @@ def race(*attempts):
         ({"checks": [failing(name="other").but(run="npx tsc --noEmit")]}, {LINT}),
         ({"checks": [failing(name="other").but(run="pytest tests/types")]}, {BROKE}),
         ({"checks": [failing(), failing(name="ruff").but(excused=True)]}, {MISSED}),
-        ({"checks": [failing(ANOTHER_TEST).but(failures=[])]}, {BROKE}),
+        ({"checks": [failing().but(older_names=[ANOTHER_TEST.id])]}, {BROKE}),
     ],
 )
 def test_causes(fields, expected):
