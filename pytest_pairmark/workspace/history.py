@@ -90,13 +90,13 @@ def _objects_of(git: Git, commits: set[str]) -> dict[str, str]:
 
 
 def _may_serve_a_task(path: str, races_folders: list[str]) -> bool:
-    """Whether a file may be another task's hidden test or solution."""
+    """Whether a file may be another task's hidden test or solution, or a report, which holds patches."""
     if not is_below(path, races_folders):
         return False
     file = PurePosixPath(path)
     if file.stem == "_defaults" or file.suffix in ("", ".md"):
         return False
-    return file.suffix in (".diff", ".patch") or any(part.startswith("_") for part in file.parts)
+    return file.suffix in (".diff", ".patch", ".html") or any(part.startswith("_") for part in file.parts)
 
 
 def _tags(git: Git, commits: set[str]) -> dict[str, str]:

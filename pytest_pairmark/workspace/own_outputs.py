@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from . import source
-from .git import Git, create, users
+from .git import IDENTITY, Git, create, users
 from .paths import NEVER_CAPTURED
 from .scratch import scratch_folder
 
@@ -35,7 +35,7 @@ _TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec", "testdata", "fi
 
 
 def own_outputs(repo: Path) -> list[str]:
-    """The paths of the reports, summaries, tables, receipts, baselines and logs in a checkout."""
+    """The paths of all that pairmark has written into a checkout."""
     if source.is_repo(repo):
         git = users(repo)
         untracked = _untracked(git)
@@ -47,7 +47,9 @@ def own_outputs(repo: Path) -> list[str]:
     found = [path for path in (*untracked, *filter(_may_be_output, tracked)) if _is_output(repo / path)]
     open_files = _open_for_writing()
     for path in untracked:
-        if path.endswith("/"):  # a repo of its own
+        if path.endswith("/") and _is_rebuilt_tree(repo / path):
+            found.append(path.rstrip("/"))
+        elif path.endswith("/"):  # a repo of its own
             found += [path + inner for inner in own_outputs(repo / path)]
         elif _identity(repo / path) in open_files:  # as with `> log`, which is still empty
             found.append(path)
@@ -74,6 +76,12 @@ def _is_output(path: Path) -> bool:
         if candidates:
             text += file.read(_READ_BYTES)
     return any(all(re.search(mark, text) for mark in marks) for marks in candidates)
+
+
+def _is_rebuilt_tree(folder: Path) -> bool:
+    """Whether `pairmark checkout` made a repo, which then holds an agent's solution."""
+    email = users(folder).text("config", "--local", "--get", "user.email", ok=128)
+    return f"<{email}>" in IDENTITY
 
 
 def _open_for_writing() -> set[tuple[int, int]]:

@@ -31,12 +31,15 @@ class Snapshot:
     left_out: tuple[str, ...] = ()  # the paths that were too deep or too large to take
     ignored: Mapping[str, Stamp] = field(default_factory=dict)  # the new files that ignore rules kept out
     work: GitWork = field(default_factory=GitWork)
+    unstaged: tuple[str, ...] = ()  # the ignored files that an agent wrote, and did not give to git
     refused: tuple[str, ...] = ()  # the files that were staged or committed, and belong in no patch
 
     def omissions(self) -> Iterator[str]:
         """What it lacks of an agent's work, in sentences that follow the agent's name."""
         if self.left_out:
             yield f"left files too deep or too large for a patch: {_few(self.left_out)}."
+        if self.unstaged:
+            yield f"left ignored files unstaged, so they are in no patch: {_few(self.unstaged)}."
         if self.refused:
             yield (
                 "staged or committed dependencies, caches, carried files or what `setup` or its CLI wrote, "
@@ -78,12 +81,15 @@ def snapshot(
     changes = workspace.changes()
     new = [path for path in (*changes.written, *changes.too_deep) if path not in template.files]
     ignored = _ignored(template.git.within(template.rules), new)
+    unwanted = {*skip, *GitIgnoreSpec.from_lines(litter).match_files(new)}
     work = GitWork()
+    unstaged: set[str] = set()
     if start:
         work = git_work(workspace.path, template)
-        meant = work.added | _no_longer_ignored(workspace, template, changes, ignored)
-        ignored -= {path for path in ignored & meant if _is_own_work(workspace, template, start, path)}
-    unwanted = {*skip, *ignored, *GitIgnoreSpec.from_lines(litter).match_files(new)}
+        own = {path for path in ignored - unwanted if _is_own_work(workspace, template, start, path)}
+        unstaged = own - work.added - _no_longer_ignored(workspace, template, changes, own)
+        ignored -= own - unstaged
+    unwanted |= ignored
     sizes = {path: size for path, size in changes.written.items() if path not in unwanted}
     too_large = _too_large(sizes)
     written = [path for path in sizes if path not in too_large]
@@ -95,6 +101,7 @@ def snapshot(
         left_out=tuple(sorted(too_large.union(changes.too_deep) - unwanted)),
         ignored={} if start else {path: _stamp(workspace, path) for path in ignored},
         work=work,
+        unstaged=tuple(sorted(unstaged)),
         refused=tuple(sorted(path for path in not_taken if _is_file(_stamp(workspace, path)))),
     )
     if not (written or gone):

@@ -30,7 +30,8 @@ def test_an_ignored_file_that_the_agent_meant_reaches_the_checks_and_apply(repo,
     repo.commit({".gitignore": "lib/\n"})
     race = repo.race({"a": f"{WRITE}; {then}"}, checks=["test -f lib/ops"])
     assert (paths(race), race.attempts[0].solved) == ({"lib/ops"}, True)
-    assert not [note for note in race.notes if note.startswith("a ")]
+    notes = [note for note in race.notes if note.startswith("a ")]
+    assert notes == ["a left ignored files unstaged, so they are in no patch: lib/junk."]
     repo.pairmark("apply", "a")
     assert "lib/ops" in repo.git("diff", "--cached", "--name-only")
 
@@ -84,6 +85,24 @@ def test_outputs_of_earlier_commands_change_no_base_even_when_committed(repo):
         repo.pytest("races", "--pairmark-reuse")
         assert {each.reused_from for race in repo.run.races for each in race.attempts} == {first.id}
         assert repo.run.races[0].base.tree == first.races[0].base.tree
+
+
+def test_a_rebuilt_tree_and_a_committed_report_reach_no_agent(repo):
+    repo.race({"a": FIX}, (), "--pairmark-html=report.html")
+    repo.commit()
+    repo.pairmark("checkout", "a", "look")
+    look = '(ls; git log --name-only) > "$OUTSIDE/seen"'
+    repo.race({"a": f"{look}; {FIX}"})
+    assert "answer" in repo.note("seen")
+    assert {"look", "report.html"}.isdisjoint(repo.note("seen"))
+
+
+def test_apply_spares_an_ignored_file_of_the_users_at_the_same_path(repo):
+    repo.commit({".gitignore": "lib/\n"})
+    repo.race({"a": f"{WRITE}; git add -f lib/ops"})
+    repo.write({"lib/ops": "mine\n"})
+    assert "conflicts with your changes to lib/ops" in repo.pairmark("apply", "a").text
+    assert repo.read("lib/ops") == "mine\n"
 
 
 def test_an_output_that_tests_read_stays_and_an_open_log_does_not(repo):
