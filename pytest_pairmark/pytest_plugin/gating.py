@@ -2,12 +2,15 @@
 
 import os
 import shlex
+import shutil
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import pytest
 
 from ..engine.admission import Admission
+from ..engine.run_writer import own_command
 from ..engine.settings import Settings
 from ..model import Gate, Race
 from ..selection import STANDALONE
@@ -69,9 +72,15 @@ def _save_command(config: pytest.Config, settings: Settings, path: Path, plan: G
         "repeat": plan.enough_attempts(),
         "save-baseline": os.path.relpath(path, config.invocation_params.dir),
     }
-    words = ["pairmark", "run"] if STANDALONE in os.environ else ["pytest"]
-    words += dict.fromkeys(argument.partition("::")[0] for argument in config.args)
+    words = list(dict.fromkeys(argument.partition("::")[0] for argument in config.args))
     if overrides.sandboxed:
         words.append("--pairmark-sandboxed")
     words += [f"--pairmark-{name}={value}" for name, value in values.items() if value is not None]
-    return shlex.join(words)
+    return f"{_program(config)} {shlex.join(words)}"
+
+
+def _program(config: pytest.Config) -> str:
+    if STANDALONE in os.environ:
+        return f"{own_command(config.invocation_params.dir)} run"
+    is_on_path = shutil.which("pytest") == str(Path(sys.executable).with_name("pytest"))
+    return "pytest" if is_on_path else shlex.join([sys.executable, "-m", "pytest"])

@@ -1,7 +1,7 @@
 """CI goes red on a regression, and stays green otherwise."""
 
 import json
-import shlex
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
@@ -39,12 +39,12 @@ def test_a_baseline_is_stable_and_a_partial_run_updates_only_what_it_ran(repo, b
 
 @pytest.mark.parametrize("workers", [[], ["-n1"]])
 @pytest.mark.thorough
-def test_a_regression_fails_its_item_after_two_more_tries(repo, baseline, workers):
+def test_a_regression_fails_its_item_after_a_further_try(repo, baseline, workers):
     baseline()
     tasks(repo, WRONG)
     result = repo.pytest("races", COMPARE, *workers)
     result.assert_outcomes(failed=1, passed=1)
-    assert (result.ret, len(repo.note("calls")), repo.run.races[0].regressed) == (1, 3, ["a"])
+    assert (result.ret, len(repo.note("calls")), repo.run.races[0].regressed) == (1, 2, ["a"])
 
 
 def test_bad_luck_is_forgiven_and_the_further_try_is_in_no_standings(repo, baseline):
@@ -110,8 +110,8 @@ def test_a_gate_that_cannot_fail_spends_nothing_and_prints_the_command_that_mend
     run = getattr(repo, program)
     refused = run("races" if program == "pytest" else "run")
     assert (refused.ret, repo.note("calls")) == (pytest.ExitCode.USAGE_ERROR, [])
-    printed, *arguments = shlex.split(refused.stderr.str().strip().splitlines()[-1])
-    assert (printed, run(*arguments).ret) == (program, 0)
+    printed = refused.stderr.str().strip().splitlines()[-1]
+    assert subprocess.run(printed, shell=True, cwd=repo.path).returncode == 0
     tasks(repo, WRONG)
     assert (repo.pytest("races").ret, repo.run.gate.outcome) == (1, "failed")
 

@@ -187,4 +187,4 @@ def test_resuming_holds_further_tries_to_the_cap_and_pays_for_none_twice(repo):
     assert len(repo.note("calls")) == 1
     assert repo.race(failing, (), RESUME, baseline).regressed == ["a"]
     assert repo.race(failing, (), RESUME, baseline, protect="notes.txt").regressed == ["a"]
-    assert len(repo.note("calls")) == 3
+    assert len(repo.note("calls")) == 2
