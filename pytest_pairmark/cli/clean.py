@@ -1,10 +1,11 @@
 """Remove the trees that runs have kept. Runs, with their patches and reports, go only with --runs."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import ExitStack
 from pathlib import Path
 
 from ..errors import PairmarkError
-from ..store import held, stored_races
+from ..store import held, reusing, stored_races
 from ..text import plain, plural
 from ..workspace.paths import remove
 from ..workspace.pool import KEPT_MARKER
@@ -20,22 +21,40 @@ def main(options: Namespace) -> None:
     store = store_here()
     # No `run.json` is read, so that a damaged run can be removed.
     folders = store.folders() if options.run is None else [store.find(options.run)]
-    trees = runs = 0
-    for folder in folders:
-        try:
-            with held(folder):
-                trees += _remove_trees(folder)
-                if options.runs:
-                    remove(folder)
-                    runs += 1
-        except PairmarkError as error:
-            print(plain(f"Left as it is: {error}"))
+    with ExitStack() as holding:
+        remove_runs = options.runs
+        if remove_runs and folders:
+            try:
+                holding.enter_context(reusing(store.root, _refuse_while_reused))
+            except PairmarkError as error:
+                print(f"The runs are left as they are: {error}")
+                remove_runs = False
+        trees, runs = _clean(folders, remove_runs=remove_runs)
     if not options.runs:
         print(f"Removed {plural(trees, 'tree')}. The runs stay; --runs removes them too.")
         return
     if not store.folders():
         remove(store.root / "tasks")
     print(f"Removed {plural(trees, 'tree')} and {plural(runs, 'run')}.")
+
+
+def _refuse_while_reused() -> None:
+    raise PairmarkError("a comparison that reuses them is still under way: wait for it to end")
+
+
+def _clean(folders: list[Path], *, remove_runs: bool) -> tuple[int, int]:
+    """Return how many trees and runs were removed."""
+    trees = runs = 0
+    for folder in folders:
+        try:
+            with held(folder):
+                trees += _remove_trees(folder)
+                if remove_runs:
+                    remove(folder)
+                    runs += 1
+        except PairmarkError as error:
+            print(plain(f"Left as it is: {error}"))
+    return trees, runs
 
 
 def _remove_trees(run_folder: Path) -> int:

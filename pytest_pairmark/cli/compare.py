@@ -3,6 +3,7 @@
 import os
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -14,8 +15,10 @@ from ..engine.conftests import Conftests
 from ..engine.forecast import Forecast
 from ..engine.worker import NO_FAILING_CHECK
 from ..errors import PairmarkError
-from ..model import Overrides, Run
+from ..model import FileVariant, Overrides, Run
 from ..pytest_plugin.comparison import Comparison
+from ..pytest_plugin.resuming import say_waiting
+from ..store import reusing
 from ..tasks.loader import Loader
 from ..text import one_line
 from .file_variants import file_variants
@@ -25,16 +28,18 @@ from .session import race_with_pytest
 
 _NOT_CONFIRMED = 2
 _INTERRUPTED = 130
+_DEFAULT_MARKS = "not review"
 # Options that become pytest's --pairmark-NAME as they are.
 _PASSED_ON = ("max_cost", "max_tokens", "margin", "seed", "seal", "html", "markdown", "csv")
 
 
 def arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("agents", nargs="+", metavar="AGENT", help="a CLI, CLI:MODEL, or the name of an entry of `agents`")
+    add("agents", nargs="*", metavar="AGENT", help="a CLI, CLI:MODEL, or the name of an entry of `agents`")
     add("--file", type=Path, metavar="PATH", help="compare one agent with and without this instruction file")
     add("--against", metavar="REV", help="with --file: against that revision's file, not against none")
-    add("--judges", default="", metavar="A,B", help="also ask these judges (default: none)")
+    add("--judges", metavar="A,B", help="also ask these judges (default: none)")
+    add("--resume", metavar="RUN", help="finish a stopped comparison: its id, or `last`")
     add("--yes", "-y", action="store_true", help="do not ask before spending")
     add("--dry-run", action="store_true", help="stop after the forecast")
     add("-n", dest="workers", metavar="N", help="race this many tasks at a time")
@@ -54,6 +59,28 @@ def arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     project = Project.here()
     folders = project.need_folders()
+    resumed = _resumed(project, options) if options.resume else None
+    if resumed and not options.agents:
+        names, variants = resumed.overrides.agents or [], resumed.overrides.variants
+    else:
+        names, variants = _contestants(project, options)
+    _refuse_unknown(project, Overrides(agents=names, variants=variants, comparing=True))
+
+    args = [*map(str, folders), *_pytest_arguments(options, names, resumed)]
+    ini = {key: value for key, value in project.ini.items() if _bears_on_a_comparison(key)}
+    with nullcontext() if options.dry_run else reusing(project.store.make(), say_waiting):
+        continued = None if resumed else _stopped_last_time(project, options, names)
+        comparison = Comparison(variants, partial(_confirm, options), continued, _resume_flags(options))
+        exit_code = race_with_pytest(project, args, folders[0], ini, plugins=[comparison])
+    if exit_code == pytest.ExitCode.NO_TESTS_COLLECTED:
+        raise PairmarkError(_why_no_task(options, folders))
+    if comparison.run is None:
+        return exit_code
+    return _conclude(comparison.run)
+
+
+def _contestants(project: Project, options: Namespace) -> tuple[list[str], dict[str, FileVariant]]:
+    """Their names, and those among them that --file makes."""
     names = [name for given in options.agents for name in given.split(",") if name]
     if options.against and not options.file:
         raise PairmarkError("--against names a revision of a file: add --file PATH")
@@ -65,17 +92,35 @@ def main(options: Namespace) -> int:
         names = list(variants)
     if len({name.lower() for name in names}) < max(len(names), 2):
         raise PairmarkError("name two or more different agents, or one with --file PATH")
-    _refuse_unknown(project, Overrides(agents=names, variants=variants, comparing=True))
+    return names, variants
 
-    comparison = Comparison(variants, partial(_confirm, options))
-    args = [*map(str, folders), *_pytest_arguments(options, names)]
-    ini = {key: value for key, value in project.ini.items() if _bears_on_a_comparison(key)}
-    exit_code = race_with_pytest(project, args, folders[0], ini, plugins=[comparison])
-    if exit_code == pytest.ExitCode.NO_TESTS_COLLECTED:
-        raise PairmarkError(_why_no_task(options, folders))
-    if comparison.run is None:
-        return exit_code
-    return _conclude(comparison.run)
+
+def _resumed(project: Project, options: Namespace) -> Run:
+    run = project.store.load(options.resume)
+    if not run.overrides.comparing:
+        raise PairmarkError(f"run {run.id} is no comparison: use `pairmark run --pairmark-resume {run.id}`")
+    return run
+
+
+def _stopped_last_time(project: Project, options: Namespace, names: list[str]) -> Run | None:
+    """The last comparison of these contestants on this selection of tasks, if it did not come to its end."""
+    question = (set(names), options.keywords or "", _marks(options))
+    for run in reversed(project.store.readable_runs(warn=lambda _: None)):  # the forecast warns
+        if not (run.overrides.comparing and run.options) or run.rejudged_from:
+            continue
+        if (set(run.overrides.agents or []), run.options.keywords, run.options.marks) == question:
+            return None if run.finished else run
+    return None
+
+
+def _marks(options: Namespace) -> str:
+    return _DEFAULT_MARKS if options.marks is None else str(options.marks)
+
+
+def _resume_flags(options: Namespace) -> list[str]:
+    """What was typed about this session alone, and so is stored in no run."""
+    flags = ["-n", options.workers] if options.workers else []
+    return [*flags, "--yes"] if options.yes else flags
 
 
 def _refuse_unknown(project: Project, overrides: Overrides) -> None:
@@ -94,7 +139,7 @@ def _bears_on_a_comparison(ini_key: str) -> bool:
     return ini_key.removeprefix("pairmark_") in kept
 
 
-def _pytest_arguments(options: Namespace, names: list[str]) -> list[str]:
+def _pytest_arguments(options: Namespace, names: list[str], resumed: Run | None) -> list[str]:
     args = [
         "-qq",
         "--override-ini=console_output_style=classic",
@@ -102,10 +147,13 @@ def _pytest_arguments(options: Namespace, names: list[str]) -> list[str]:
         "--pairmark-reuse",
         "--pairmark-until-decided",
         f"--pairmark-agents={','.join(names)}",
-        f"--pairmark-judges={options.judges}",
-        "-m",
-        "not review" if options.marks is None else options.marks,
     ]
+    if resumed:
+        args.append(f"--pairmark-resume={resumed.id}")
+    if options.judges is not None or not resumed:
+        args.append(f"--pairmark-judges={options.judges or ''}")
+    if options.keywords or options.marks is not None or not resumed:
+        args += ["-m", _marks(options)]
     if options.workers:
         args += ["-n", options.workers]
     if options.keywords:

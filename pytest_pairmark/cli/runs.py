@@ -86,5 +86,4 @@ def _cost(run: Run) -> str:
     cost = run.cost_usd
     if cost is None:
         return "-"
-    paid = (call for race in run.races for call in race.calls if call.reused_from is None)
-    return f"{money(cost)} (estimate)" if any(call.cost_estimated for call in paid) else money(cost)
+    return f"{money(cost)} (estimate)" if any(call.cost_estimated for call in run.paid_calls) else money(cost)

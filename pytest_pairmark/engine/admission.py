@@ -7,11 +7,12 @@ from ..model import TIE, Race
 from ..stats.gate_plan import GatePlan
 from ..store import REPORT
 from ..text import some
+from .budget import Budget
 from .coordinator import Assignment, PlannedRace, Refusal
 from .price import blind_cap_problem
 from .run_writer import RunWriter
 from .settings import Settings
-from .stopping import Absences, Budget, StoppingRule, UntilDecided
+from .stopping import Absences, StoppingRule, UntilDecided
 from .stored_work import StoredWork
 
 
@@ -21,7 +22,10 @@ class Admission:
     ) -> None:
         self.planned = {each.race.id: each for each in planned}
         self.stored = stored
-        self.budget = Budget(settings.max_cost, settings.max_tokens)
+        accepted = settings.paid_before if settings.has_new_caps else []
+        self.budget = Budget(
+            settings.max_cost, settings.max_tokens, writer.ledger, writer.run.carried, accepted
+        )
         self.until_decided = UntilDecided(planned, settings.margin) if settings.until_decided else None
         self.gate_plan = _gate_plan(planned, settings)
         self._spending_rules: list[StoppingRule] = [self.budget, Absences()]
@@ -32,7 +36,8 @@ class Admission:
         """Raise PairmarkError for what the user should fix before anything is spent."""
         settings, planned = self._settings, self.planned.values()
         uncosted = [name for each in planned for name in self._uncosted_calls(each)]
-        if problem := blind_cap_problem(uncosted, settings.max_cost, settings.max_tokens):
+        prefix = "--" if settings.overrides.comparing else "--pairmark-"
+        if problem := blind_cap_problem(uncosted, settings.max_cost, settings.max_tokens, prefix):
             raise PairmarkError(problem)
         if self.until_decided and len(self.until_decided.contestants) < 2:
             raise PairmarkError("one agent alone can decide no comparison: race two or more")

@@ -138,7 +138,12 @@ class AgentRunner:
         finally:  # the budget counts from this event, so it is sent whatever became of the patch
             status = "stopped" if call.interrupted else result.status
             recorder.emit(
-                "agent_finished", result.detail, agent=agent.name, status=status, **result.figures()
+                "agent_finished",
+                result.detail,
+                agent=agent.name,
+                status=status,
+                cost_estimated=result.cost_estimated,
+                **result.figures(),
             )
 
     def _take_patch(self, spec: AttemptSpec, workspace: Workspace, start: Snapshot) -> Patch:

@@ -20,6 +20,7 @@ class PlannedRace(Record):
     accounts: dict[str, str]  # by agent, a key that is equal for entries that one usage limit stops
     judges: int
     uncosted: list[str]  # the agents and judges that are known to report no cost
+    patches: list[str] = []  # the agents that are stored patches, and so cost nothing
     identity: TaskIdentity | None = None  # None if a mark skips the race, or if it has a `problem`
     brief: str | None = None  # asked for beforehand only where stored attempts may stand in
     problem: str | None = None  # why it cannot start

@@ -15,7 +15,7 @@ def refuse_unavailable(attempts: Sequence[Attempt]) -> None:
         if not attempt.available
     ]
     if absent:
-        raise PairmarkError(f"no contest: {'; '.join(absent)}. When it is back, add --pairmark-resume last")
+        raise PairmarkError(f"no contest: {'; '.join(absent)}. When it is back, resume the run")
 
 
 def hold_to_expect(race: Race) -> None:

@@ -81,7 +81,7 @@ def explain(error: BaseException) -> str:
     if isinstance(error, PairmarkError):
         return str(error)
     if is_full_disk(error):
-        return f"the disk is full ({error}): free some space, then add --pairmark-resume last"
+        return f"the disk is full ({error}): free some space, then resume the run"
     frames = traceback.extract_tb(error.__traceback__)
     users_frames = [frame for frame in frames if _is_the_users(frame.filename)]
     if isinstance(error, FileNotFoundError) and not users_frames:

@@ -65,7 +65,7 @@ def refuse_changed_inputs(task: Task) -> None:
         if _script_digest(script) != digest:
             raise PairmarkError(
                 f"{os.path.normpath(script)} has changed since the run started: "
-                "add --pairmark-resume last when it is as you want it"
+                "resume the run when it is as you want it"
             )
     for copy in (*task.copies.values(), *task.hidden_files().values()):
         if not os.path.lexists(copy):

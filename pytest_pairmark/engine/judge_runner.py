@@ -144,7 +144,15 @@ class JudgeRunner:
 
     def _announce(self, judge: Agent, hearing: Hearing, paid: Figures) -> None:
         text = f"{hearing.pick or 'no decision'}: {hearing.keyed_reason}"
-        self.recorder.emit("judge", text, agent=judge.name, status=hearing.status, **paid.figures())
+        status = "stopped" if self.trees.halt.is_set() else hearing.status
+        self.recorder.emit(
+            "judge",
+            text,
+            agent=judge.name,
+            status=status,
+            cost_estimated=hearing.cost_estimated,
+            **paid.figures(),
+        )
 
     def _unblinded(self, hearing: Hearing, answer: Answer, papers: Papers) -> Hearing:
         first, second = hearing.order

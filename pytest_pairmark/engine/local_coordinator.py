@@ -67,7 +67,8 @@ class LocalCoordinator:
 
     def publish(self, event: Event) -> None:
         with self._changed:
-            self.admission.budget.hear(event)
+            planned = self.planned.get(event.race)
+            self.writer.ledger.hear(event, free=planned.patches if planned else [])
             self._listener.hear(event)
 
     def checkpoint(self, race: Race) -> None:
@@ -77,6 +78,7 @@ class LocalCoordinator:
     def finish(self, race: Race) -> None:
         with self._changed:
             self.running.discard(race.id)
+            self.writer.ledger.close_race(race.id)
             self._ended.add(race.id)
             self._changed.notify_all()
             self.admission.learn(self.planned[race.id], race)

@@ -17,12 +17,14 @@ import pytest
 
 from .. import __version__
 from ..model import Race, Run, Standings
-from ..store import Store, held, in_order, new_id, save_race, save_run
+from ..stats import baseline
+from ..store import BASELINE, Store, held, in_order, new_id, save_race, save_run
 from ..text import slug
 from ..workspace.base import OBJECTS
 from ..workspace.scratch import new_folder
 from .bases import Bases
 from .judge_runner import FOLDER as JUDGING
+from .ledger import Ledger
 from .settings import Settings
 
 # run.json is written again after a race, unless that would take over this share of the run's time.
@@ -38,6 +40,7 @@ class RunWriter:
         resumed = settings.resumed
         source = resumed or settings.rejudged
         self.run = _new_run(store, settings)
+        self.ledger = Ledger(self.run)
         self.is_open = False
         self.planned: list[str] = []
         self.races = {race.id: race for race in resumed.races} if resumed else {}
@@ -68,6 +71,8 @@ class RunWriter:
             left_out = shutil.ignore_patterns(JUDGING, "race.json", "receipt.svg")
             for name in ("races", OBJECTS):
                 shutil.copytree(source.folder / name, folder / name, ignore=left_out)
+        if self._settings.baseline is not None:
+            baseline.save(self._settings.baseline, folder / BASELINE)
         self.bases.move_to(folder)
         self.is_open = True
         self.save()
@@ -106,7 +111,12 @@ class RunWriter:
         planned = list(dict.fromkeys([*self.planned, *from_before]))
         races = in_order(self.races, planned)
         run = self.run.but(
-            planned=planned, races=races, bases=self.bases.fixed, standings=self._tally(races), **fields
+            planned=planned,
+            races=races,
+            bases=self.bases.fixed,
+            standings=self._tally(races),
+            ledger=self.ledger.calls,
+            **fields,
         )
         save_run(run)
         self._next_save = started + (time.monotonic() - started) / _SAVING_SHARE
@@ -119,6 +129,8 @@ def _new_run(store: Store, settings: Settings) -> Run:
     if run is None:
         run_id = new_id()
         run = Run(id=run_id, started=datetime.now(UTC), folder=store.folder(run_id))
+    if settings.continued:
+        run = run.but(carried=settings.paid_before)
     if settings.rejudged:
         run = run.but(rejudged_from=settings.rejudged.id)
     return run.but(
@@ -127,6 +139,7 @@ def _new_run(store: Store, settings: Settings) -> Run:
         rates=[],
         seed=settings.seed,
         overrides=settings.overrides,
+        options=settings.to_store(store.home),
         reuse=settings.reuse,
         until_decided=settings.until_decided,
         margin=settings.margin,
@@ -139,10 +152,12 @@ def _new_run(store: Store, settings: Settings) -> Run:
     )
 
 
-def own_command(home: Path) -> str:
-    """How to call `pairmark` from the top of the repo. In a venv that is not active, it is not on PATH."""
-    beside_python = Path(sys.executable).with_name("pairmark")
-    if shutil.which("pairmark") or not beside_python.exists():
-        return "pairmark"
-    inside_repo = beside_python.is_relative_to(home)
-    return shlex.quote(os.path.relpath(beside_python, home) if inside_repo else str(beside_python))
+def own_command(start: Path, program: str = "pairmark") -> str:
+    """How to call a program of this Python from a folder. In a venv that is not active, it is not on PATH."""
+    beside_python = Path(sys.executable).with_name(program)
+    on_path = shutil.which(program)
+    if not beside_python.exists() or (on_path and beside_python.samefile(on_path)):
+        return program
+    if beside_python.is_relative_to(start):
+        return shlex.quote(os.path.relpath(beside_python, start))
+    return program if on_path and program == "pairmark" else shlex.quote(str(beside_python))

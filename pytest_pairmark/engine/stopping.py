@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Protocol
 
-from ..model import Event, Figures, Race
+from ..model import Race
 from ..stats.decision import DecisionTally
-from ..text import money, one_line
+from ..text import one_line
 from .coordinator import PlannedRace, Refusal
 
 
@@ -18,54 +18,6 @@ class StoppingRule(Protocol):
 
     def refusal(self, planned: PlannedRace, to_call: Collection[str]) -> Refusal | None:
         """Why nothing more may be paid for in this race. `to_call` are its agents with no stored attempt."""
-
-
-@dataclass
-class Budget:
-    """Stops when the money or the tokens are spent. Reused work counts against no cap."""
-
-    max_cost: float | None
-    max_tokens: int | None
-    _ended: Figures = field(default_factory=Figures)
-    _running: dict[tuple[str, str | None], Figures] = field(default_factory=dict)
-    _uncosted: list[str] = field(default_factory=list)
-
-    @property
-    def spent(self) -> Figures:
-        return Figures.total([self._ended, *self._running.values()])
-
-    def hear(self, event: Event) -> None:
-        """Count from events, so that races under way and those of a crashed worker count too."""
-        if event.kind == "usage":
-            self._running[event.race, event.agent] = event
-        elif event.kind in ("agent_finished", "judge"):
-            self._running.pop((event.race, event.agent), None)
-            self._ended = Figures.total([self._ended, event])
-
-    def learn(self, planned: PlannedRace, race: Race) -> None:
-        """Whether a hook or a command reports its cost is only known afterwards."""
-        for attempt in race.attempts:
-            paid_for = attempt.kind != "patch" and attempt.status == "finished" and not attempt.reused_from
-            if paid_for and attempt.cost_usd is None:
-                self._uncosted.append(attempt.agent)
-
-    def refusal(self, planned: PlannedRace, to_call: Collection[str]) -> Refusal | None:
-        why = self._why_spent()
-        return Refusal(outcome="skipped", message=why) if why else None
-
-    def _why_spent(self) -> str | None:
-        if self.max_cost is None and self.max_tokens is None:
-            return None
-        cost = round(self.spent.cost_usd or 0, 9)
-        tokens = self.spent.tokens or 0
-        if self.max_cost is not None and cost >= self.max_cost:
-            return f"the budget is spent: {money(cost)} of {money(self.max_cost)}"
-        if self.max_tokens is not None and tokens >= self.max_tokens:
-            return f"the budget is spent: {tokens:,} of {self.max_tokens:,} tokens"
-        if self.max_tokens is None and self._uncosted:
-            why = f"{self._uncosted[0]} reported no cost"
-            return f"the budget cannot hold, because {why}: add --pairmark-max-tokens N"
-        return None
 
 
 @dataclass
@@ -92,8 +44,7 @@ class Absences:
         for agent in to_call:
             if where := self._away.get(planned.accounts[agent]):
                 message = (
-                    f"not started, because {agent} was unavailable {where}. "
-                    "When it is back, add --pairmark-resume last"
+                    f"not started, because {agent} was unavailable {where}. When it is back, resume the run"
                 )
                 return Refusal(outcome="error", message=message)
         return None

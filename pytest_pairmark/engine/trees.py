@@ -115,7 +115,7 @@ class TaskTrees:
         if shutil.disk_usage(self.pool.scratch).free < _NEARLY_FULL:
             raise PairmarkError(
                 f"the temporary folder {self.pool.scratch.parent} is full, so the checks prove nothing: "
-                "make room or set TMPDIR, then add --pairmark-resume last"
+                "make room or set TMPDIR, then resume the run"
             )
 
     def stop_if_halted(self) -> None:

@@ -46,6 +46,7 @@ class WorkerSettings(Record):
     may_reuse: bool  # by --pairmark-reuse, or by resuming
     solved_by_default: Literal["any", "optional"]
     outputs: list[str]  # from the folder that holds .pairmark
+    only_tasks: list[str] | None  # those of a resumed run
     rejudged: list[str] | None  # the names of the races to judge again
 
 
@@ -192,7 +193,7 @@ def _refuse_unready(
     if planned.race.fingerprint != assignment.race.fingerprint:
         raise PairmarkError(
             f"{planned.race.task_file} or one of its files is not on this worker as it was when the run "
-            "started: make them the same, then add --pairmark-resume last"
+            "started: make them the same, then resume the run"
         )
     stored = [each.attempt.agent for each in assignment.stored_attempts]
     problems = [*preflight.problems(task, hooks.replaced_roles(), not_called=stored), *sealing.problems(task)]

@@ -15,7 +15,8 @@ from .checks import Case, CheckResult, OwnTests
 from .duel import TIE, Answer, Ballot, Citation, Duel, Hearing, Location, Opinion, Scores, Side, Verdict
 from .event import Event, EventKind
 from .race import CUT_SHORT, Base, Outcome, Race
-from .run import FORMAT, FileVariant, Overrides, Run
+from .run import FORMAT, FileVariant, Overrides, Run, RunOptions
+from .spending import PaidCall
 from .standings import (
     AgentStanding,
     Decision,
@@ -66,12 +67,14 @@ __all__ = [
     "Outcome",
     "Overrides",
     "OwnTests",
+    "PaidCall",
     "PairStanding",
     "Price",
     "Race",
     "Rate",
     "Record",
     "Run",
+    "RunOptions",
     "Scores",
     "Seal",
     "Side",

@@ -29,6 +29,7 @@ class Event(Figures):
     kind: EventKind
     text: str = ""
     status: str | None = None
+    cost_estimated: bool = False  # `cost_usd` comes from the entry's `price`
     race: str = ""  # the race's id
     agent: str | None = None
     time: float = 0  # Unix time

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from .attempt import Attempt
-from .base import Figures, Record
+from .base import Record
 from .checks import CheckResult
 from .duel import Duel, Hearing, Result
 from .task import Expect
@@ -105,11 +105,6 @@ class Race(Record):
         if self.winner is None:
             return self.headline
         return self.headline.replace(self.winner, self.attempt(self.winner).label, 1)
-
-    @property
-    def spent(self) -> Figures:
-        """What its agents, judges and further tries reported, less what an earlier run paid for."""
-        return Figures.total(call for call in self.calls if call.reused_from is None)
 
     @property
     def calls(self) -> list[Attempt | Hearing]:

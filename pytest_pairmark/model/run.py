@@ -7,7 +7,8 @@ from pydantic import Field
 
 from .base import Record, known_sum
 from .race import Base, Race
-from .standings import Gate, Rate, Standings
+from .spending import PaidCall, paid_calls_in
+from .standings import Gate, GateMode, Rate, Standings
 from .task import Seal
 
 FORMAT = 1
@@ -34,6 +35,24 @@ class Overrides(Record):
     comparing: bool = False  # by `pairmark compare`, where no `expect` applies
 
 
+class RunOptions(Record):
+    """How a run was asked to go. A resumed run keeps each that is not given anew.
+
+    Paths start at the folder that holds .pairmark. The gate's baseline is copied into the run's folder.
+    """
+
+    max_cost: float | None = Field(default=None, ge=0)
+    max_tokens: int | None = Field(default=None, ge=0)
+    baseline: str | None = None
+    gate: GateMode = "exact"
+    gate_cost: float | None = Field(default=None, gt=0)
+    save_baseline: str | None = None
+    outputs: dict[str, str] = {}  # by flag: html, json, markdown, csv
+    keep: bool = False
+    keywords: str = ""  # pytest's -k
+    marks: str = ""  # pytest's -m
+
+
 class Run(Record):
     format: int = FORMAT
     id: str
@@ -45,6 +64,7 @@ class Run(Record):
     reuse: bool = False
     command: str = "pairmark"  # how to call the program from the repo, where it is not on PATH
     overrides: Overrides = Field(default_factory=Overrides)
+    options: RunOptions | None = None  # None in a run that was stored without them
     rejudged_from: str | None = None
     versions: dict[str, str] = {}
     bases: list[Base] = []  # each is fixed once
@@ -53,8 +73,15 @@ class Run(Record):
     standings: Standings = Field(default_factory=Standings)
     rates: list[Rate] = []
     gate: Gate | None = None
+    ledger: list[PaidCall] | None = None  # None in a run that was stored without one
+    carried: list[PaidCall] = []  # the calls of the stopped comparisons that this one goes on from
     folder: Path = Field(default_factory=Path, exclude=True)  # where its paths start
 
     @property
+    def paid_calls(self) -> list[PaidCall]:
+        """Every call that it paid for, those that were cut off or replaced included."""
+        return paid_calls_in(self.races) if self.ledger is None else self.ledger
+
+    @property
     def cost_usd(self) -> float | None:
-        return known_sum(race.spent.cost_usd for race in self.races)
+        return known_sum(call.cost_usd for call in self.paid_calls)

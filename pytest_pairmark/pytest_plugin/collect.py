@@ -54,6 +54,7 @@ class Collector:
         return None
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        self._keep_to_resumed_tasks(items)
         names = self.worker.settings.rejudged
         if names is not None:
             items[:] = [item for item in items if isinstance(item, RaceItem) and item.name in names]
@@ -100,6 +101,15 @@ class Collector:
                     chances += len(task.agents) * task.repeat
             self._repeat_for_gate = enough_attempts(chances)
         return self._repeat_for_gate
+
+    def _keep_to_resumed_tasks(self, items: list[pytest.Item]) -> None:
+        """Deselect the races that a resumed run never had. Where it has none of them, the plan says so."""
+        tasks = self.worker.settings.only_tasks or []
+        races = [item for item in items if isinstance(item, RaceItem)]
+        others = [item for item in races if item.task.name not in tasks]
+        if 0 < len(others) < len(races):
+            self._config.hook.pytest_deselected(items=others)
+            items[:] = [item for item in items if not isinstance(item, RaceItem) or item.task.name in tasks]
 
     def _fix_inputs(self, races: list[RaceItem]) -> list[Task]:
         """Plan each race, once for all repeats of a task. Return the tasks that no mark skips."""

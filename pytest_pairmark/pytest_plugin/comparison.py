@@ -16,6 +16,8 @@ class Comparison:
     variants: dict[str, FileVariant]
     # Shown the header's warnings and the forecast, it returns an exit code to stop there, or None to go on.
     confirm: Callable[[list[str], Forecast], int | None]
+    continued: Run | None  # the same comparison, if it was stopped last time
+    resume_flags: list[str]  # for the command that finishes it
     run: Run | None = None  # once it has ended
 
     @pytest.hookimpl(tryfirst=True)

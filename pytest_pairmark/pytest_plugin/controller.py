@@ -1,10 +1,10 @@
 """The half of the session that the user started: it announces the run, coordinates it and sums it up."""
 
-import os
 import signal
 import threading
 import time
 from collections.abc import Generator
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -18,19 +18,19 @@ from ..engine.run_files import LocalFiles
 from ..errors import PairmarkError
 from ..model import Gate, Outcome, Rate, Run
 from ..report.run_words import spend
-from ..selection import STANDALONE
 from ..stats.rate import rates
-from ..store import REPORT, Store
+from ..store import REPORT, Store, reusing
 from ..text import one_line, plain, plural
 from . import summary
 from .comparison import COMPARISON
 from .display import Display
 from .gating import announce_gate, gate_result, save_baseline
-from .header import header
+from .header import going_on, header
 from .item import VERDICT
 from .publish import Publisher
 from .remote import WorkerConnection
 from .results import remember_for_last_failed, report_batch
+from .resuming import finishing_command, say_waiting
 from .settings import read_settings
 
 _SECONDS_TO_STOP = 10
@@ -61,6 +61,11 @@ class Controller:
         config.add_cleanup(self._writer.close)
         config.pluginmanager.register(self._publisher, "pairmark-publisher")
         _treat_sigterm_as_ctrl_c(config)
+        only_looks = config.option.collectonly or config.option.help
+        if self._settings.reuse and not (only_looks or self._comparison):  # `compare` has its turn already
+            turn = ExitStack()
+            config.add_cleanup(turn.close)
+            turn.enter_context(reusing(store.make(), say_waiting))
 
     # Before the races.
 
@@ -106,6 +111,7 @@ class Controller:
             raise pytest.UsageError(str(error)) from None
         races = [planned.race for planned in admission.planned.values()]
         notices = [one_line(notice, 600) for notice in self.coordinator.notices]
+        notices += going_on(self._settings)
         if self._comparison:
             self._ask_to_go_on(notices)
             lines = []
@@ -239,9 +245,11 @@ class Controller:
             terminalreporter.write_line(plain(fault), red=True)
         if run is None:
             return
-        if not self._completed:
-            how = "use: pairmark run" if STANDALONE in os.environ else "add"
-            terminalreporter.write_line(f"To finish this run, {how} --pairmark-resume {run.id}")
+        if not self._completed or any(race.outcome == "error" for race in run.races):
+            when = (
+                "To resume this run once its errors are mended" if self._completed else "To finish this run"
+            )
+            terminalreporter.write_line(plain(f"{when}: {finishing_command(run, self._config)}"))
         if report := self._report():
             terminalreporter.write_line(plain(f"report: {self._settings.outputs.get('html', report)}"))
         terminalreporter.write_line(spend(run))

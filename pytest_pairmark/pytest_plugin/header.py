@@ -5,7 +5,8 @@ from datetime import UTC, datetime
 
 from ..engine.forecast import Forecast
 from ..engine.settings import Settings
-from ..text import plural
+from ..model import Figures
+from ..text import money, plural
 
 
 def header(forecast: Forecast, settings: Settings, run_id: str) -> Iterator[str]:
@@ -22,6 +23,19 @@ def header(forecast: Forecast, settings: Settings, run_id: str) -> Iterator[str]
     if settings.resumed:
         run += f", resumed with {plural(forecast.finished, 'race')} done"
     yield run
+
+
+def going_on(settings: Settings) -> Iterator[str]:
+    """For a run that goes on from earlier sessions: its caps, and what those have used of them."""
+    earlier = settings.resumed or settings.continued
+    paid = Figures.total(settings.paid_before)
+    caps = []
+    if settings.max_cost is not None:
+        caps.append(f"{money(paid.cost_usd or 0)} of {money(settings.max_cost)}")
+    if settings.max_tokens is not None:
+        caps.append(f"{paid.tokens or 0:,} of {settings.max_tokens:,} tokens")
+    if earlier and caps:
+        yield f"going on from run {earlier.id}, whose calls have reported {' and '.join(caps)}"
 
 
 def reuse_line(forecast: Forecast) -> str:

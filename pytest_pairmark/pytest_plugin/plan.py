@@ -53,6 +53,7 @@ class Planner:
             accounts={agent.name: self._account(agent, task) for agent in task.agents},
             judges=len(task.judges) if len(task.agents) > 1 else 0,
             uncosted=[],
+            patches=[agent.name for agent in task.agents if agent.patch],
         )
 
     def fix(self, task: Task, outline: PlannedRace, hooks: Hooks) -> tuple[Task, PlannedRace]:

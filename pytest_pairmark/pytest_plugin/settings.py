@@ -4,7 +4,7 @@ import math
 import os
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -17,10 +17,11 @@ from ..options import INI_NAMES
 from ..selection import TASK_SUFFIXES
 from ..stats.baseline import load
 from ..stats.decision import DEFAULT_MARGIN
-from ..store import Store
+from ..store import BASELINE, Store
 from ..tasks.keys import MAX_AGENTS
 from ..tasks.values import MAX_REPEAT, seal_mode
 from ..text import one_line
+from . import resuming
 from .comparison import COMPARISON
 
 T = TypeVar("T")
@@ -34,8 +35,16 @@ def read_settings(config: pytest.Config, store: Store) -> Settings:
     resumed = options.value("resume", store.load, "a run")
     rejudged = options.value("rejudge", store.load, "a run")
     earlier = resumed or rejudged
+    comparison = config.stash.get(COMPARISON, None)
+    continued = comparison.continued if comparison else None
+    if resumed:
+        options = _Options(config, resuming.kept_by_resuming(resumed, store.home))
+    elif continued:
+        options = _Options(config, resuming.kept_by_continuing(continued))
+    selection = resuming.selection(config, resumed)
     outputs = {name: path for name in _OUTPUTS if (path := options.output(name))}
     baseline, save_baseline = _baselines(options, outputs)
+    kept_copy = resumed.folder / BASELINE if resumed and options.is_kept("baseline") else None
     seed = options.value("seed", int, "a whole number")
     if seed is None:
         seed = earlier.seed if earlier else secrets.randbelow(10**6)
@@ -53,19 +62,25 @@ def read_settings(config: pytest.Config, store: Store) -> Settings:
         live=options.switch("live"),
         parallel_checks=options.switch("parallel-checks"),
         outputs=outputs,
-        baseline=load(baseline) if baseline else None,
+        baseline=load(kept_copy or baseline) if baseline else None,
         baseline_file=baseline,
         save_baseline=save_baseline,
         gate=gate,
         gate_cost=options.value("gate-cost", _ratio, "a ratio of new cost to old, such as 1.5"),
         max_cost=options.value("max-cost", _dollars, "an amount in US dollars, such as 20"),
         max_tokens=options.value("max-tokens", _tokens, "a whole number, such as 5000000"),
-        reuse=options.switch("reuse") or bool(resumed and resumed.reuse),
-        until_decided=options.switch("until-decided") or bool(resumed and resumed.until_decided),
+        reuse=options.switch("reuse"),
+        until_decided=options.switch("until-decided"),
         margin=margin,
         resumed=resumed,
         rejudged=rejudged,
+        continued=continued,
+        keywords=selection.keywords,
+        marks=selection.marks,
+        only_tasks=selection.only_tasks,
     )
+    if resumed and not baseline:
+        resuming.refuse_lost_gate(resumed)
     if baseline and settings.reuse:
         raise PairmarkError(
             "--pairmark-reuse would hide from the baseline what an agent does today: "
@@ -126,7 +141,10 @@ def _baselines(options: "_Options", outputs: dict[str, Path]) -> tuple[Path | No
 
 @dataclass(frozen=True)
 class _Options:
+    """Each option is what was typed, else what an earlier run keeps, else what the project sets."""
+
     config: pytest.Config
+    kept: resuming.Kept = field(default_factory=dict)
 
     def value(self, name: str, parse: Callable[[str], T], wanted: str) -> T | None:
         if (text := self._raw(name)[0]) is None:
@@ -137,6 +155,8 @@ class _Options:
             raise PairmarkError(f"--pairmark-{name} takes {wanted}, not `{one_line(text, 60)}`") from None
 
     def switch(self, name: str) -> bool:
+        if self.is_kept(name):
+            return bool(self.kept[name])
         key = _key(name)
         return bool(self.config.getoption(key) or self.config.getini(key))
 
@@ -156,9 +176,17 @@ class _Options:
             )
         return path
 
+    def is_kept(self, name: str) -> bool:
+        """A flag from `addopts` is the project's, and was not typed."""
+        spellings = (f"--pairmark-{name}", _key(name), f"-o{_key(name)}")
+        typed = (str(arg).partition("=")[0] for arg in self.config.invocation_params.args)
+        return name in self.kept and not any(arg in spellings for arg in typed)
+
     def _raw(self, name: str) -> tuple[Any, Path]:
         """The flag or else the ini option, and the folder that a path in it starts from."""
         config, key = self.config, _key(name)
+        if self.is_kept(name):
+            return None if self.kept[name] is None else str(self.kept[name]), config.rootpath
         if (typed := config.getoption(key)) is not None or key not in INI_NAMES:
             return typed, config.invocation_params.dir
         try:

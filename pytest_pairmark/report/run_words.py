@@ -1,8 +1,8 @@
 """What every output says of a run as a whole: how far it got, what the gate failed, and what it spent."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from ..model import Attempt, Figures, Hearing, Run
+from ..model import Attempt, Figures, Hearing, PaidCall, Run
 from ..stats.gate_cost import describe_cost
 from ..text import count, plural, some
 from . import words
@@ -20,6 +20,20 @@ def interruption(run: Run) -> str:
     if under_way:
         parts.append(f"{under_way:,} stopped under way")
     return f"This run was interrupted: {', '.join(parts)}."
+
+
+def finishing_arguments(run: Run) -> list[str]:
+    """The arguments of `pairmark` that finish a run."""
+    if run.rejudged_from:
+        arguments = ["rejudge", "--run", run.rejudged_from]
+        if len(run.planned) == 1:
+            arguments += ["--race", run.planned[0]]
+        if run.overrides.judges is not None:
+            arguments += ["--judges", ",".join(run.overrides.judges)]
+        return arguments
+    if run.overrides.comparing:
+        return ["compare", "--resume", run.id]
+    return ["run", "--pairmark-resume", run.id]
 
 
 def gate_outcome(run: Run) -> str | None:
@@ -52,21 +66,10 @@ def gate_failures(run: Run, labels: Mapping[str, str]) -> list[str]:
 
 def spend(run: Run) -> str:
     """All that this run paid for, and what that figure leaves out."""
-    calls: list[Attempt | Hearing] = []
-    for race in run.races:
-        calls += [call for call in race.calls if not _is_stored_patch(call)]
-    paid = [call for call in calls if call.reused_from is None]
-    total = Figures.total(paid)
-
-    amounts = []
-    if total.cost_usd is not None:
-        estimated = any(call.cost_estimated for call in paid)
-        amounts.append(words.dollars(total.cost_usd, estimated=estimated))
-    if total.tokens is not None:
-        amounts.append(f"{count(total.tokens)} tokens")
-
+    paid = run.paid_calls
+    amounts = _amounts(paid)
     if amounts:
-        sentences = [f"Spent {' and '.join(amounts)}, judges and further tries included."]
+        sentences = [f"Spent {amounts}, judges and further tries included."]
     elif paid:
         sentences = ["Spent: no agent or judge reported a cost or tokens."]
     else:
@@ -74,9 +77,23 @@ def spend(run: Run) -> str:
     unpriced = sum(call.cost_usd is None for call in paid)
     if amounts and unpriced:
         sentences.append(f"No cost was reported for {unpriced:,} of {plural(len(paid), 'call')}.")
-    if reused := len(calls) - len(paid):
+    if run.carried and (in_all := _amounts([*run.carried, *paid])):
+        sentences.append(f"With the stopped comparison that it goes on from: {in_all}.")
+    calls = (call for race in run.races for call in race.calls if not _is_stored_patch(call))
+    if reused := sum(call.reused_from is not None for call in calls):
         sentences.append(f"Reused at no cost: {plural(reused, 'call')}.")
     return " ".join(sentences)
+
+
+def _amounts(calls: Sequence[PaidCall]) -> str:
+    """Money and tokens, as far as they were reported."""
+    total = Figures.total(calls)
+    amounts = []
+    if total.cost_usd is not None:
+        amounts.append(words.dollars(total.cost_usd, estimated=any(call.cost_estimated for call in calls)))
+    if total.tokens is not None:
+        amounts.append(f"{count(total.tokens)} tokens")
+    return " and ".join(amounts)
 
 
 def _is_stored_patch(call: Attempt | Hearing) -> bool:

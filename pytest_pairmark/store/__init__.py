@@ -3,9 +3,10 @@
 from .files import STORE, make_folder, write_whole
 from .reading import DamagedRunError, in_order, load_run, stored_races
 from .runs import Store, new_id
-from .writing import REPORT, held, save_race, save_run
+from .writing import BASELINE, REPORT, held, reusing, save_call, save_race, save_run
 
 __all__ = [
+    "BASELINE",
     "REPORT",
     "STORE",
     "DamagedRunError",
@@ -15,6 +16,8 @@ __all__ = [
     "load_run",
     "make_folder",
     "new_id",
+    "reusing",
+    "save_call",
     "save_race",
     "save_run",
     "stored_races",

@@ -23,6 +23,8 @@ def check_run(run: Run) -> None:
         raise ValueError("only one of `started` and `finished` has a time zone")
     _check_standings(run.standings)
     _check_finite(run.model_dump(include={"standings", "gate", "margin"}))
+    for call in (*(run.ledger or []), *run.carried):
+        check_figures(call)
     for base in run.bases:
         _check_base(base)
     for race in run.races:
@@ -76,7 +78,7 @@ def _check_base(base: Base) -> None:
 
 
 def _check_attempt(attempt: Attempt) -> None:
-    _check_figures(attempt)
+    check_figures(attempt)
     _check_figure("cached_tokens", attempt.cached_tokens)
     for path in (attempt.patch, attempt.start_patch, attempt.diff, attempt.variant_folder):
         _check_path(path)
@@ -110,7 +112,7 @@ def _check_duel(duel: Duel, agents: Collection[str]) -> None:
         raise ValueError("a duel that was won has no winner")
     for opinion in duel.opinions:
         for hearing in opinion.hearings:
-            _check_figures(hearing)
+            check_figures(hearing)
             _check_figure("confidence", hearing.confidence)
             if len(hearing.order) > 2:
                 raise ValueError("a ballot has more than two patches")
@@ -131,7 +133,7 @@ def _check_path(path: str | None) -> None:
         raise ValueError(f"the path `{path}` leads out of the run's folder")
 
 
-def _check_figures(figures: Figures) -> None:
+def check_figures(figures: Figures) -> None:
     _check_figure("seconds", figures.seconds)
     _check_figure("commands", figures.commands)
     _check_figure("context_tokens", figures.context_tokens)

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 STORE = ".pairmark"
+LEDGER = "ledger.jsonl"
 
 
 def make_folder(folder: Path) -> Path:

@@ -9,9 +9,10 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from ..errors import PairmarkError
-from ..model import FORMAT, Race, Run
+from ..model import FORMAT, PaidCall, Race, Run
 from ..text import one_line
-from .consistency import check_race, check_run
+from .consistency import check_figures, check_race, check_run
+from .files import LEDGER
 
 
 class DamagedRunError(PairmarkError):
@@ -37,7 +38,23 @@ def load_run(folder: Path) -> Run:
     if run.finished:
         return run
     races = {race.id: race for race in (*run.races, *stored_races(folder))}
-    return run.but(races=in_order(races, run.planned))
+    return run.but(races=in_order(races, run.planned), ledger=_ledger(run))
+
+
+def _ledger(run: Run) -> list[PaidCall] | None:
+    """The calls in `run.json`, and those that started or ended after it was written."""
+    path = run.folder / LEDGER
+    if not path.is_file():
+        return run.ledger
+    calls = {call.number: call for call in run.ledger or []}
+    for line in path.read_bytes().splitlines():
+        try:
+            call = PaidCall.model_validate_json(line)
+            check_figures(call)
+        except ValueError:
+            continue  # a crash can leave half a line
+        calls[call.number] = call
+    return list(calls.values())
 
 
 def stored_races(run_folder: Path) -> Iterator[Race]:

@@ -37,7 +37,7 @@ class Dependencies:
         if changed := installed_packages(self.python) ^ self.borrowed_packages:
             raise PairmarkError(
                 f"{min(changed)} was installed or removed during the race, so its contestants did not have "
-                "the same dependencies: go on with `--pairmark-resume last`"
+                "the same dependencies: resume the run"
             )
 
     def relocation(self, tree: Path) -> Relocation:

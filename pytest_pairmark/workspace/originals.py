@@ -182,7 +182,7 @@ class LiveOriginal(Original):
     def _changed(self, part: str) -> PairmarkError:
         return PairmarkError(
             f"{self.origin}{part} changed after the run had started, so the contestants cannot be given "
-            "the same dependencies: let the install finish, then go on with `--pairmark-resume last`"
+            "the same dependencies: let the install finish, then resume the run"
         )
 
 

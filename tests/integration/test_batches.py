@@ -73,7 +73,8 @@ def test_the_budget_holds_across_workers(repo):
 
 def test_judges_count_in_the_budget(repo):
     repo.fake_cli("codex")
-    repo.task(None, ["codex"], repeat=3)
+    free = """echo '{"cost_usd": 0}' > "$PAIRMARK_RESULT" """
+    repo.task({"good": f"{free}; {FIX}", "bad": f"{free}; {WRONG}"}, ["codex"], repeat=3)
     repo.pytest("races", "--pairmark-max-tokens=1500").assert_outcomes(passed=2, skipped=1)
 
 
@@ -126,7 +127,7 @@ def test_resuming_loses_no_patch_and_pays_for_no_other_runs_tasks(repo):
     assert repo.run.races[0].winner == "good"
     repo.task({"a": counted("calls", FIX)}, file="other")
     assert repo.pytest("races/other.yaml", "--pairmark-resume=last").ret == pytest.ExitCode.USAGE_ERROR
-    repo.pairmark("run", "--pairmark-resume", "last").assert_outcomes(passed=1)
+    repo.pairmark("run", "--pairmark-resume", "last", "--pairmark-max-tokens=1").assert_outcomes(passed=1)
     assert repo.note("calls") == []
 
 

@@ -59,9 +59,9 @@ def test_workers_count_evidence_in_the_order_of_the_seed_and_not_of_arrival(repo
 @thorough
 def test_a_contestant_that_cannot_be_the_answer_is_dropped_and_a_resumed_run_goes_on_deciding(repo):
     spend = """echo '{"output_tokens": 1}' > $PAIRMARK_RESULT"""
-    tasks(repo, {"one": f"{spend}; {FIX}", "two": f"{spend}; {FIX} #", "idle": "true"}, 24)
-    repo.pytest("races", DECIDE, "--pairmark-max-tokens=8").assert_outcomes(passed=4, skipped=20)
-    repo.pytest("races", "--pairmark-resume=last").assert_outcomes(passed=24)
+    tasks(repo, {"one": f"{spend}; {FIX}", "two": f"{spend}; {FIX} #", "idle": spend}, 24)
+    repo.pytest("races", DECIDE, "--pairmark-max-tokens=12").assert_outcomes(passed=4, skipped=20)
+    repo.pytest("races", "--pairmark-resume=last", "--pairmark-max-tokens=99").assert_outcomes(passed=24)
     decision = repo.run.standings.decision
     assert (decision.state, decision.dropped) == ("undecided", ["idle"])
     assert len(repo.note("idle")) < len(repo.note("one")) == 24

@@ -185,6 +185,6 @@ def test_resuming_holds_further_tries_to_the_cap_and_pays_for_none_twice(repo):
     repo.race(failing)
     assert repo.race(failing, (), RESUME, baseline, "--pairmark-max-tokens=0").outcome == "skipped"
     assert len(repo.note("calls")) == 1
-    assert repo.race(failing, (), RESUME, baseline).regressed == ["a"]
+    assert repo.race(failing, (), RESUME, "--pairmark-max-tokens=1").regressed == ["a"]
     assert repo.race(failing, (), RESUME, baseline, protect="notes.txt").regressed == ["a"]
     assert len(repo.note("calls")) == 2
