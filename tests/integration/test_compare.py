@@ -91,7 +91,7 @@ def test_a_lead_in_duels_that_solves_nothing_is_not_shown(repo):
         pytest.param(["good", "bad", "-n", "2"], 2, "add --yes", marks=thorough),
         pytest.param(["good", "bad", "--yes", "-k", "none"], 1, "no task in races matches", marks=thorough),
         pytest.param(["good", "bad", "--yes", "--margin", "10"], 4, "such as 0.1 or 10%", marks=thorough),
-        pytest.param(["good", "bad", "--yes", "--max-cost", "5"], 4, "reports no cost", marks=thorough),
+        pytest.param(["--resume", "last"], 1, "there is no run", marks=thorough),
         pytest.param(["good", "--file", "none.md"], 1, "there is no file none.md", marks=thorough),
         pytest.param(["good", "--file", "answer", "--against", "HEAD"], 1, "is the same", marks=thorough),
     ],

@@ -10,7 +10,8 @@ from pytest_pairmark.errors import PairmarkError
 
 
 def test_a_cap_that_cannot_hold_and_two_tasks_of_one_name_are_found(repo):
-    repo.task({"quiet": FIX}, file="_defaults")
+    repo.fake_cli("codex")
+    repo.task([{"name": "quiet", "cli": "codex"}], file="_defaults")
     repo.write({"races/a.yaml": "name: same", "races/b.yaml": "name: same"})
     repo.write({"pytest.ini": "[pytest]\npairmark_max_cost = 5\n"})
     result = repo.pairmark("doctor")

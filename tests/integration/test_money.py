@@ -72,7 +72,8 @@ def test_a_stopped_comparison_keeps_its_cap(repo, again):
     hint = stop_when_held(repo, "pytest_pairmark", "compare", "a", "b", "--max-cost", "4", "--yes")
     assert hint[1] == "compare"
     result = repo.pairmark(*hint[1:]) if again == "printed" else repo.pairmark("compare", "a", "b", "--yes")
-    assert (result.ret, len(repo.note("calls")) in (4, 5)) == (0, True)
+    assert result.ret == 0
+    assert len(repo.note("calls")) in (4, 5), result.text
     assert f"${len(repo.note('calls'))}.00" in result.text
 
 
