@@ -68,7 +68,9 @@ def test_a_resumed_run_keeps_its_options_against_the_projects_until_they_are_typ
 @thorough
 @pytest.mark.parametrize("again", ["printed", "typed"])
 def test_a_stopped_comparison_keeps_its_cap(repo, again):
-    tasks(repo, {"a": f"{COUNT}; {DOLLAR}; {HANG_ONCE}; {FIX}", "b": PAID}, 6)
+    after_b = 'until [ -e "$OUTSIDE/b" ]; do sleep 0.05; done'
+    first, second = f"{COUNT}; {DOLLAR}; {after_b}; {HANG_ONCE}; {FIX}", f'{PAID}; touch "$OUTSIDE/b"'
+    tasks(repo, {"a": first, "b": second}, 6)
     hint = stop_when_held(repo, "pytest_pairmark", "compare", "a", "b", "--max-cost", "4", "--yes")
     assert hint[1] == "compare"
     result = repo.pairmark(*hint[1:]) if again == "printed" else repo.pairmark("compare", "a", "b", "--yes")
@@ -79,9 +81,8 @@ def test_a_stopped_comparison_keeps_its_cap(repo, again):
 
 @thorough
 def test_a_call_that_was_lost_with_its_run_counts_as_the_dearest(repo):
-    tasks(repo, {"a": f"{COUNT}; {HANG_ONCE}; {DOLLAR}; {FIX}", "b": f"{DOLLAR.replace('1', '0')}; {FIX}"}, 5)
-    flags = ["--pairmark-agents=a", "--pairmark-max-cost=3"]
-    stop_when_held(repo, "pytest", "races", *flags, how=signal.SIGKILL)
+    tasks(repo, {"a": f"{COUNT}; {HANG_ONCE}; {DOLLAR}; {FIX}"}, 5)
+    stop_when_held(repo, "pytest", "races", "--pairmark-max-cost=3", how=signal.SIGKILL)
     repo.pytest("races", RESUME).assert_outcomes(passed=2, skipped=3)
     assert [call.status for call in repo.run.paid_calls] == ["lost", "finished", "finished"]
 
