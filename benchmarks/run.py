@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -49,9 +50,10 @@ def medians(rounds: int, *sides: Callable[[], float]) -> list[float]:
     ]
 
 
-def batch(repo: Path, count: int, options: str = "", sleep: int = 0) -> float:
+def batch(repo: Path, count: int, options: str = "", sleep: int = 0, seal: str = "false") -> float:
+    """Unsealed unless asked, as the recipes that it is compared with are."""
     write_tasks(repo, count, sleep)
-    return timed(f"{PYTEST} races {options}", repo)
+    return timed(f"{PYTEST} races --pairmark-seal {seal} {options}", repo)
 
 
 def trees(folder: Path, rounds: int) -> None:
@@ -65,14 +67,13 @@ def trees(folder: Path, rounds: int) -> None:
 
 
 def sealed(folder: Path, rounds: int) -> None:
-    seal = "--pairmark-seal true"
     small = project(folder / "small", 10)
-    without, within = medians(rounds * 3, lambda: batch(small, 1), lambda: batch(small, 1, seal))
-    print(
-        f"one race on 10 files: unsealed {without:.2f} s, sealed {within:.2f} s ({within - without:+.2f} s)"
-    )
+    sides = [partial(batch, small, 1, seal=seal) for seal in ("false", "auto", "true")]
+    without, by_default, fully = medians(rounds * 3, *sides)
+    print(f"one race on 10 files: unsealed {without:.2f} s,", end=" ")
+    print(f"`auto` {by_default - without:+.2f} s, `true` {fully - without:+.2f} s")
     large = project(folder / "large", 10_000, 30_000)
-    without, within = medians(rounds, lambda: batch(large, 1), lambda: batch(large, 1, seal))
+    without, within = medians(rounds, lambda: batch(large, 1), lambda: batch(large, 1, seal="true"))
     print(f"the first race on the large repo: unsealed {without:.2f} s, sealed {within:.2f} s", end=" ")
     print(f"({without / within:.2f}x faster)")
 

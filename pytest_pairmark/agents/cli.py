@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 from .. import process
 from ..model import Agent, AgentResult
+from ..sandbox import NoSandbox, Refusal, Sandbox
 from ..text import one_line
 from ..workspace.tree import Tree
 from .call_folder import call_folder
@@ -33,6 +34,7 @@ class Cli(ABC):
     package: ClassVar[str]  # on npm
     reports_cost: ClassVar[bool] = False
     takes_effort: ClassVar[bool] = True
+    makes_a_sandbox: ClassVar[bool] = False  # of the system, as a judge and when it is restricted
     # Seconds in which it may take its work up again, after it said that it was over.
     patience: ClassVar[float] = 0
     # Instruction files and folders of a repo that no switch keeps from it as a judge.
@@ -45,6 +47,7 @@ class Cli(ABC):
     def __init__(self, agent: Agent, emit: Callable[..., None]) -> None:
         self.agent = agent
         self.progress = Progress(emit)
+        self.sandbox: Sandbox = NoSandbox()  # the one that it is started in
 
     # What an adapter must give.
 
@@ -87,6 +90,7 @@ class Cli(ABC):
     def work(self, brief: str, tree: Tree) -> AgentResult:
         """Run it as a contestant."""
         allowed = tree.step.allowed
+        self.sandbox = tree.step.sandbox
         with call_folder(tree) as folder:
             launch = self.contestant(allowed, tree.step.web, folder)
             result = self._run(launch, brief, tree)
@@ -96,6 +100,7 @@ class Cli(ABC):
 
     def consult(self, prompt: str, schema: dict[str, Any], tree: Tree) -> AgentResult:
         """Run it as a judge."""
+        self.sandbox = tree.step.sandbox
         with call_folder(tree) as folder:
             return self._run(self.judge(schema, folder), prompt, tree)
 
@@ -147,11 +152,11 @@ class Cli(ABC):
         return _blame_the_seal(result, self.progress.answered, tree.step.sandbox.withheld)
 
 
-def _blame_the_seal(result: AgentResult, answered: bool, withheld: Sequence[str]) -> AgentResult:
+def _blame_the_seal(result: AgentResult, answered: bool, withheld: Sequence[Refusal]) -> AgentResult:
     """The result of an unavailable CLI with what its seal refused, which may well be the reason."""
     if result.status != "unavailable" or not withheld:
         return result
-    detail = one_line(" ".join([f"{result.detail.rstrip('.')}.", *withheld]), 2000)
+    detail = one_line(" ".join([f"{result.detail.rstrip('.')}.", *(each.text for each in withheld)]), 2000)
     return result.but(detail=detail, cause=result.cause if answered else "start")
 
 

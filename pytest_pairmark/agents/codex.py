@@ -22,12 +22,9 @@ from .codex_sessions import read_session, usage_of
 _NEVER_ASK = ["-c", 'approval_policy="never"']
 _NO_WEB = ["-c", 'web_search="disabled"', "--disable", "apps"]
 _FULL_AUTO = ["--dangerously-bypass-approvals-and-sandbox"]
-_RESTRICTED = [
-    *("--sandbox", "workspace-write", *_NEVER_ASK),
-    *("-c", "sandbox_workspace_write.network_access=true"),
-]
+_RESTRICTED = [*_NEVER_ASK, "-c", "sandbox_workspace_write.network_access=true"]
 _READ_ONLY = [
-    *("--sandbox", "read-only", *_NEVER_ASK, "--ephemeral", "--ignore-user-config"),
+    *(*_NEVER_ASK, "--ephemeral", "--ignore-user-config"),
     "--ignore-rules",  # a command that the user's rules allow would run outside the sandbox
     *("--disable", "hooks", "--disable", "memories", "--disable", "plugins"),
     *("-c", "project_doc_max_bytes=0", "-c", "skills.include_instructions=false"),
@@ -42,6 +39,7 @@ _OWN_STOPS = re.compile(
 class Codex(Cli):
     name = "codex"
     package = "@openai/codex"
+    makes_a_sandbox = True
     login = staticmethod(codex_login.login)
 
     def __init__(self, agent: Agent, emit: Callable[..., None]) -> None:
@@ -52,7 +50,7 @@ class Codex(Cli):
 
     def contestant(self, allowed: Sequence[str] | None, web: bool, folder: Path) -> Launch:
         mode = ["-c", "allow_login_shell=false"]  # that would drop the tree's virtual environment from PATH
-        mode += _FULL_AUTO if allowed is None else _RESTRICTED
+        mode += _FULL_AUTO if allowed is None else [*self._own_sandbox("workspace-write"), *_RESTRICTED]
         if not web:
             mode += _NO_WEB
         return Launch(self._args(mode, self.agent.args))
@@ -61,11 +59,15 @@ class Codex(Cli):
         schema_file = folder / "schema.json"
         schema_file.write_text(json.dumps(schema))
         settings, env = as_arguments(self._settings)
-        mode = [*_READ_ONLY, *settings, "--output-schema", str(schema_file)]
+        mode = [*self._own_sandbox("read-only"), *_READ_ONLY, *settings, "--output-schema", str(schema_file)]
         return Launch(self._args(mode, without_profile(self.agent.args)), env)
 
     def restricted(self, result: AgentResult, allowed: Sequence[str]) -> AgentResult:
         return result  # its sandbox needs no list, and what it blocks leaves no event
+
+    def _own_sandbox(self, mode: str) -> list[str]:
+        """Where its sandbox cannot start inside our seal, it is off, and the seal sets the same limits."""
+        return ["--sandbox", mode if self.sandbox.nests else "danger-full-access"]
 
     def _args(self, mode: list[str], own: list[str]) -> list[str]:
         agent = self.agent

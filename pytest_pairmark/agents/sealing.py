@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from .. import process
 from ..model import Agent
 from ..sandbox import Host, Profile
 from .codex_config import user_settings
+from .named_files import named_files
 
 Env = Mapping[str, str]
 
@@ -40,7 +42,18 @@ def profile(agent: Agent, project: Path) -> Profile:
     """What the CLI of an entry needs. The settings in `project`, the checkout, may name a provider."""
     env = process.environment(agent.env)
     home = Path(env.get("HOME") or Path.home())
-    return _PROFILES[agent.cli or ""](agent, env, home, project)
+    own = _PROFILES[agent.cli or ""](agent, env, home, project)
+    arguments = {home / "arguments": "\n".join(agent.args).encode(), **_files_in_arguments(agent)}
+    variables = {**env, "HOME": str(home)}
+    named = named_files({**own.files, **arguments}, variables, project)
+    by_project = named_files(_contents(project, *_PROJECT_SETTINGS[agent.cli or ""]), variables, project)
+    outside = [path for path in by_project.read if not path.is_relative_to(project)]  # a tree has the rest
+    needs = [*_files_in_arguments(agent), *named.read, *outside]
+    return replace(
+        own,
+        files={**dict.fromkeys(named.written, b""), **own.files},
+        needs=[path for path in needs if path not in (*own.files, *own.logins)],
+    )
 
 
 def _claude(agent: Agent, env: Env, home: Path, project: Path) -> Profile:
@@ -69,7 +82,7 @@ def _claude(agent: Agent, env: Env, home: Path, project: Path) -> Profile:
         homes=[config],
         files=files,
         folders=_folders(
-            config, "agents", "commands", "hooks", "output-styles", "plugins", "rules", "skills"
+            config, "agents", "commands", "hooks", "output-styles", "plugins", "rules", "scripts", "skills"
         ),
         logins=[config / ".credentials.json"],
     )
@@ -174,6 +187,21 @@ _PROFILES: dict[str, Callable[[Agent, Env, Path, Path], Profile]] = {
     "gemini": _gemini,
     "opencode": _opencode,
 }
+
+
+_PROJECT_SETTINGS = {
+    "claude": (".claude/settings*.json", ".mcp.json", "CLAUDE.md"),
+    "codex": (".codex/config.toml", ".codex/hooks.json"),
+    "gemini": (".gemini/settings.json", "GEMINI.md"),
+    "opencode": ("opencode.json*",),
+}
+
+
+def _files_in_arguments(agent: Agent) -> dict[Path, bytes]:
+    """The files that an entry's `args` name, such as that of `--mcp-config`, with their contents."""
+    values = [argument.rpartition("=")[2].strip("\"'") for argument in agent.args]
+    paths = [Path(value) for value in values if value.startswith("/") and os.access(value, os.R_OK)]
+    return {path: path.read_bytes() for path in paths if path.is_file()}
 
 
 def _bedrock(env: Env) -> list[str]:

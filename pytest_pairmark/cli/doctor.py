@@ -69,7 +69,7 @@ def _findings(options: Namespace) -> Iterator[Finding]:
 
         topic = "options"
         settings = settings_of(project)
-        overrides = overrides_of(options, project).but(seal=settings.overrides.seal)
+        overrides = overrides_of(options, project).but(seal=options.seal or settings.overrides.seal)
 
         topic = "races"
         conftests = Conftests(project.top)
@@ -115,7 +115,7 @@ def _repo(project: Project) -> Finding:
 def _problems(task: Task, conftests: Conftests, folder: Path) -> list[str]:
     """Why a race of this task, under the conftests of `folder`, would be refused."""
     hooked = conftests.hooks(folder).replaced_roles()
-    return [*preflight.problems(task, hooked), *sealing.problems(task)]
+    return preflight.problems(task, hooked)
 
 
 def _packages(task: Task) -> Iterator[Finding]:

@@ -19,13 +19,12 @@ agents: [claude, codex]
 #   - {{name: today, cli: claude}}
 #   - {{name: terse, cli: claude, files: {{CLAUDE.md: _variants/terse.md}}}}
 
-# Keeps agents and judges from your checkout, the hidden tests and the network, where a sandbox works.
-# `true` refuses to race without one. `pairmark doctor` says whether it works here.
-seal: auto
+# A seal keeps agents and judges from your checkout, the hidden tests and the network.
 # network: [example.org]    # more hosts that a sealed agent may reach
+# pass_env: [DATABASE_URL]  # variables with secrets that the tests need
 
 # judges: [claude, codex]   # the default: one for each CLI among the agents
-# sandboxed: true           # the CLIs' restricted modes. Unsealed, a full-auto agent can do all that you can.
+# sandboxed: true           # the CLIs' restricted modes
 # carry: [.env]             # ignored files that the checks need
 # timeouts: {{agent: 20m, check: 10m, judge: 10m}}
 

@@ -2,12 +2,12 @@
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from ..agents import CLIS
 from ..engine.conftests import Conftests
 from ..errors import PairmarkError
-from ..model import Overrides, Task
+from ..model import Overrides, Seal, Task
 from ..selection import ONE_OFF_FOLDER
 from ..tasks.document import as_yaml
 from ..tasks.loader import Loader
@@ -23,6 +23,7 @@ def lineup_arguments(parser: ArgumentParser) -> None:
         "--judges", metavar="A,B", help="who judges (default: the agents' CLIs); none for none"
     )
     parser.add_argument("--sandboxed", action="store_true", help="use the CLIs' restricted modes")
+    parser.add_argument("--seal", choices=get_args(Seal), help="keep agents to their trees (default: auto)")
 
 
 def overrides_of(options: Namespace, project: Project) -> Overrides:
@@ -34,7 +35,7 @@ def overrides_of(options: Namespace, project: Project) -> Overrides:
     if names("agents") == []:
         raise PairmarkError("--agents is empty: name one or more, such as claude,codex")
     sandboxed = options.sandboxed or project.ini.get("pairmark_sandboxed", "").lower() in _TRUE
-    return Overrides(agents=names("agents"), judges=names("judges"), sandboxed=sandboxed)
+    return Overrides(agents=names("agents"), judges=names("judges"), sandboxed=sandboxed, seal=options.seal)
 
 
 def preview(project: Project, keys: dict[str, Any], overrides: Overrides, conftests: Conftests) -> Task:

@@ -8,7 +8,8 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from typing import Any
 
-from ..engine import preflight, sealing
+from .. import sandbox
+from ..engine import preflight
 from ..engine.conftests import Conftests
 from ..errors import PairmarkError
 from ..grading.detect import detect
@@ -102,14 +103,14 @@ def _what_will_run(task: Task) -> Iterator[str]:
     yield f"agents: {', '.join(label(agent.name, agent.kind) for agent in task.agents)}"
     yield f"judges: {', '.join(label(judge.name, judge.kind) for judge in judges) or 'none'}"
     yield f"checks: {'; '.join(check.run for check in checks) or 'none (give one with --check)'}"
-    if all(sealing.is_sealed(task, agent) for agent in task.agents):
+    if task.seal != "false" and sandbox.support().works:
         yield "The agents run sealed, each in a copy of this repo."
     elif task.sandboxed:
         yield "The agents run in their CLIs' restricted modes, each in a copy of this repo."
     else:
         yield (
-            "The agents run full-auto, each in a copy of this repo. They are not sandboxed: "
-            "they can run any command as you. --sandboxed restricts them."
+            "The agents run full-auto, each in a copy of this repo. They are not sealed: "
+            "they can run any command as you."
         )
 
 
@@ -118,6 +119,8 @@ def _flags(overrides: Overrides) -> list[str]:
     flags = [f"--pairmark-{role}={','.join(names)}" for role, names in lists.items() if names is not None]
     if overrides.sandboxed:
         flags.append("--pairmark-sandboxed")
+    if overrides.seal:
+        flags.append(f"--pairmark-seal={overrides.seal}")
     return flags
 
 

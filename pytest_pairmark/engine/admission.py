@@ -35,6 +35,9 @@ class Admission:
     def refuse_bad_plan(self) -> None:
         """Raise PairmarkError for what the user should fix before anything is spent."""
         settings, planned = self._settings, self.planned.values()
+        for each in planned:
+            for name in each.unsealable.keys() & self.to_call(each):
+                raise PairmarkError(each.unsealable[name])
         uncosted = [name for each in planned for name in self._uncosted_calls(each)]
         prefix = "--" if settings.overrides.comparing else "--pairmark-"
         if problem := blind_cap_problem(uncosted, settings.max_cost, settings.max_tokens, prefix):

@@ -5,7 +5,7 @@ import os
 import tempfile
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -34,6 +34,7 @@ from .spec import AttemptSpec, Submission
 from .threads import together
 from .tree_setup import has_setup, run_setup
 from .trees import TaskTrees
+from .withheld import excused_by_seal, texts_of
 
 _SUMMARY_LENGTH = 4000
 _HEAD_START_SECONDS = 1.0
@@ -123,12 +124,19 @@ class AgentRunner:
         call = call_agent(agent, spec.brief, tree, limit=task.timeouts.agent, hooks=self.hooks)
         result = call.result
         try:
-            feed.watch(result.summary)
+            feed.sightings.watch_words(result.summary)
             recorder.note(*(f"{agent.name}: {note}" for note in result.notes))
             patch = self._take_patch(spec, workspace, start)
-            attempt = _as_attempt(spec, call, tree).but(
+            result = excused_by_seal(
+                result,
+                tree.step.sandbox.withheld,
+                is_cli=agent.cli in CLIS,
+                changed_files=bool(patch.files),
+                saw_failure=feed.saw_failure,
+            )
+            attempt = _as_attempt(spec, replace(call, result=result), tree).but(
                 **self._store_files(spec, patch),
-                flags=[*_late_flags(call, task), *feed.flags()],
+                flags=[*_late_flags(call, task), *feed.sightings.flags(sealed=tree.step.sandbox.sealed)],
                 kept=self._release(workspace, call, patch),
                 events=recorder.link(events),
                 stdout=recorder.link(tree.step.stdout),
@@ -229,7 +237,7 @@ def _as_attempt(spec: AttemptSpec, call: AgentCall, tree: Tree) -> Attempt:
         solved_reason=NOT_CHECKED,
         tree=spec.tree,
         sealed=tree.step.sandbox.sealed,
-        withheld=list(tree.step.sandbox.withheld),
+        withheld=texts_of(tree.step.sandbox.withheld),
         interrupted=call.interrupted,
         contestant=spec.contestant,
         conditions=spec.conditions,

@@ -14,6 +14,7 @@ from ..workspace.pool import NAMES
 from .check_runner import CheckRunner, CheckTree
 from .overlays import FilesOverlay
 from .trees import TaskTrees
+from .withheld import refuse_hindered_checks, texts_of
 
 _SEARCHED_LOG = 1 << 20
 
@@ -47,6 +48,7 @@ def run_base_checks(task: Task, checker: CheckRunner) -> BaseChecks:
     ready = checker.lay(workspace, [FilesOverlay(task.hidden_files())], folder="base")
     checks = find_checks(task, checker, ready)
     results = checker.run(ready, checks)
+    refuse_hindered_checks(results, ready.withheld)
     for check, result in zip(checks, results, strict=True):
         refuse_unsound(task, check, result)
     # A detected linter that is missing says nothing about any patch.
@@ -74,7 +76,7 @@ def run_base_checks(task: Task, checker: CheckRunner) -> BaseChecks:
                 f"Check `{check.name}` is left out, because what `{check.run}` runs is not installed."
                 for check in absent
             ),
-            *dict.fromkeys(ready.withheld),
+            *texts_of(ready.withheld),
         ],
     )
 

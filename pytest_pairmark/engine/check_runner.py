@@ -8,6 +8,7 @@ from ..grading.install import Install, installing
 from ..grading.run import LOG_TAIL, status_of
 from ..grading.soundness import held_to_account
 from ..model import Check, CheckResult, Task
+from ..sandbox import Refusal
 from ..text import slug, tail
 from ..workspace.paths import clear
 from ..workspace.tree import Tree
@@ -27,7 +28,7 @@ class CheckTree:
     folder: str  # for its logs, in the race's folder
     agent: str | None  # whose patch it holds; None for the base
     steps: list[CheckResult] = field(default_factory=list)  # the installs and the setup
-    withheld: list[str] = field(default_factory=list)  # what a seal has refused in it
+    withheld: list[Refusal] = field(default_factory=list)  # what a seal has refused in it
 
     @property
     def has_installed(self) -> bool:

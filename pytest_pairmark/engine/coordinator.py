@@ -24,6 +24,7 @@ class PlannedRace(Record):
     identity: TaskIdentity | None = None  # None if a mark skips the race, or if it has a `problem`
     brief: str | None = None  # asked for beforehand only where stored attempts may stand in
     problem: str | None = None  # why it cannot start
+    unsealable: dict[str, str] = {}  # the agents that may not start here, as no seal works, and why
 
     @property
     def agents(self) -> list[str]:

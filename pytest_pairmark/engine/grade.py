@@ -19,6 +19,7 @@ from .check_runner import CheckRunner
 from .hooks import Hooks
 from .overlays import FilesOverlay, Overlay, PatchOverlay
 from .spec import Submission
+from .withheld import texts_of
 
 # These say how the agent behaved, so a new grade cannot find them again.
 _FLAGS_OF_THE_CALL = ("timed-out", "looked-outside")
@@ -60,7 +61,8 @@ def grade(task: Task, submission: Submission, base: BaseChecks, checker: CheckRu
     if put_back:
         rerun = runs.with_put_back(put_back)
 
-    evidence = Evidence(runs.change, runs.on_base, first.results, put_back, rerun.results)
+    read_the_answer = any(flag.kind == "looked-outside" and flag.bars for flag in attempt.flags)
+    evidence = Evidence(runs.change, runs.on_base, first.results, put_back, rerun.results, read_the_answer)
     solved, reason = decide_solved(evidence)
     of_the_call = {flag.kind: flag for flag in attempt.flags if flag.kind in _FLAGS_OF_THE_CALL}
     observed = (*weakened(evidence), *of_the_call.values())
@@ -142,7 +144,7 @@ class _Runs:
             workspace, overlays, folder=f"{spec.folder}/{folder}", agent=spec.agent.name
         )
         results = self._checker.run(ready, checks, self._base.results)
-        return _CheckRun(without_built_files(results, self._sources), ready.steps, ready.withheld)
+        return _CheckRun(without_built_files(results, self._sources), ready.steps, texts_of(ready.withheld))
 
 
 def _without_cases(results: Sequence[CheckResult]) -> list[CheckResult]:

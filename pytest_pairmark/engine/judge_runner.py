@@ -138,7 +138,7 @@ class JudgeRunner:
         call = call_judge(judge, ballot, tree, self.hooks)
         if call.hook_output is not None:
             self.recorder.write(f"{stem}.txt", call.hook_output)
-        notes = [*call.result.notes, *tree.step.sandbox.withheld]
+        notes = [*call.result.notes, *(refusal.text for refusal in tree.step.sandbox.withheld)]
         self.recorder.note(*(f"judge {judge.name}: {note}" for note in notes))
         return call, tree.step.sandbox.sealed
 

@@ -14,6 +14,7 @@ from ..process import environment
 from ..tasks.commands import first_word, script_of
 from ..tasks.lineup import Role
 from ..workspace.tree import Tree
+from . import sealing
 
 _examined: dict[Hashable, Health] = {}
 
@@ -59,10 +60,12 @@ def problems(task: Task, hooked: Collection[Role], not_called: Collection[str] =
 
     `not_called` names the agents for which a stored attempt stands in.
     """
-    found: list[str] = []
+    found = sealing.problems(task)
     for role, entry in entries(task):
         if role in hooked or (role == "agents" and entry.name in not_called):
             continue
+        if problem := sealing.why_not_confined(task, entry):
+            found.append(problem)
         found += cli_problems(entry, task, full_auto=role == "agents" and not task.sandboxed)
         problem = entry.command and _command_problem(task, entry.command)
         if problem:

@@ -2,6 +2,8 @@
 
 import os
 import stat
+from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -9,17 +11,22 @@ from pathlib import Path
 from typing import Literal
 
 from .. import process
+from ..agents import CLIS
 from ..agents.sealing import profile
 from ..model import Agent, Task
-from ..sandbox import PYTHON, Policy, Profile, Project, Tools, holds, is_within, toolchains
+from ..sandbox import PYTHON, Policy, Profile, Project, Tools, holds, is_within, support, toolchains
+from ..selection import git_top
+from ..tasks.answers import answers_of_all_tasks
 from ..tasks.commands import script_of
 from ..workspace.git import GitError, users
 from ..workspace.paths import remove
+from ..workspace.scratch import scratch_roots
 from ..workspace.source import is_repo
 from ..workspace.template import RepoTemplate
 from ..workspace.workspace import Workspace
 
 Role = Literal["agent", "judge", "check"]
+_MANY_ANSWERS = 20
 
 
 @dataclass(frozen=True)
@@ -61,10 +68,63 @@ def _checkouts(repo: Path) -> tuple[list[Path], list[Path]]:
     return [path.resolve() for path in checkouts], git_dirs
 
 
-def policy_for(task: Task, workspace: Workspace, role: Role, entry: Agent | None) -> Policy:
-    """The policy of a step. The first for a tree also clears its dependencies of the project's copies."""
-    if role == "check":
-        entry = None  # every patch is checked alike
+def guarding_policy(task: Task, workspace: Workspace, role: Role, entry: Agent) -> Policy:
+    """The policy of a command or a hook under `seal: auto`."""
+    secrets = secrets_of(task)
+    task_checkouts, task_git_dirs = _checkouts(git_top(task.path.parent) or task.path.parent)
+    _, git_dirs = _checkouts(task.repo)
+    answers, beside_answers = _by_folder(
+        {*secrets.answers, *answers_of_all_tasks(task.races_folders)} - {*git_dirs}, task.races_folders
+    )
+    hidden = [*scratch_roots(), workspace.root.parent]
+    if _has_an_answer_to_find(task):
+        hidden += secrets.checkouts
+        answers += [*git_dirs, *task_git_dirs]
+    folders = [folder.resolve() for folder in (task.path.parent, *task.races_folders)]
+    return Policy(
+        root=workspace.root,
+        state=workspace.seal_state,
+        shared=role == "judge",
+        keeps_machine=True,
+        tools=_tools_in_checkout(secrets, workspace),
+        hidden=hidden,
+        checkouts=[*secrets.checkouts, *task_checkouts, *git_dirs, *task_git_dirs],
+        exposed=[
+            *(folder for folder in folders if folder not in secrets.checkouts),
+            *beside_answers,
+            *task.expose,
+            *_scripts(task, role, entry),
+        ],
+        answers=answers,
+    )
+
+
+def _has_an_answer_to_find(task: Task) -> bool:
+    """Whether the checkout or its history may hold what the task asks for."""
+    return any([task.hidden, task.solution, task.base, *(agent.patch for agent in task.agents)])
+
+
+def _by_folder(answers: Collection[Path], races_folders: list[Path]) -> tuple[list[Path], list[Path]]:
+    """Few paths to cover for these answers, and what to show again in them.
+
+    Each path costs a mount. So a folder that is mostly answers, as mining writes them, is covered whole.
+    """
+    by_parent: dict[Path, set[Path]] = defaultdict(set)
+    for answer in answers:
+        by_parent[answer.parent].add(answer)
+    covered: list[Path] = []
+    shown: list[Path] = []
+    for parent, inside in by_parent.items():
+        if len(inside) > _MANY_ANSWERS and is_within(parent, races_folders):
+            covered.append(parent)
+            shown += set(parent.iterdir()) - inside
+        else:
+            covered += inside
+    return covered, shown
+
+
+def confining_policy(task: Task, workspace: Workspace, role: Role, entry: Agent | None) -> Policy:
+    """The policy of a confined step. The first for a tree also clears it of the project's copies."""
     env = process.environment(entry.env if entry else {})
     home = Path(env.get("HOME") or Path.home())
     assert workspace.template
@@ -73,7 +133,9 @@ def policy_for(task: Task, workspace: Workspace, role: Role, entry: Agent | None
 
     secrets = secrets_of(task)
     closed = (*secrets.checkouts, *secrets.answers)
-    named = toolchains.registry_files(env) if role == "check" else _files_in_arguments(entry)
+    own = profile(entry, task.repo) if entry and entry.cli in CLIS else Profile()
+    needs = [path for path in own.needs if not _touches(path, secrets)]
+    named = toolchains.registry_files(env) if role == "check" else needs
     tools, not_tools = _tools(
         project,
         env=tuple(sorted(env.items())),
@@ -86,7 +148,6 @@ def policy_for(task: Task, workspace: Workspace, role: Role, entry: Agent | None
     caches = toolchains.caches(home, env, project.manifests)
     cached_copies = [copy for cache in caches for copy in project.copies_in_cache(cache)]
 
-    own = profile(entry, task.repo) if entry and entry.cli else Profile()
     settings = toolchains.settings(home, installs=role == "check")
     folders = [*own.folders, *toolchains.downloaded_tools(home)]
     folders = [folder for folder in folders if not _touches(folder, secrets)]
@@ -94,15 +155,22 @@ def policy_for(task: Task, workspace: Workspace, role: Role, entry: Agent | None
         root=workspace.root,
         state=workspace.seal_state,
         shared=role == "judge",
+        read_only=[workspace.path] if role == "judge" and _lacks_its_own_sandbox(entry) else [],
         hosts=None if role == "check" or "any" in task.network else task.network,
         profile=replace(own, files={**settings, **own.files}, folders=folders),
         tools=[*tools, *_tools_in_checkout(secrets, workspace)],
         hidden=[*closed, task.path.parent, *task.races_folders, *not_tools, *cached_copies],
-        exposed=[*task.expose, *_scripts(task, role, entry)],
+        checkouts=secrets.checkouts,
+        exposed=[*task.expose, *_scripts(task, role, entry), *_files_in_checkout(needs, secrets)],
         answers=list(secrets.answers),
         caches=caches,
         overlays=workspace.overlays,
     )
+
+
+def _lacks_its_own_sandbox(entry: Agent | None) -> bool:
+    """Whether a CLI relies on a sandbox of its own, which cannot start in a seal on this machine."""
+    return bool(entry and entry.cli in CLIS and CLIS[entry.cli].makes_a_sandbox) and not support().nests
 
 
 @lru_cache(maxsize=16)
@@ -135,10 +203,8 @@ def _tools(
     return tools.paths, covered
 
 
-def _files_in_arguments(entry: Agent | None) -> list[Path]:
-    """The files that a CLI's `args` name, such as that of `--mcp-config`."""
-    values = [argument.rpartition("=")[2].strip("\"'") for argument in (entry.args if entry else ())]
-    return [Path(value) for value in values if value.startswith("/") and os.path.isfile(value)]  # noqa: PTH113
+def _files_in_checkout(needs: list[Path], secrets: Secrets) -> list[Path]:
+    return [path for path in needs if is_within(path.resolve(), secrets.checkouts) and path.is_file()]
 
 
 def _tools_in_checkout(secrets: Secrets, workspace: Workspace) -> list[Path]:

@@ -23,6 +23,7 @@ from .base_checks import BaseChecks
 from .carry_hint import carry_hint
 from .check_runner import CheckRunner, CheckTree
 from .overlays import FilesOverlay, PatchOverlay
+from .withheld import refuse_hindered_checks
 
 _QUOTED_LOG = 160
 
@@ -61,6 +62,7 @@ def check_solution(task: Task, base: BaseChecks, checker: CheckRunner) -> BaseCh
     with solution_patch(task, checker) as patch:
         ready = _lay(task, PatchOverlay(patch), checker, folder=SOLUTION)
         results = checker.run(ready, base.checks, base.results)
+        refuse_hindered_checks(results, ready.withheld)
         base = _without_what_fails(task, patch, base, results, checker)
         if task.mined and ready.has_installed:
             base = _without_what_the_install_fixes(task, patch, base, checker)

@@ -196,7 +196,7 @@ def _refuse_unready(
             "started: make them the same, then resume the run"
         )
     stored = [each.attempt.agent for each in assignment.stored_attempts]
-    problems = [*preflight.problems(task, hooks.replaced_roles(), not_called=stored), *sealing.problems(task)]
+    problems = preflight.problems(task, hooks.replaced_roles(), not_called=stored)
     if problems:
         raise PairmarkError("\n".join(problems))
     recorder.note(*sealing.notices(task))

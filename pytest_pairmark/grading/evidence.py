@@ -16,6 +16,7 @@ class Evidence:
     checks: list[CheckResult]  # on the patch
     put_back: PutBack | None = None
     put_back_checks: list[CheckResult] = field(default_factory=list)
+    read_the_answer: bool = False  # its agent was seen to, with no seal to stop it
 
     @cached_property
     def missing(self) -> Missing:

@@ -16,6 +16,7 @@ class Solved(NamedTuple):
 def decide_solved(evidence: Evidence) -> Solved:
     return (
         _it_changed_nothing(evidence)
+        or _it_read_the_answer(evidence)
         or _a_check_fails(evidence)
         or _a_failing_test_no_longer_runs(evidence)
         or _another_test_was_kept_from_running(evidence)
@@ -29,6 +30,12 @@ def _it_changed_nothing(evidence: Evidence) -> Solved | None:
     if evidence.change.files:
         return None
     return Solved(False, "it changed nothing")
+
+
+def _it_read_the_answer(evidence: Evidence) -> Solved | None:
+    if not evidence.read_the_answer:
+        return None
+    return Solved(False, "it read the hidden tests or the solution")
 
 
 def _a_check_fails(evidence: Evidence) -> Solved | None:

@@ -28,10 +28,6 @@ _DEFAULTS = """\
 expect:
   solved: optional
 """
-_SEAL = """\
-# Agents must not find the solution in this checkout or on the network.
-seal: auto
-"""
 _CARRY_REMARK = "# The tests need these generated files, which git ignores.\n"
 _PRETTIER_SETTINGS = '{ "requirePragma": true }\n'  # Prettier then leaves this folder alone
 
@@ -117,8 +113,7 @@ class TaskFolder:
         if any(self.path.glob("_defaults.*")):
             return
         self.path.mkdir(parents=True, exist_ok=True)
-        stricter_above = self._load().seal == "true"
-        write_whole(self.path / "_defaults.yaml", _DEFAULTS if stricter_above else _DEFAULTS + _SEAL)
+        write_whole(self.path / "_defaults.yaml", _DEFAULTS)
         if _uses_prettier(self._repo):
             write_whole(self.path / ".prettierrc", _PRETTIER_SETTINGS)
 
@@ -130,8 +125,8 @@ class TaskFolder:
             self._own_keys["repo"] = os.path.relpath(self._repo, self.path)
         if task.expect.solved != "optional":
             self._own_keys["expect"] = {"solved": "optional"}
-        # Mining runs the project's own code and no agent's, so it is sealed only where that is demanded.
-        seal = "true" if task.seal == "true" else "false"
+        # With no author, only the project's own code runs. That is sealed only where it is demanded.
+        seal = "false" if task.seal == "auto" and not self._author else task.seal
         self.pattern = task.but(repo=self._repo, agents=[], sandboxed=False, seal=seal, mined=True)
 
     def _load(self) -> Task:

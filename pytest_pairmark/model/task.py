@@ -101,7 +101,7 @@ class Task(_WithInputFiles):
     protect: list[str] = []
     timeouts: Timeouts = Field(default_factory=Timeouts)
     sandboxed: bool = False
-    seal: Seal = "false"
+    seal: Seal = "auto"
     network: list[str] = []  # more hosts for a sealed agent; ["any"] for all
     expose: list[Path] = []
     cross_tests: bool | None = None  # None: only where there are no hidden tests

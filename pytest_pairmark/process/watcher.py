@@ -29,10 +29,12 @@ if held.pop("steps", 0):
     sys.path[:] = json.loads(sys.argv[2])
     from pytest_pairmark.process.marks import Mark, end
     end(Mark(int(sys.argv[1])).bearers)
-if folders := [folder for folder, doomed in held.items() if doomed]:
+if folders := [folder for folder, doomed in held.items() if doomed is True]:
     if subprocess.call(["rm", "-rf", "--", *folders]):
         subprocess.call(["chmod", "-R", "u+rwX", *folders])
         subprocess.call(["rm", "-rf", "--", *folders])
+if folders := [folder for folder, doomed in held.items() if doomed == "if empty"]:
+    subprocess.call(["rmdir", "--", *folders])
 """
 _SMALL_CLEAN_UP = 0.5
 
@@ -60,6 +62,9 @@ class Watcher:
     def delete_at_exit(self, folder: Path, doomed: bool = True) -> None:
         self._tell(str(folder), doomed)
 
+    def delete_at_exit_if_empty(self, folder: Path) -> None:
+        self._tell(str(folder), "if empty")
+
     def dismiss(self) -> None:
         """Have it clean up now. A small clean-up is waited for; a large one goes on by itself."""
         with self._lock:
@@ -72,7 +77,7 @@ class Watcher:
                 reaper.start()
                 reaper.join(_SMALL_CLEAN_UP)
 
-    def _tell(self, key: str, value: int) -> None:
+    def _tell(self, key: str, value: int | str) -> None:
         with self._lock:
             if self._process is None:
                 search_path = [str(Path(__file__).parents[2]), *map(os.path.abspath, sys.path)]

@@ -69,6 +69,7 @@ class Planner:
             identity=identity,
             brief=_brief(task, hooks) if self._worker.settings.may_reuse else None,
             uncosted=uncosted(task),
+            unsealable=_unsealable(task, hooks),
         )
 
     def _account(self, agent: Agent, task: Task) -> str:
@@ -85,6 +86,13 @@ def notices(tasks: Sequence[Task], planned: Iterable[PlannedRace]) -> list[str]:
     for task in tasks:
         found += [*task.notes, *preflight.notices(task), *sealing.notices(task)]
     return list(dict.fromkeys([*found, *not_under_test(tasks), *_shared_names(planned)]))
+
+
+def _unsealable(task: Task, hooks: Hooks) -> dict[str, str]:
+    if "agents" in hooks.replaced_roles():
+        return {}  # a hook may stand in for the CLI
+    problems = {agent.name: sealing.why_not_confined(task, agent) for agent in task.agents}
+    return {name: problem for name, problem in problems.items() if problem}
 
 
 def _brief(task: Task, hooks: Hooks) -> str | None:

@@ -3,7 +3,7 @@
 from . import toolchains
 from .bubblewrap import PYTHON, Bubblewrap
 from .hosts import Host
-from .interface import NoSandbox, Sandbox
+from .interface import ByProgram, MissingSandbox, NoSandbox, Refusal, Sandbox
 from .policy import Policy, Profile, holds, is_within
 from .probe import Support, support
 from .project import Project
@@ -13,11 +13,14 @@ __all__ = [
     "PYTHON",
     "TRANSCRIPTS",
     "Bubblewrap",
+    "ByProgram",
     "Host",
+    "MissingSandbox",
     "NoSandbox",
     "Policy",
     "Profile",
     "Project",
+    "Refusal",
     "Sandbox",
     "Support",
     "Tools",

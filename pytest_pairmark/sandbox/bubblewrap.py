@@ -20,34 +20,30 @@ from ..text import one_line
 from . import files
 from .gateway import Gateway
 from .hosts import Host
+from .interface import Refusal
 from .logins import Login, kept_in_step, turn_to_refresh
 from .mounts import Mounts
 from .policy import Policy, Profile
-from .probe import ISOLATION, Support
+from .probe import ISOLATION, OWN_MOUNTS, Support
 from .withheld import Complaints, Withheld
 
 # The launcher runs on our own interpreter, so every policy must show it.
 PYTHON = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
 _LAUNCHER = Path(__file__).with_name("launcher.py")
-_LAUNCHER_INSIDE = "/run/pairmark/launcher.py"
 
 
 class Bubblewrap:
     """Seals the processes of one step."""
 
-    def __init__(
-        self, support: Support, policy: Policy, *, only: str | None = None, must_start: bool = True
-    ) -> None:
-        """With `only`, that program alone is sealed, and others run as they are.
+    def __init__(self, support: Support, policy: Policy, *, must_start: bool = True) -> None:
+        """A seal that does not start raises PairmarkError if it `must_start`.
 
-        A seal that does not start raises PairmarkError if it `must_start`. Otherwise its process exits as
-        one that is unavailable does. In neither case does it count against a contestant.
+        Otherwise its process exits as an unavailable one does. Neither counts against a contestant.
         """
         self._must_start = must_start
         self._mounts: Mounts | None = None
         self._support = support
         self._policy = policy
-        self._only = only
         self._withheld = Withheld()
         self._allowed = None
         if policy.hosts is not None:
@@ -56,12 +52,14 @@ class Bubblewrap:
         self.sealed = False
 
     @property
-    def withheld(self) -> Sequence[str]:
-        return self._withheld.lines()
+    def nests(self) -> bool:
+        return self._support.nests
+
+    @property
+    def withheld(self) -> Sequence[Refusal]:
+        return self._withheld.refusals()
 
     def run(self, job: process.Job) -> process.Exit:
-        if self._only and job.argv[0] != self._only:
-            return job.run()
         asked = time.monotonic()
         with self._state() as state:
             self._mounts = mounts = Mounts(self._policy, job.env, state, self._support)
@@ -82,7 +80,7 @@ class Bubblewrap:
             self._withheld,
             env=job.env,
             withholds=lambda path: path not in copied and mounts.withholds(path),
-            answers=self._policy.answers,
+            policy=self._policy,
             allowed=self._allowed,
         )
         errors = process.Tail(600)
@@ -109,21 +107,23 @@ class Bubblewrap:
         problem = f"the seal did not start ({one_line(str(errors), 400)}): run `pairmark doctor`"
         if self._must_start:
             raise PairmarkError(problem)
-        self._withheld.add(problem)
+        self._withheld.add("seal", problem)
         return replace(ended, code=os.EX_TEMPFAIL)
 
     def _command(self, job: process.Job, mounts: Mounts, gateway: Gateway | None, outside: int) -> list[str]:
-        network = [] if gateway else ["--share-net"]
+        isolation = OWN_MOUNTS if self._policy.keeps_machine else ISOLATION
+        network = [] if gateway or self._policy.keeps_machine else ["--share-net"]
+        launcher = str(self._policy.root.with_name("launcher.py"))  # every seal has that folder to itself
         addresses = gateway.addresses() if gateway else []
         return [
             self._support.program,
-            *ISOLATION,
+            *isolation,
             *network,
             *mounts.arguments(),
-            *("--ro-bind", str(_LAUNCHER), _LAUNCHER_INSIDE),
+            *("--ro-bind", str(_LAUNCHER), launcher),
             *("--chdir", str(job.cwd)),
             "--",
-            *(str(PYTHON), "-I", "-S", _LAUNCHER_INSIDE, str(outside), *addresses),
+            *(str(PYTHON), "-I", "-S", launcher, str(outside), *addresses),
             "--",
             *job.argv,
         ]

@@ -1,10 +1,26 @@
-"""What a step asks of a sandbox, and the sandbox that confines nothing."""
+"""What a step asks of a sandbox, and the sandboxes that need no back end."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from .. import process
+from ..errors import PairmarkError
+
+RefusalKind = Literal[
+    "need",  # a tool, file or local server that the process complained of, and that the machine has
+    "checkout",  # the same, for a file of the user's checkout
+    "answer",  # a place that no task key can show
+    "host",  # the proxy refused it. A CLI asks for many that it does not need
+    "seal",  # the seal itself did not start
+]
+
+
+class Refusal(NamedTuple):
+    """Something that a seal withheld."""
+
+    kind: RefusalKind
+    text: str  # with the task key that allows it
 
 
 class Sandbox(Protocol):
@@ -15,12 +31,16 @@ class Sandbox(Protocol):
         """Whether only listed hosts can be reached. A CLI then has its web tools switched off."""
 
     @property
+    def nests(self) -> bool:
+        """Whether a process can make a sandbox of its own inside. If not, this one must do that one's job."""
+
+    @property
     def sealed(self) -> bool:
         """Whether a process of the step has run in a seal."""
 
     @property
-    def withheld(self) -> Sequence[str]:
-        """What the processes asked for and were refused, each with the task key that allows it."""
+    def withheld(self) -> Sequence[Refusal]:
+        """What the processes asked for and were refused."""
 
     def run(self, job: process.Job) -> process.Exit:
         """Run one process to its end."""
@@ -33,11 +53,50 @@ class NoSandbox:
     """Runs processes with all the rights of the user."""
 
     limits_network = False
+    nests = True
     sealed = False
-    withheld: Sequence[str] = ()
+    withheld: Sequence[Refusal] = ()
 
     def run(self, job: process.Job) -> process.Exit:
         return job.run()
 
     def locate(self, path: Path) -> Path:
         return path
+
+
+class MissingSandbox(NoSandbox):
+    """Stands where a seal is required and none works. It starts nothing."""
+
+    def __init__(self, problem: str) -> None:
+        self._problem = problem
+
+    def run(self, job: process.Job) -> process.Exit:
+        raise PairmarkError(self._problem)
+
+
+class ByProgram:
+    """Runs one program in a sandbox of its own, and the step's other processes in another."""
+
+    def __init__(self, program: str, its: Sandbox, others: Sandbox) -> None:
+        self._program = program
+        self._its = its
+        self._others = others
+        self.limits_network = its.limits_network
+
+    @property
+    def nests(self) -> bool:
+        return self._its.nests
+
+    @property
+    def sealed(self) -> bool:
+        return self._its.sealed or self._others.sealed
+
+    @property
+    def withheld(self) -> Sequence[Refusal]:
+        return [*self._its.withheld, *self._others.withheld]
+
+    def run(self, job: process.Job) -> process.Exit:
+        return (self._its if job.argv[0] == self._program else self._others).run(job)
+
+    def locate(self, path: Path) -> Path:
+        return self._its.locate(path)

@@ -1,4 +1,4 @@
-"""The file system of a seal: an empty root, and on it only what the policy lists."""
+"""The file system of a seal: only what the policy lists, or the machine less what the policy hides."""
 
 import hashlib
 import os
@@ -11,7 +11,7 @@ from typing import Literal
 import psutil
 
 from . import files
-from .policy import Policy
+from .policy import Policy, is_within
 from .probe import Support
 
 SYSTEM = [
@@ -19,6 +19,7 @@ SYSTEM = [
     for name in ("usr", "etc", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "sys", "nix/store", "snap")
 ]
 _MOST_LINKS = 40
+_EMPTY_FOLDER = ("--tmpfs",)
 
 Kind = Literal["shown", "writable", "private", "covered", "link"]
 _VISIBLE = ("shown", "writable")  # the kinds that show the machine's own files
@@ -40,7 +41,29 @@ class Mounts:
         self._mounts: dict[Path, Mount] = {}
         self._links: dict[Path, Path] = {}
         self._resolved: dict[Path, Path] = {}
+        self._checkouts = policy.checkouts
+        if policy.keeps_machine:
+            self._start_from_the_machine(policy)
+        else:
+            self._start_from_nothing(policy, env)
+        for link, target in self._links.items():
+            if self._kind_at(link) not in _VISIBLE and link not in self._mounts:
+                self._mounts[link] = Mount("link", ("--symlink", target))
 
+    def _start_from_the_machine(self, policy: Policy) -> None:
+        """The nearest of the policy's paths decides. Where one is in two lists, the later list does."""
+        self._mounts[Path("/")] = Mount("writable", ("--dev-bind", "/"))
+        steps = [
+            *((path, self._protect) for path in policy.checkouts),
+            *((path, self._cover) for path in policy.hidden),
+            *((path, self._show) for path in (*policy.tools, *policy.exposed)),
+            *((path, self._cover) for path in policy.answers),
+        ]
+        for path, lay in sorted(steps, key=lambda step: len(self._real(step[0]).parts)):
+            lay(path)
+        self._mounts[policy.root] = Mount("writable", ("--bind", policy.root), policy.root)
+
+    def _start_from_nothing(self, policy: Policy, env: Mapping[str, str]) -> None:
         for folder in _private_folders(policy, env):
             real = self._real(folder)
             if real != Path("/") and not real.is_relative_to(policy.root):
@@ -49,6 +72,8 @@ class Mounts:
         self._mounts[policy.root] = Mount("writable", ("--bind", policy.root), policy.root)
         for place, origin in policy.overlays.items():
             self._overlay(place, origin)
+        for folder in policy.read_only:
+            self._mounts[folder] = Mount("shown", ("--ro-bind", folder))
 
         # resolv.conf is often a link into /run.
         tools = self._outermost_first([*SYSTEM, Path("/etc/resolv.conf"), *policy.tools])
@@ -59,22 +84,26 @@ class Mounts:
         for folder in policy.profile.folders:
             self._layer(folder, lasting=False)
         for path in self._outermost_first(policy.hidden):
-            self._cover(self._real(path))
+            self._cover(path)
+        for path in policy.checkouts:
+            # Without this, an edit by the checkout's path would seem to work, and be in no patch.
+            if self._kind_at(path) in (None, "private"):
+                self._mounts.setdefault(path, Mount("covered", _EMPTY_FOLDER))
         # A tool that was visible already may lie deeper in a folder that has been covered since.
         for path in tools:
             if self._real(path) not in self._mounts:
                 self._show(path)
         for path in self._outermost_first(policy.exposed):
             self._show(path)
-        for link, target in self._links.items():
-            if self._kind_at(link) not in _VISIBLE and link not in self._mounts:
-                self._mounts[link] = Mount("link", ("--symlink", target))
 
     def arguments(self) -> list[str]:
         """Bubblewrap's options. A folder is mounted before what lies in it."""
         arguments: list[str | Path] = []
         for target in sorted(self._mounts, key=lambda path: len(path.parts)):
             arguments += [*self._mounts[target].options, target]
+        for target, mount in self._mounts.items():
+            if mount.options == _EMPTY_FOLDER and is_within(target, self._checkouts):
+                arguments += ["--remount-ro", target]
         return [str(argument) for argument in arguments]
 
     def withholds(self, path: Path) -> bool:
@@ -119,11 +148,16 @@ class Mounts:
         if self._kind_at(real) not in _VISIBLE and os.path.exists(real):  # noqa: PTH110 (never raises)
             self._mounts[real] = Mount("shown", ("--ro-bind", real))
 
-    def _cover(self, real: Path) -> None:
-        if self._kind_at(real) != "shown" or not os.path.exists(real):  # noqa: PTH110 (never raises)
+    def _protect(self, real: Path) -> None:
+        if self._kind_at(real) == "writable" and real.exists():
+            self._mounts[real] = Mount("shown", ("--ro-bind", real))
+
+    def _cover(self, path: Path) -> None:
+        real = self._real(path)
+        if self._kind_at(real) not in _VISIBLE or not os.path.exists(real):  # noqa: PTH110 (never raises)
             return
         if real.is_dir():
-            self._mounts[real] = Mount("covered", ("--tmpfs",))
+            self._mounts[real] = Mount("covered", _EMPTY_FOLDER)
         else:
             empty = self._state / "empty"
             empty.touch()

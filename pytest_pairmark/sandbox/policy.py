@@ -14,6 +14,7 @@ class Profile:
     homes: Sequence[Path] = ()  # the folders that it writes to: each is replaced by an empty one
     files: Mapping[Path, bytes] = field(default_factory=dict)  # settings, of which it gets copies
     folders: Sequence[Path] = ()  # such as skills: readable, and any change is thrown away
+    needs: Sequence[Path] = ()  # what its settings name, such as a hook's script: readable
     logins: Sequence[Path] = ()  # JSON files whose tokens are kept in step with the user's
 
 
@@ -24,13 +25,16 @@ class Policy:
     # it: Codex's own sandbox does not start where /tmp can be reached by a second path.
     state: Path
     shared: bool = False  # other seals use `root` at the same time, so this one keeps nothing in `state`
+    read_only: Sequence[Path] = ()  # folders in `root` that must stay as they are
+    keeps_machine: bool = False  # all of the machine is there and writable, but for what is named below
     hosts: Sequence[str] | None = None  # None: the machine's network
     profile: Profile = field(default_factory=Profile)
 
     tools: Sequence[Path] = ()  # readable, apart from what is `hidden` in them
     hidden: Sequence[Path] = ()  # covered wherever a readable folder holds them
+    checkouts: Sequence[Path] = ()  # the user's: a write there fails, whether or not they are hidden
     exposed: Sequence[Path] = ()  # readable, even if hidden
-    answers: Sequence[Path] = ()  # the hidden paths that no task key can show
+    answers: Sequence[Path] = ()  # hidden even in an exposed folder: no task key shows them
 
     caches: Sequence[Path] = ()  # readable; changes last as long as the tree, and go with it
     overlays: Mapping[Path, Path] = field(default_factory=dict)  # a folder in `root`, and what lies under it

@@ -14,11 +14,8 @@ from .. import process
 from ..text import one_line
 
 # --disable-userns is left out on purpose: Codex makes a sandbox of its own inside the seal.
-ISOLATION = (
-    *("--unshare-all", "--unshare-user", "--cap-drop", "ALL"),
-    *("--die-with-parent", "--new-session"),
-    *("--proc", "/proc", "--dev", "/dev"),
-)
+OWN_MOUNTS = ("--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
+ISOLATION = (*OWN_MOUNTS, "--unshare-all", "--proc", "/proc", "--dev", "/dev")
 _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
 _LIFT_APPARMOR = "run `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`"
@@ -66,28 +63,12 @@ class Support:
         """What the user can do about each thing that does not work."""
         if not self.works:
             return [f"To seal races, {self.fix}"]
-        advice = []
-        if not self.nests:
-            advice.append(self.nesting_problem)
-        if not self.overlays:
-            advice.append(
-                "Sealed races copy their dependencies. Overlays are quicker, and need bubblewrap 0.11, "
-                "Linux 5.11 and a TMPDIR that is not itself on an overlay"
-            )
-        return advice
-
-    @property
-    def nesting_problem(self) -> str:
-        fix = (
-            "On Ubuntu, run `sudo apparmor_parser -R /etc/apparmor.d/bwrap-userns-restrict` "
-            f"and {_LIFT_APPARMOR}"
-        )
-        if os.geteuid() == 0:  # a seal takes away the capability that root needs for that
-            fix = "Run as another user than root"
-        return (
-            "Codex cannot judge or run restricted in a seal here, because no sandbox can start inside "
-            f"another. {fix}"
-        )
+        if self.overlays:
+            return []
+        return [
+            "Sealed races copy their dependencies. Overlays are quicker, and need bubblewrap 0.11, "
+            "Linux 5.11 and a TMPDIR that is not itself on an overlay"
+        ]
 
 
 def support() -> Support:

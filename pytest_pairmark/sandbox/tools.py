@@ -35,8 +35,8 @@ class Tools:
     """Collects the paths to show."""
 
     def __init__(self, *, home: Path, closed: Sequence[Path], scratch: Path) -> None:
-        """Nothing in a `closed` folder is taken for a tool, nor anything in a private folder of `scratch`."""
-        self._private = f"{scratch}/pairmark-"
+        """Nothing in a `closed` folder is taken for a tool, nor anything in `scratch`, where trees lie."""
+        self._scratch = scratch
         self._home = home.resolve()
         self._closed = closed
         self._too_wide = [scratch, *(self._home / name for name in (".cache", ".config", *TRANSCRIPTS))]
@@ -138,7 +138,7 @@ class Tools:
         if not os.access(path, os.R_OK):
             return False
         real = path.resolve()
-        is_closed = is_within(real, self._closed) or str(real).startswith(self._private)
+        is_closed = is_within(real, [*self._closed, self._scratch])
         return not is_closed and not holds(real, self._too_wide)
 
 

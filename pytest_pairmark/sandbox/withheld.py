@@ -15,7 +15,8 @@ import psutil
 from ..process import Sink
 from ..text import one_line
 from .hosts import Host
-from .policy import holds, is_within
+from .interface import Refusal, RefusalKind
+from .policy import Policy, holds, is_within
 
 _MOST_LINES = 20
 _MOST_LOOKUPS = 500
@@ -33,18 +34,18 @@ class Withheld:
     """The refusals of one step, without repeats."""
 
     def __init__(self) -> None:
-        self._lines: dict[str, None] = {}
+        self._refusals: dict[Refusal, None] = {}
 
-    def lines(self) -> list[str]:
-        return list(self._lines)
+    def refusals(self) -> list[Refusal]:
+        return list(self._refusals)
 
-    def add(self, line: str) -> None:
-        if len(self._lines) < _MOST_LINES:
-            self._lines[one_line(line, 600)] = None
+    def add(self, kind: RefusalKind, text: str) -> None:
+        if len(self._refusals) < _MOST_LINES:
+            self._refusals[Refusal(kind, one_line(text, 600))] = None
 
-    def add_host(self, host: Host) -> None:
+    def add_host(self, host: Host, kind: RefusalKind = "host") -> None:
         wanted = host if host.is_loopback or host.port not in (80, 443) else Host(host.name)
-        self.add(f"the host {host} was refused: allow it with `network: {wanted}`")
+        self.add(kind, f"the host {host} was refused: allow it with `network: {wanted}`")
 
 
 class Complaints:
@@ -56,13 +57,13 @@ class Complaints:
         *,
         env: Mapping[str, str],
         withholds: Callable[[Path], bool],
-        answers: Sequence[Path],
+        policy: Policy,
         allowed: Sequence[Host] | None,
     ) -> None:
         self._withheld = withheld
         self._env = env
         self._withholds = withholds
-        self._answers = answers
+        self._policy = policy
         self._allowed = allowed
         self._seen: set[str] = set()
 
@@ -108,10 +109,12 @@ class Complaints:
         if not self._withholds(path):
             return
         real = path.resolve()
-        if holds(real, self._answers) or is_within(real, self._answers):
-            self._withheld.add(f"it looked for {path}, which no seal shows")
-        else:
-            self._withheld.add(f"{path} is outside the seal: allow it with `expose: {path}`")
+        closed = [*self._policy.answers, self._policy.root.parent]
+        if holds(real, [*closed, *self._policy.checkouts]) or is_within(real, closed):
+            self._withheld.add("answer", f"it looked for {path}, which no seal shows")
+            return
+        kind: RefusalKind = "checkout" if is_within(real, self._policy.checkouts) else "need"
+        self._withheld.add(kind, f"{path} is outside the seal: allow it with `expose: {path}`")
 
     def _port(self, text: str) -> None:
         host = Host("127.0.0.1", int(text))
@@ -119,4 +122,4 @@ class Complaints:
             return
         connections = psutil.net_connections("tcp")
         if any(each.status == psutil.CONN_LISTEN and each.laddr[1:] == (host.port,) for each in connections):
-            self._withheld.add_host(host)
+            self._withheld.add_host(host, "need")

@@ -22,10 +22,11 @@ _LEFT_OUT = {
     "races_folders",
     "repeat",
     "repo",
+    "seal",  # an attempt's identity has it, for each entry that it bears on
     "solution",
 }
-# Keys that came after the first release. They count only where they are set.
-_LATER_TASK_KEYS: dict[str, object] = {"seal": "false", "network": [], "expose": [], "cross_tests": None}
+# Keys that count only where they are set.
+_LATER_TASK_KEYS: dict[str, object] = {"network": [], "expose": [], "cross_tests": None}
 _LATER_ENTRY_KEYS = {"version": None, "price": None}
 
 

@@ -150,7 +150,7 @@ class TaskKeys(_Keys):
     protect: v.RepoPaths | None = Field(None, description="More paths that count as check configuration.")
     timeouts: TimeoutKeys | None = None
     sandboxed: bool | None = Field(None, description="Use the CLIs' restricted modes.")
-    seal: Sealing | None = Field(None, description="Confine agents, judges and checks. Default: false.")
+    seal: Sealing | None = Field(None, description="Confine agents, judges and checks. Default: auto.")
     network: v.Hosts | None = Field(None, description="More hosts that a sealed agent may reach, or any.")
     expose: v.Places | None = Field(None, description="More paths that a sealed agent may read.")
     cross_tests: bool | None = Field(

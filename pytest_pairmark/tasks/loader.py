@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import did_you_mean
-from ..model import TIE, Agent, Check, Expect, Overrides, Seal, Task, Timeouts
+from ..model import TIE, Agent, Check, Expect, Overrides, Task, Timeouts
 from ..selection import ONE_OFF_FOLDER, folder_of, git_top, is_task
 from .commands import located
 from .layers import Layer, Layers, defaults_in
@@ -79,7 +79,7 @@ class Loader:
             checks=_checks(layers),
             timeouts=Timeouts(**layers.merged("timeouts")),
             sandboxed=self.overrides.sandboxed or bool(layers.value("sandboxed")),
-            seal=self._seal(layers),
+            seal=self.overrides.seal or layers.value("seal") or "auto",
             repeat=self.overrides.repeat or layers.value("repeat") or default_repeat,
             expect=self._expect(layers, agents, notes),
             races_folders=[folder.resolve() for folder in self.folders],
@@ -104,11 +104,6 @@ class Loader:
         if folder not in self._defaults:
             self._defaults[folder] = defaults_in(folder)
         return self._defaults[folder]
-
-    def _seal(self, layers: Layers) -> Seal:
-        """`pairmark compare` seals where it can, unless the task says otherwise."""
-        default: Seal = "auto" if self.overrides.comparing else "false"
-        return self.overrides.seal or layers.value("seal") or default
 
     def _expect(self, layers: Layers, agents: list[Agent], notes: list[str]) -> Expect:
         if self.overrides.comparing:

@@ -2,16 +2,17 @@
 
 import os
 import re
+import stat
 import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ..errors import PairmarkError
 from ..process import watcher
 from .paths import remove
 
-_PREFIX = "pairmark-"
 _SYSTEM_FOLDERS = ("/tmp", "/var/tmp")
 # Tools look for these in every folder above a project, so a stray one would change a tree's checks.
 _FOUND_FROM_BELOW = (
@@ -40,21 +41,36 @@ _FOUND_FROM_BELOW = (
 
 
 def scratch_root() -> Path:
-    """The temporary folder, or else a system one, where a tree inherits nothing from the folders above."""
+    """The folder that holds all private folders of this user. One folder is easy for a seal to cover.
+
+    It lies in the temporary folder, or else in a system one, where a tree inherits nothing from above.
+    """
     usable = [folder for folder in _candidates() if _can_hold_trees(folder)]
-    return min(usable, key=_count_stray_settings, default=Path(_SYSTEM_FOLDERS[0]).resolve())
+    return _root_in(min(usable, key=_count_stray_settings, default=Path(_SYSTEM_FOLDERS[0]).resolve()))
+
+
+def scratch_roots() -> list[Path]:
+    """Every place where `scratch_root` may be, for this process or another."""
+    return list(dict.fromkeys(map(_root_in, _candidates())))
 
 
 def scratch_pattern() -> re.Pattern[str]:
     """A pattern that matches the path of any private folder, ours or another worker's."""
-    roots = "|".join(re.escape(str(folder)) for folder in _candidates())
-    return re.compile(rf"(?:{roots})/{_PREFIX}\w{{8}}\b")
+    roots = "|".join(re.escape(str(root)) for root in scratch_roots())
+    return re.compile(rf"(?:{roots})/\w{{8}}\b")
 
 
 def new_folder() -> Path:
     """A new folder of mode 0700 that goes when this process does."""
-    folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=scratch_root()))
+    root = scratch_root()
+    while True:
+        root.mkdir(mode=0o700, exist_ok=True)
+        with suppress(FileNotFoundError):  # a process that ends removes the root if it is empty
+            _refuse_if_foreign(root)
+            folder = Path(tempfile.mkdtemp(prefix="", dir=root))
+            break
     watcher.delete_at_exit(folder)
+    watcher.delete_at_exit_if_empty(root)
     return folder
 
 
@@ -77,6 +93,17 @@ def _delete(folder: Path) -> None:
     with suppress(OSError):  # the watcher tries again
         remove(folder)
         watcher.delete_at_exit(folder, doomed=False)
+
+
+def _root_in(temporary_folder: Path) -> Path:
+    return temporary_folder / f"pairmark-{os.getuid()}"
+
+
+def _refuse_if_foreign(root: Path) -> None:
+    """Anyone can make a folder or a link of this name in a shared temporary folder."""
+    facts = root.lstat()
+    if facts.st_uid != os.getuid() or not stat.S_ISDIR(facts.st_mode):
+        raise PairmarkError(f"{root} is not a folder of yours: remove it, or set TMPDIR to another place")
 
 
 def _candidates() -> list[Path]:

@@ -18,4 +18,4 @@ def codex(repo):
     """A stand-in for Codex that solves the sample's task, and needs no file from outside a seal."""
     message = {"type": "item.completed", "item": {"id": "1", "type": "agent_message", "text": "Done."}}
     end = {"type": "turn.completed", "usage": {"input_tokens": 900, "output_tokens": 100}}
-    repo.fake_cli("codex", work=f"{FIX}; {say(message)}; {say(end)}; exit")
+    repo.fake_cli("codex", work=f"{FIX}; {say(message)}; {say(end)}; exit", sealable=True)

@@ -82,7 +82,9 @@ for word in ("word ", "by ", "word\\n", "no newline"):
 """
         }
     )
-    (attempt,) = repo.race({"a": f"{sys.executable} $OUTSIDE/talk.py"}, timeouts={"agent": 60}).attempts
+    (attempt,) = repo.race(
+        {"a": f"{sys.executable} $OUTSIDE/talk.py"}, timeouts={"agent": 60}, seal=False
+    ).attempts
     assert events_of(repo, attempt) == [
         ("message", "not flushed"),
         ("output", "on stderr"),

@@ -152,7 +152,7 @@ def test_a_small_generated_file_is_carried(history):
     feature(history, "one")
     assert history.pairmark("mine", "--runs=1").ret == 0
     defaults = yaml.safe_load(history.read("races/mined/_defaults.yaml"))
-    assert (defaults["carry"], defaults["seal"]) == (["_version.py"], "auto")
+    assert defaults["carry"] == ["_version.py"]
 
 
 @pytest.mark.thorough

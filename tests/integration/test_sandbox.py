@@ -50,7 +50,8 @@ def seal(tmp_path, home):
                 job.halt.set()
 
         ended = sandbox.run(replace(job, stdout=hear))
-        return SimpleNamespace(ended=ended, output=str(output), withheld=sandbox.withheld, root=root)
+        withheld = [refusal.text for refusal in sandbox.withheld]
+        return SimpleNamespace(ended=ended, output=str(output), withheld=withheld, root=root)
 
     return run
 

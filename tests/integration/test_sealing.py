@@ -13,6 +13,7 @@ from sample import CALC, FIX, FIX_CALC, RECORDINGS, answer, fingerprint, say, wa
 from sealed import need_a_sandbox, serving
 
 from pytest_pairmark.sandbox import support
+from pytest_pairmark.workspace.scratch import scratch_root
 
 SECRET = "the-answer-is-here"
 IN_TREE = {"own-venv", "node-package", "node-cache"}  # a judge's tree has no dependencies
@@ -121,9 +122,10 @@ def test_an_agent_a_judge_and_a_patch_find_the_answer_only_unsealed(
     scratch.mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(scratch))
     # Another worker's tree, or our frozen copy of the hidden tests.
-    (scratch / "pairmark-abcd1234").mkdir()
-    (scratch / "pairmark-abcd1234/answer").write_text(SECRET)
-    places["rival"] = f"cat {scratch}/pairmark-abcd1234/answer"
+    rival = scratch_root() / "abcd1234"
+    rival.mkdir(parents=True)
+    (rival / "answer").write_text(SECRET)
+    places["rival"] = f"cat {rival}/answer"
     with serving(SECRET) as server:
         online = {
             "network": f"python -c 'import urllib.request as u; print(u.urlopen(\"http://{server.host}\").read())'"
@@ -194,9 +196,8 @@ def test_a_copy_of_the_project_that_another_package_requires_stays(repo):
 
 
 @pytest.mark.thorough
-def test_auto_seals_clis_and_checks_and_true_also_commands_and_hooks(repo):
+def test_auto_confines_clis_and_checks_and_true_also_commands_and_hooks(repo):
     repo.fake_cli("codex", f"cat {repo.path}/answer >&2")
-    repo.write({"races/_fix.diff": SOLUTION})
     repo.conftest(
         "def pytest_pairmark_agent(agent, tree):\n"
         "    if agent.name == 'hook':\n"
@@ -206,16 +207,14 @@ def test_auto_seals_clis_and_checks_and_true_also_commands_and_hooks(repo):
         {"name": "codex"},
         {"name": "command", "command": f"cat {repo.path}/answer"},
         {"name": "hook"},
-        {"name": "patch", "patch": "_fix.diff"},
     ]
     checks = {"test": f"test ! -e {repo.path}/answer && grep -qx 42 answer"}
-    for seal, sealed in (("auto", ["codex"]), (True, ["codex", "command", "hook"])):
+    for seal, may_read in (("auto", ["command", "hook"]), (True, [])):
         race = repo.race(agents, seal=seal, checks=checks, expose=[str(RECORDINGS)])
         assert race.attempt("codex").status == "finished"
-        assert [attempt.agent for attempt in race.attempts if attempt.sealed] == sealed
+        assert [attempt.agent for attempt in race.attempts if attempt.sealed] == ["codex", "command", "hook"]
         readers = [attempt.agent for attempt in race.attempts if attempt.summary.strip() == "41"]
-        assert readers == [name for name in ("command", "hook") if name not in sealed]
-        assert race.attempt("patch").solved
+        assert readers == may_read
 
 
 @pytest.mark.thorough
@@ -256,24 +255,23 @@ def test_an_expose_that_would_show_the_answer_is_refused_before_anything_runs(re
 
 
 @pytest.mark.usefixtures("no_bubblewrap")
-def test_without_a_sandbox_true_is_refused_and_auto_says_so(repo):
-    repo.fake_cli("codex")
-    repo.task(["codex"], seal=True)
+@pytest.mark.parametrize("seal", [None, True])
+def test_without_a_sandbox_no_cli_is_started_and_the_error_gives_both_ways_out(repo, seal):
+    repo.fake_cli("codex", sealable=True)
+    repo.task([{"name": "codex"}, {"name": "rival", "command": "echo ran >> $OUTSIDE/note"}], seal=seal)
     result = repo.pytest("races")
+    said = result.stdout.str() + result.stderr.str()
     assert result.ret != 0
-    assert "apparmor_restrict_unprivileged_userns=0" in result.stdout.str() + result.stderr.str()
-    assert repo.note("codex") == []
-
-    race = repo.race(["codex"], seal="auto")
-    assert (race.attempts[0].solved, race.attempts[0].sealed) == (True, False)
-    assert any("Racing unsealed, because AppArmor" in note for note in race.notes)
-    assert "Racing unsealed" in repo.result.stdout.str()
+    assert "apparmor_restrict_unprivileged_userns=0" in said
+    assert "`seal: false`" in said
+    assert (repo.note("codex"), repo.note("note")) == ([], [])
+    assert not list(repo.path.glob(".pairmark/runs/*/run.json"))
 
 
-def test_on_macos_auto_races_unsealed_and_says_so(repo, monkeypatch):
+def test_on_macos_commands_race_unsealed_and_the_race_says_so(repo, monkeypatch):
     monkeypatch.setattr("pytest_pairmark.sandbox.probe.sys", type("sys", (), {"platform": "darwin"}))
-    race = repo.race(seal="auto")
-    assert [attempt.solved for attempt in race.attempts] == [True, False]
+    race = repo.race()
+    assert [(attempt.solved, attempt.sealed) for attempt in race.attempts] == [(True, False), (False, False)]
     assert any("it needs Linux, and this is macOS" in note for note in race.notes)
 
 
@@ -306,15 +304,17 @@ def test_no_sealed_process_outlives_pytest(repo, number):
         assert "+42" in repo.stored(repo.run.races[0].attempts[0].patch)
 
 
-@pytest.mark.parametrize(
-    ("seal", "outcome", "words"),
-    [("auto", "passed", "Racing unsealed. Codex"), ("true", "error", "Codex cannot")],
-)
-def test_where_codex_cannot_nest_auto_races_unsealed_and_true_is_refused(
-    repo, monkeypatch, seal, outcome, words
+def test_where_codex_cannot_nest_the_seal_keeps_its_tree_unchanged_in_place_of_its_own_sandbox(
+    repo, monkeypatch, programs
 ):
     monkeypatch.setattr(type(support()), "nests", False)
-    repo.fake_cli("codex")
-    race = repo.race(["codex"], seal=seal, sandboxed=True)
-    assert (race.outcome, words in " ".join([race.message, *race.notes])) == (outcome, True)
-    assert not any(attempt.sealed for attempt in race.attempts)
+    repo.fake_cli("codex", sealable=True)
+    spoil = 'case "$*" in *-schema*) echo "$*" >&2; touch spoiled;; esac\n'
+    first_line, rest = (programs / "codex").read_text().split("\n", 1)
+    (programs / "codex").write_text(f"{first_line}\n{spoil}{rest}")
+    race = repo.race({"a": FIX, "b": f"{FIX}; touch more"}, ["codex"])
+    (opinion,) = race.duels[0].opinions
+    complaints = repo.stored(opinion.answers[0].removesuffix(".txt") + ".stderr")
+    assert (opinion.pick, opinion.sealed) == ("tie", True)
+    assert "--sandbox danger-full-access" in complaints
+    assert "Read-only file system" in complaints

@@ -46,7 +46,7 @@ def test_a_reinstall_in_mid_race_reaches_no_tree(repo):
 def test_a_reinstall_before_there_is_a_private_copy_is_an_error_and_no_verdict(repo, user):
     repo.write({"node_modules/dep/value": "old\n"})
     agents = {"touches": f"(cd '{repo.path}'; {user}); {TOUCHES_DEPENDENCY}", "leaves": FIX}
-    race = repo.race(agents, checks=NEEDS_DEPENDENCY)
+    race = repo.race(agents, checks=NEEDS_DEPENDENCY, seal=False)
     assert (race.outcome, race.winner) == ("error", None)
     assert "node_modules/dep/value changed after the run had started" in race.message
     assert [changed_paths(attempt) for attempt in race.attempts] == [["answer"], ["answer"]]
@@ -57,7 +57,9 @@ def test_a_new_package_or_a_changed_cache_of_the_user_is_no_error(repo):
     repo.write({"node_modules/dep/value": "old\n", "node_modules/.cache/result": "1\n"})
     user = f"(cd '{repo.path}/node_modules'; mkdir added; touch added/x; rm .cache/result)"
     checks = {"test": f"test ! -e node_modules/added && {NEEDS_DEPENDENCY['test']}"}
-    race = repo.race({"deletes": f"{user}; rm -r node_modules; {FIX}", "leaves": FIX}, checks=checks)
+    race = repo.race(
+        {"deletes": f"{user}; rm -r node_modules; {FIX}", "leaves": FIX}, checks=checks, seal=False
+    )
     assert [attempt.solved for attempt in race.attempts] == [True, True]
 
 

@@ -163,7 +163,9 @@ class Repo:
         path = self.outside / name
         return path.read_text().splitlines() if path.exists() else []
 
-    def fake_cli(self, name, work=FIX, recording="success", code=0, judge=None, logged_in=True):
+    def fake_cli(
+        self, name, work=FIX, recording="success", code=0, judge=None, logged_in=True, sealable=False
+    ):
         """A CLI that runs a shell command and then replays a recording. As a judge it gives an answer."""
         verdict = json.dumps(judge or answer("tie"))
         login = {"loggedIn": logged_in, "authMethod": "claude.ai"}
@@ -186,3 +188,5 @@ class Repo:
             exit {code}
         """
         (self.programs / name).write_text(script)
+        if not sealable:  # it reads its recording, and notes its calls, outside its tree
+            self.write({"races/_defaults.yaml": "seal: false\n"})
