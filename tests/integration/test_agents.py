@@ -14,7 +14,7 @@ BOTH = ["claude", "codex"]
 @pytest.fixture
 def clis(repo):
     """Both CLIs work. They run restricted, because the tests may run as root."""
-    repo.write({"races/_defaults.yaml": "sandboxed: true"})
+    repo.write({"races/_defaults.yaml": "sandboxed: true\nseal: false"})
     repo.fake_cli("claude")
     repo.fake_cli("codex", WRONG)
     return repo

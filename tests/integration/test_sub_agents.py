@@ -67,7 +67,9 @@ def test_opencode(repo):
         "counted": {"XDG_DATA_HOME": str(folder.parent)},
         "noted": {"XDG_DATA_HOME": str(repo.outside), "EDIT": 's/"cost":[0-9.]*/"cost":0/'},
     }
-    race = repo.race({name: {"cli": "opencode", "env": env} for name, env in environments.items()})
+    race = repo.race(
+        {name: {"cli": "opencode", "env": env} for name, env in environments.items()}, seal=False
+    )
     counted, noted = race.attempts
     assert (counted.context_tokens, counted.output_tokens, int(counted.cost_usd)) == (15915 + 12, 135 + 18, 2)
     assert notes_of(race, "counted") == ""

@@ -188,5 +188,6 @@ class Repo:
             exit {code}
         """
         (self.programs / name).write_text(script)
-        if not sealable:  # it reads its recording, and notes its calls, outside its tree
+        # It reads its recording, and notes its calls, outside its tree.
+        if not sealable and not (self.path / "races/_defaults.yaml").exists():
             self.write({"races/_defaults.yaml": "seal: false\n"})
