@@ -17,7 +17,7 @@ from .scratch import scratch_folder
 
 # How each kind of output starts, and what else it holds.
 _SIGNATURES = {
-    "page": (rb"<!doctype html>", [rb" pairmark</title>", rb'"Content-Security-Policy"']),
+    "page": (rb"<!doctype html>", [rb" pairmark</title>", rb"default-src &#39;none&#39;"]),
     "receipt": (rb'<svg [^>]* width="1200" height="\d+" [^>]*role="img"', [rb"pairmark", rb"l-12 12-12-12l"]),
     "summary": (rb"## pairmark: ", [rb"pairmark run .*</sub>"]),
     "table": (rb"task,repeat,agent,status,solved,", []),

@@ -1,10 +1,12 @@
 """What an agent gave to git is in its patch, and our own outputs are in no base."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 from sample import FIX
 
+import pytest_pairmark
 from pytest_pairmark.model import CheckResult
 from pytest_pairmark.workspace.own_outputs import own_outputs
 
@@ -103,6 +105,10 @@ def test_apply_spares_an_ignored_file_of_the_users_at_the_same_path(repo):
     repo.write({"lib/ops": "mine\n"})
     assert "conflicts with your changes to lib/ops" in repo.pairmark("apply", "a").text
     assert repo.read("lib/ops") == "mine\n"
+
+
+def test_the_templates_of_outputs_are_no_outputs():
+    assert own_outputs(Path(pytest_pairmark.__file__).parent) == []
 
 
 def test_an_output_that_tests_read_stays_and_an_open_log_does_not(repo):
