@@ -8,10 +8,11 @@ from sample import Repo
 # Loaded here, because pytester forgets what an in-process run imports.
 import pytest_pairmark.pytest_plugin.controller
 import pytest_pairmark.report.outputs  # noqa: F401
-from pytest_pairmark.agents import CLIS, KEY_VARIABLES
+from pytest_pairmark.agents import CLIS
 
 _NOT_THE_USERS = (
-    *KEY_VARIABLES,
+    *("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CODEX_API_KEY"),
+    *("GEMINI_API_KEY", "GOOGLE_API_KEY", "OPENAI_API_KEY"),
     *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "DISPLAY", "GITHUB_OUTPUT", "IS_SANDBOX", "PAIRMARK_RACE"),
     *("VIRTUAL_ENV", "WAYLAND_DISPLAY", "XDG_CONFIG_HOME"),
     *("GEMINI_CLI_HOME", "OPENCODE_CONFIG", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"),

@@ -12,18 +12,6 @@ from .gemini import Gemini
 from .opencode import OpenCode
 
 CLIS: dict[str, type[Cli]] = {cli.name: cli for cli in (Claude, Codex, Gemini, OpenCode)}
-# Their values are kept out of all that is shown.
-KEY_VARIABLES = frozenset(
-    {
-        "ANTHROPIC_API_KEY",
-        "ANTHROPIC_AUTH_TOKEN",
-        "CLAUDE_CODE_OAUTH_TOKEN",
-        "CODEX_API_KEY",
-        "GEMINI_API_KEY",
-        "GOOGLE_API_KEY",
-        "OPENAI_API_KEY",
-    }
-)
 
 
 def work(agent: Agent, brief: str, tree: Tree) -> AgentResult | None:

@@ -23,7 +23,7 @@ def login(setup: Setup) -> Login:
     """Its login, as `claude auth status` gives it once the variables of all its settings are set."""
     # By itself, that command overlooks a key in the repo's settings, which a race would send.
     env, origins, has_helper = dict(setup.env), {}, False
-    for origin, settings in _settings(setup):
+    for origin, settings in settings_layers(setup):
         has_helper = has_helper or bool(settings.get("apiKeyHelper"))
         for name, value in _login_variables(settings).items():
             env[name] = value
@@ -67,7 +67,7 @@ def _by_key(state: str, keys: list[str], origins: dict[str, str]) -> Login:
     return Login(state, payer, warning=f"claude will bill {payer}, and not a subscription")
 
 
-def _settings(setup: Setup) -> list[tuple[str, dict[str, Any]]]:
+def settings_layers(setup: Setup) -> list[tuple[str, dict[str, Any]]]:
     """Each layer of its settings with a name to show. Later ones win."""
     user = Path(setup.env.get("CLAUDE_CONFIG_DIR") or setup.home / ".claude") / "settings.json"
     layers = {"user": (str(user), user)}

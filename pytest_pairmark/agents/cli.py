@@ -12,6 +12,7 @@ from ..model import Agent, AgentResult
 from ..sandbox import NoSandbox, Refusal, Sandbox
 from ..text import one_line
 from ..workspace.tree import Tree
+from . import credentials
 from .call_folder import call_folder
 from .login import Login, Setup
 from .progress import Progress
@@ -140,6 +141,7 @@ class Cli(ABC):
             stdout=records,
             stderr=tee(stderr_tail, stderr_lines),
             done=is_done,
+            credentials=credentials.of_cli(self.agent, tree.workdir),
         )
         records.flush()
         stderr_lines.flush()

@@ -13,6 +13,7 @@ from ..workspace.paths import clear
 from ..workspace.scratch import scratch_folder
 from . import CLIS
 from .cli import Cli
+from .credentials import cli_environment
 from .login import Setup
 
 
@@ -53,7 +54,7 @@ def examine(agent: Agent, settings: Mapping[str, bytes] | None = None, workdir: 
             clear(top, path).write_bytes(content)
         folder = top / workdir
         folder.mkdir(parents=True, exist_ok=True)
-        return _examine(cli, Setup(cli.name, agent.args, env, folder))
+        return _examine(cli, Setup(cli.name, agent.args, cli_environment(agent, folder), folder))
 
 
 def _examine(cli: type[Cli], setup: Setup) -> Health:

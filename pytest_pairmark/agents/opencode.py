@@ -92,7 +92,7 @@ class OpenCode(Cli):
 
     def _going_on_when_refused(self) -> dict[str, str]:
         """Variables by which a call that needs approval, such as reading .env, does not end its work."""
-        given = process.environment().get("OPENCODE_CONFIG_CONTENT") or "{}"
+        given = process.environment(passing=["OPENCODE_*"]).get("OPENCODE_CONFIG_CONTENT") or "{}"
         try:
             settings = json.loads(given)
             settings.setdefault("experimental", {})["continue_loop_on_deny"] = True

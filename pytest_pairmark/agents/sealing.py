@@ -40,7 +40,7 @@ _BASE_URL = re.compile(r"""base_?url\\?["']?\s*[=:]\s*\\?["']?(https?://[^\s"'\\
 
 def profile(agent: Agent, project: Path) -> Profile:
     """What the CLI of an entry needs. The settings in `project`, the checkout, may name a provider."""
-    env = process.environment(agent.env)
+    env = process.environment(agent.env, passing=["*"])
     home = Path(env.get("HOME") or Path.home())
     own = _PROFILES[agent.cli or ""](agent, env, home, project)
     arguments = {home / "arguments": "\n".join(agent.args).encode(), **_files_in_arguments(agent)}

@@ -46,7 +46,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (PairmarkError, OSError) as error:
-        print(f"pairmark: {plain(str(error))}", file=sys.stderr)
+        from ..engine.redactor import Redactor
+
+        print(f"pairmark: {plain(Redactor().text(str(error)))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("pairmark: stopped", file=sys.stderr)

@@ -10,13 +10,14 @@ from typing import Literal, NamedTuple
 
 from .. import process, sandbox
 from ..agents import CLIS
-from ..engine import preflight, sealing
+from ..engine import carry_hint, preflight, sealing
 from ..engine.conftests import Conftests
 from ..engine.price import blind_cap_problem, uncosted
+from ..engine.redactor import Redactor
 from ..engine.settings import Settings
 from ..errors import PairmarkError
 from ..grading.detect import detect, package_manager
-from ..mining.first_use import carry_problem
+from ..mining.first_use import lacks_in_checkout
 from ..model import Agent, Overrides, Task
 from ..stats.instructions import not_under_test
 from ..tasks.commands import first_word
@@ -44,12 +45,13 @@ def arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> int:
     said: set[tuple[str, str]] = set()
     can_start = True
+    redactor = Redactor()
     for level, topic, text in _findings(options):
         # Several tasks may share a fault, but each CLI gets a line of its own.
         key = (topic if topic in CLIS else level, text.replace("--pairmark-", "--"))
         if key not in said:
             said.add(key)
-            print(f"{level:5}{topic:10} {one_line(text, 600)}", flush=True)
+            print(f"{level:5}{topic:10} {one_line(redactor.text(text), 600)}", flush=True)
         can_start = can_start and level != "FIX"
     print("A race can start." if can_start else "A race could not start.")
     return 0 if can_start else 1
@@ -79,9 +81,11 @@ def _findings(options: Namespace) -> Iterator[Finding]:
         topic = "checks"
         yield from _packages(one_off)
         yield from _checks(one_off)
-        missing_files = carry_problem(one_off, project.top)
-        if missing_files:
-            yield Finding("FIX", "carry", missing_files)
+        paths, variables = lacks_in_checkout(one_off, project.top)
+        if paths:
+            yield Finding("FIX", "carry", carry_hint.advice(one_off, paths))
+        if variables:
+            yield Finding("FIX" if variables.is_sure else "note", "secrets", variables.text)
 
         topic = "tasks"
         tasks, problems = _read_task_files(project, conftests, overrides)

@@ -16,7 +16,8 @@ from ..errors import PairmarkError
 from ..mining.checkers import Checkers
 from ..mining.commits import Commit
 from ..mining.drops import DropLog, settings_of
-from ..mining.first_use import is_small_source, needed_paths
+from ..mining.first_use import find_lacks
+from ..mining.generated import is_generated
 from ..mining.history import candidates, is_shallow
 from ..mining.miner import Miner
 from ..mining.pace import Pace
@@ -132,13 +133,20 @@ def _folders(project: Project, chosen: Path | None) -> tuple[Path, list[Path]]:
 
 
 def _check_head(folder: TaskFolder, checkers: Checkers, hooks: Hooks) -> None:
-    """Carry the small generated files that the tests need. Stop if they need more, or cannot start."""
+    """Carry the version files that the build generates. Stop if the tests need more, or cannot start."""
     task = folder.pattern.but(base="HEAD")
-    paths = needed_paths(task, checkers, hooks)
+    paths, variables = find_lacks(task, checkers, hooks)
+    if variables and variables.is_sure:
+        raise PairmarkError(f"the tests of HEAD fail in a tree. {variables.text}")
+    if variables:
+        print(plain(variables.text), flush=True)
     if not paths:
         return
-    if not (all(is_small_source(task.repo, path) for path in paths) and folder.carry(paths)):
-        build = "If a build makes that from the code, put the build's command under `setup` instead."
+    if not (all(is_generated(task.repo, path) for path in paths) and folder.carry(paths)):
+        build = (
+            "Every agent can then read it. "
+            "If a build makes that from the code, put the build's command under `setup` instead."
+        )
         raise PairmarkError(f"the tests of HEAD fail in a tree. {advice(task, paths)} {build}")
     print(
         plain(f"The tests need {some(paths)}, which git ignores: the defaults now `carry` that."), flush=True

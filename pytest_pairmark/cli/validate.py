@@ -10,6 +10,7 @@ from textwrap import indent
 from ..agents import CLIS
 from ..engine.conftests import Conftests
 from ..engine.hooks import explain
+from ..engine.redactor import Redactor
 from ..errors import PairmarkError
 from ..grading.cases import cases_of, red_checks
 from ..mining.checkers import Checkers
@@ -58,14 +59,14 @@ def main(options: Namespace) -> int:
             task = loader.load(file, hooks.roles())
             _refuse_namesake(task, names)
             validator.validate(task, hooks, found)
-            verdict, remarks = "ok", [*task.notes, *found.remarks]
+            verdict, remarks = "ok", [*task.notes, *found.remarks, *found.hints]
             valid += 1
         except Exception as error:
-            verdict, remarks = "FAIL", [explain(error)]
+            verdict, remarks = "FAIL", [explain(error), *found.hints]
         if task and options.verbose:
             remarks += _for_review(task, found.on_base)
         rows = [f"{verdict:5}{os.path.relpath(file)}", *(indent(remark, _MARGIN) for remark in remarks)]
-        print(plain("\n".join(rows)), flush=True)
+        print(plain(Redactor(task).text("\n".join(rows))), flush=True)
     print(f"{valid} of {plural(len(files), 'task')} valid.")
     return 0 if valid == len(files) else 1
 

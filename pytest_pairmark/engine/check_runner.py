@@ -16,6 +16,7 @@ from ..workspace.workspace import Workspace
 from .hooks import Hooks, explain
 from .overlays import Overlay, PatchOverlay
 from .recorder import Recorder
+from .registries import REGISTRY_CREDENTIALS
 from .tree_setup import has_setup, run_setup
 from .trees import TaskTrees
 
@@ -97,7 +98,9 @@ class CheckRunner:
     def _install(self, ready: CheckTree, install: Install) -> CheckResult:
         """A failed install decides nothing by itself: the checks say whether it mattered."""
         log = self.recorder.file(f"{ready.folder}/install-{len(ready.steps) + 1}.log")
-        tree = self.trees.open(ready.workspace, log, limit=self.task.timeouts.check)
+        tree = self.trees.open(
+            ready.workspace, log, limit=self.task.timeouts.check, credentials=REGISTRY_CREDENTIALS
+        )
         ended = tree.stream(f'cd "$TOP" && {install.command}', env={"TOP": str(tree.path), "CI": "true"})
         result = CheckResult(
             status=status_of(ended), name="install", run=install.command, seconds=ended.seconds
@@ -130,7 +133,16 @@ class CheckRunner:
         if not _ends_with(tree, result.log):  # a hook's own words
             with log.open("a", encoding="utf-8", errors="replace") as file:
                 file.write(result.log)
-        self.recorder.redactor.file(log)
+        redactor = self.recorder.redactor
+        redactor.file(log)
+        if result.cases:  # their ids stay as they are, since grading goes by them
+            cases = [
+                case.but(message=redactor.text(case.message)) if case.message else case
+                for case in result.cases
+            ]
+            result = result.but(cases=cases)
+        failures = [failure.but(message=redactor.text(failure.message)) for failure in result.failures]
+        result = result.but(failures=failures)
         ready.withheld += tree.step.sandbox.withheld
         return result.but(log="" if result.passed else tail(log, LOG_TAIL), log_file=self.recorder.link(log))
 

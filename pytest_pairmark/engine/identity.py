@@ -5,12 +5,14 @@ Runs store these digests. Changing what goes into a contestant or an attempt mak
 
 import hashlib
 import os
+import re
 import shlex
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
-from .. import __version__
 from ..model import Agent, Record, Task
+from ..process.secrets import secrets_in_text
 from ..tasks.commands import script_of
 from ..tasks.fingerprint import digest
 from ..tasks.lineup import SOLUTION
@@ -18,7 +20,16 @@ from ..text import one_line
 from ..workspace.paths import inside
 from . import preflight, sealing
 from .hooks import Hooks
-from .redactor import is_secret
+from .redactor import MASK
+
+# A contestant's digest depends on this pattern, so it does not follow what else counts as a secret.
+_KEY_NAME = re.compile(r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+# The code that decides a grade, from the top of the package.
+_GRADING_CODE = (
+    *("grading/**/*", "runners/**/*", "model/checks.py", "process/environment.py", "process/secrets.py"),
+    *("engine/base_checks.py", "engine/builtin.py", "engine/check_runner.py", "engine/grade.py"),
+    *("engine/overlays.py", "engine/solution_check.py", "workspace/overlay.py", "workspace/patch.py"),
+)
 
 
 class Contestant(Record):
@@ -77,6 +88,7 @@ class Identifier:
                 "carry": {pattern: self._carried_content(task.repo, pattern) for pattern in task.carry},
                 "sandboxed": task.sandboxed,
                 "time limit": float(task.timeouts.agent),
+                **_pass_env(task),
             }
         )
 
@@ -134,7 +146,7 @@ def _entry_facts(entry: Agent, task: Task) -> dict[str, object]:
 
 def _without_secret(name: str, value: str | None) -> str | None:
     """A new key for the same account makes no new contestant."""
-    return "a secret" if value and is_secret(name) else value
+    return "a secret" if value and _KEY_NAME.search(name) else value
 
 
 def _command(command: str, task: Task) -> str:
@@ -151,11 +163,25 @@ def _after_script(command: str, script: Path, task: Task) -> str:
     return command.partition(shlex.quote(os.path.relpath(script, task.path.parent)))[2]
 
 
+def _pass_env(task: Task) -> dict[str, list[str]]:
+    """It counts only where it is set, so that work stored without it keeps its identity."""
+    return {"pass_env": sorted(task.pass_env)} if task.pass_env else {}
+
+
+@cache
+def grading_code(package: Path) -> str:
+    """A digest of the source that grades. A change to it regrades stored attempts, whatever the version."""
+    files = [file for pattern in _GRADING_CODE for file in package.glob(pattern)]
+    sources = [file for file in files if file.suffix in (".py", ".cjs", ".sh")]
+    return digest({file.relative_to(package).as_posix(): file for file in sources})
+
+
 def _grader(task: Task, hooks: Hooks) -> str:
     checks = [check.but(run=_command(check.run, task)).model_dump() for check in task.checks or ()]
     return digest(
         {
-            "release": __version__,
+            "code": grading_code(Path(__file__).parents[1]),
+            **_pass_env(task),
             "checks": "detected" if task.checks is None else checks,
             "time limit": float(task.timeouts.check),
             "hidden": task.hidden_files(),
@@ -165,6 +191,12 @@ def _grader(task: Task, hooks: Hooks) -> str:
             "hooks": hooks.module_files("checks", "check", "flags"),
         }
     )
+
+
+def _without_keys(text: str) -> str:
+    for secret in sorted(secrets_in_text(text), key=len, reverse=True):
+        text = text.replace(secret, MASK)
+    return text
 
 
 def _description(entry: Agent, task: Task) -> str:
@@ -183,4 +215,7 @@ def _description(entry: Agent, task: Task) -> str:
         "patch": entry.patch and entry.patch.name,
         "version": entry.version,
     }
-    return ", ".join(f"{key}: {one_line(value, 80)}" for key, value in keys.items() if value) or "a hook"
+    return (
+        ", ".join(f"{key}: {one_line(_without_keys(value), 80)}" for key, value in keys.items() if value)
+        or "a hook"
+    )

@@ -88,7 +88,8 @@ def _health(agent: Agent, settings: Mapping[str, bytes], workdir: str) -> Health
     if agent.cli not in CLIS:
         return None
     place = (workdir, frozenset(settings.items())) if settings else None
-    key = (agent.cli, tuple(agent.args), frozenset(environment(agent.env).items()), place)
+    variables = environment(agent.env, passing=["*"])
+    key = (agent.cli, tuple(agent.args), frozenset(variables.items()), place)
     if key not in _examined:
         _examined[key] = examine(agent, settings, workdir)
     return _examined[key]

@@ -11,6 +11,7 @@ from .check_runner import CheckRunner
 from .coordinator import Coordinator, turn
 from .hooks import Hooks
 from .identity import TaskIdentity, file_digest
+from .pass_env_hint import pass_env_hint
 from .solution_check import UnfitTaskError, check_solution, is_checked_with_solution
 
 
@@ -43,7 +44,10 @@ def prepare(
     recorder.emit("phase", "base checks")
     key = _sharing_key(task, identity, base, checker.hooks)
     base_checks = _shared_base_checks(task, key, checker, coordinator)
-    recorder.update(base_checks=[result.but(cases=None) for result in base_checks.stored])
+    # Judges read these. The commands and the tests' ids that grading goes by are not masked.
+    recorder.update(
+        base_checks=[recorder.redactor.record(each.but(cases=None)) for each in base_checks.stored]
+    )
     recorder.note(*base_checks.notes)
     if brief is None:
         brief = checker.hooks.one("brief", str, task=task)
@@ -55,7 +59,7 @@ def _shared_base_checks(task: Task, key: str, checker: CheckRunner, coordinator:
     with turn(coordinator, key):
         if known := coordinator.recall(key):
             return BaseChecks.model_validate_json(known)
-        found = checker.recorder.redactor.record(_base_checks(task, checker))
+        found = _base_checks(task, checker)
         coordinator.remember(key, found.model_dump_json())
         return found
 
@@ -63,7 +67,9 @@ def _shared_base_checks(task: Task, key: str, checker: CheckRunner, coordinator:
 def _base_checks(task: Task, checker: CheckRunner) -> BaseChecks:
     """The checks on the base, less what fails even with the task's solution."""
     base_checks = run_base_checks(task, checker)
-    if hint := carry_hint(task, red_checks(base_checks.results), checker):
+    variables = pass_env_hint(task, base_checks.results, checker.recorder.run_folder)
+    files = carry_hint(task, red_checks(base_checks.results), checker)
+    for hint in filter(None, [variables and variables.text, files]):
         checker.recorder.emit("warning", hint)
         base_checks = base_checks.but(notes=[*base_checks.notes, hint])
     try:

@@ -12,6 +12,7 @@ from ..text import clip
 from .redactor import Redactor
 
 _EVENT_LENGTH = 2000
+_MASKED_LENGTH = 1 << 16  # far more, as masking makes a text shorter
 
 
 def _ignore(_: object) -> None:
@@ -71,5 +72,5 @@ class Recorder:
 
     def fit_to_show(self, event: Event) -> Event:
         """The event, masked and shortened, with its race and time."""
-        masked = self.redactor.text(event.text[: 2 * _EVENT_LENGTH])
+        masked = self.redactor.text(event.text[:_MASKED_LENGTH])
         return event.but(text=clip(masked, _EVENT_LENGTH), race=self.race.id, time=time.time())

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
-from ..agents import CLIS
+from ..agents import CLIS, credentials
 from ..errors import PairmarkError
 from ..model import Agent, Base, Task
 from ..workspace.dependencies import Dependencies
@@ -99,12 +99,15 @@ class TaskTrees:
         `details` are further fields of its `Step`.
         """
         log.write_bytes(b"")
+        if entry and role != "check" and entry.kind != "patch":
+            details["credentials"] = credentials.of_command(entry)  # a CLI narrows them to its own
         step = Step(
             log,
             deadline=time.monotonic() + limit,
             halt=self.halt,
             task_dir=self._task.path.parent,
             sandbox=sealing.sandbox_for(self._task, workspace, role, entry),
+            pass_env=self._task.pass_env,
             **details,
         )
         return workspace.tree(self._task.workdir, step)

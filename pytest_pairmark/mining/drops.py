@@ -77,6 +77,5 @@ def settings_of(pattern: Task) -> str:
     folders = [pattern.repo / "node_modules", *pattern.repo.glob("*/lib/python*/site-packages")]
     folders += map(Path, site.getsitepackages())
     installed = [sorted(path.name for path in folder.glob("[!._]*")) for folder in folders]
-    return digest([checks, pattern.setup, pattern.carry, pattern.workdir, pattern.timeouts.check, installed])[
-        :8
-    ]
+    settings = [checks, pattern.setup, pattern.carry, pattern.workdir, pattern.timeouts.check, installed]
+    return digest([*settings, *pattern.pass_env])[:8]

@@ -1,15 +1,18 @@
-"""Whether a project's tests work in a tree as they do in the checkout, where ignored files help them."""
+"""Whether a project's tests work in a tree as they do in the checkout, with its ignored files and secrets."""
 
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
-from ..engine.carry_hint import advice, left_behind, missed_paths
+from ..engine.carry_hint import left_behind, missed_paths
 from ..engine.conftests import Conftests
 from ..engine.hooks import Hooks
+from ..engine.pass_env_hint import Hint, advice_on, pass_env_hint, readers
 from ..errors import PairmarkError
 from ..grading import kinds
 from ..grading.soundness import refuse_unsound
 from ..model import Check, CheckResult, Task
+from ..process import withheld_secrets
 from .changed_tests import Selection
 from .checkers import Checkers
 from .commit_runner import CommitRunner, TestRun
@@ -20,36 +23,44 @@ _SMALL_BYTES = 16_000
 _SOURCE = (".py", ".pyi", ".js", ".mjs", ".cjs", ".ts", ".go", ".rs", ".rb")
 
 
-def carry_problem(task: Task, top: Path) -> str | None:
-    """The `carry` line, if a sample of the task's tests fails for want of an ignored file."""
+class Lacks(NamedTuple):
+    """What a sample of the tests has in the checkout, and misses in a tree."""
+
+    paths: list[str]  # ignored ones, with which fewer tests fail
+    variables: Hint | None
+
+
+def lacks_in_checkout(task: Task, top: Path) -> Lacks:
+    """The same as `find_lacks`, but no test is run where a tree has all that the checkout has."""
     checkers, hooks = Checkers(top), Conftests(top).hooks(task.path.parent)
     try:
-        if not left_behind(task, checkers.for_task(task, hooks)):
-            return None
-        paths = needed_paths(task, checkers, hooks)
-    except PairmarkError:
-        return None  # a race, or `validate`, names that fault
-    return advice(task, paths) if paths else None
+        if withheld_secrets(task.pass_env) or left_behind(task, checkers.for_task(task, hooks)):
+            return find_lacks(task, checkers, hooks)
+    except PairmarkError as error:  # a race, or `validate`, names any other fault
+        if variables := advice_on(task, str(error)):
+            return Lacks([], Hint(variables, is_sure=True))
+    return Lacks([], None)
 
 
-def needed_paths(task: Task, checkers: Checkers, hooks: Hooks) -> list[str]:
-    """The ignored paths of the checkout with which fewer of a sample of the tests fail.
-
-    Raise PairmarkError if the tests cannot be started at all.
-    """
+def find_lacks(task: Task, checkers: Checkers, hooks: Hooks) -> Lacks:
+    """Run a sample of the tests in a tree. Raise PairmarkError if they cannot be started at all."""
     task = task.but(hidden=None)
     checker = checkers.for_task(task, hooks)
     absent = left_behind(task, checker)
     runner = CommitRunner(task, checker)
-    checks = runner.selecting(_sample(list(checker.trees.template.files), _SAMPLE_FILES if absent else 1))
+    files = list(checker.trees.template.files)
+    sample = _sample(files, _SAMPLE_FILES if absent else 1)
+    sample += _sample(sorted(readers(task).keys() & set(files)), _SAMPLE_FILES)
+    checks = runner.selecting(Selection(list(dict.fromkeys(sample))))
     without = runner.on_base(checks)
     for check, result in zip(checks, without.results, strict=True):
         refuse_unsound(task, check, result)
+    variables = pass_env_hint(task, without.results, checker.recorder.run_folder)
     if without.passed:
-        return []
+        return Lacks([], variables)
     named = missed_paths(task, without.results, checker)
-    suspects = named + [path for path in absent if is_small_source(task.repo, path) and path not in named]
-    return paths_that_help(task, suspects, checks, without.results, checkers, hooks)
+    suspects = named + [path for path in absent if _is_small_source(task.repo, path) and path not in named]
+    return Lacks(paths_that_help(task, suspects, checks, without.results, checkers, hooks), variables)
 
 
 def paths_that_help(
@@ -79,17 +90,17 @@ def paths_that_help(
     return needed
 
 
-def is_small_source(repo: Path, path: str) -> bool:
-    """Whether it is safe to carry unasked. A build's output could hold the solution of every older commit."""
+def _is_small_source(repo: Path, path: str) -> bool:
+    """Whether the tests may import it, although no failure names it."""
     file = repo / path
     return path.endswith(_SOURCE) and file.is_file() and file.stat().st_size <= _SMALL_BYTES
 
 
-def _sample(files: list[str], size: int) -> Selection:
+def _sample(files: list[str], size: int) -> list[str]:
     """Test files from all over the suite."""
     tests = [path for path in files if kinds.is_runnable_test(path) and "." in PurePosixPath(path).name]
     tests = sorted([path for path in tests if kinds.is_named_as_test(path)] or tests)
-    return Selection(tests[:: max(1, len(tests) // size)][:size])
+    return tests[:: max(1, len(tests) // size)][:size]
 
 
 def _score(run: TestRun) -> tuple[bool, int, int]:

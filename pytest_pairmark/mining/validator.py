@@ -9,6 +9,7 @@ from ..engine.check_runner import CheckRunner
 from ..engine.grade import Grade, grade
 from ..engine.hooks import Hooks
 from ..engine.overlays import FilesOverlay
+from ..engine.pass_env_hint import pass_env_hint
 from ..engine.solution_check import (
     UnfitTaskError,
     check_solution,
@@ -32,6 +33,7 @@ class Validation:
 
     on_base: list[CheckResult] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)  # these may also explain why it is unfit
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class TaskValidator:
         checker = self.checkers.for_task(task, hooks)
         base = run_base_checks(task, checker)
         found.on_base = base.results
+        if variables := pass_env_hint(task, base.results, checker.recorder.run_folder):
+            found.hints.append(variables.text)
         if not base.checks:
             raise UnfitTaskError("it has no checks, so nothing tests a patch: list `checks`")
         if not red_checks(base.results):

@@ -90,6 +90,7 @@ class Task(_WithInputFiles):
     base: str | None = None
     history: int = 200
     carry: list[str] = []
+    pass_env: list[str] = []  # patterns for the names of secrets that every step gets
     setup: list[str] = []
     agents: list[Agent] = []
     judges: list[Agent] = []

@@ -1,6 +1,6 @@
 """The one way to start and stop a process that runs anything but our own git and file plumbing."""
 
-from .environment import environment
+from .environment import environment, withheld_secrets
 from .managed import Exit, Job, Sink, interrupt_group, run
 from .output import Completed, Tail, ask
 from .watcher import watcher
@@ -16,4 +16,5 @@ __all__ = [
     "interrupt_group",
     "run",
     "watcher",
+    "withheld_secrets",
 ]

@@ -1,7 +1,10 @@
 """The environment that child processes start from."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from fnmatch import fnmatchcase
+
+from .secrets import holds_secret
 
 # These would make trees share their build output, so that one could test what its rival had built.
 _SHARED_OUTPUT = frozenset(
@@ -41,16 +44,34 @@ _WITHHELD = _SHARED_OUTPUT | frozenset(
         "UV_PROJECT_ENVIRONMENT",
     }
 )
+# No process could reach the network without these. A seal's gateway keeps their passwords outside.
+_PROXIES = ("http_proxy", "https_proxy", "all_proxy")
 
 
-def environment(*layers: Mapping[str, str | None]) -> dict[str, str]:
-    """Our own environment, made safe for a child, under `layers`. None in a layer removes a variable."""
+def environment(*layers: Mapping[str, str | None], passing: Collection[str] = ()) -> dict[str, str]:
+    """Our own environment, made safe for a child, under `layers`. None in a layer removes a variable.
+
+    Secrets are left out, except those whose names match a pattern in `passing`.
+    """
+    left_out = _WITHHELD.union(withheld_secrets(passing))
+    if any(name.startswith("GIT_CONFIG_") for name in left_out):
+        left_out |= {"GIT_CONFIG_COUNT"}  # git refuses to start if a setting that this counts is missing
     merged: dict[str, str | None] = {
         name: value
         for name, value in os.environ.items()
-        if name not in _WITHHELD and not name.startswith(("PYTEST_XDIST_", "PAIRMARK_TASK_"))
+        if name not in left_out and not name.startswith(("PYTEST_XDIST_", "PAIRMARK_TASK_"))
     }
     merged["PAIRMARK_RACE"] = "1"  # no pytest started inside a race ever races
     for layer in layers:
         merged.update(layer)
     return {name: value for name, value in merged.items() if value is not None}
+
+
+def withheld_secrets(passing: Collection[str] = ()) -> list[str]:
+    """The names of our variables that hold a secret and match no pattern in `passing`, whatever the case."""
+    patterns = [pattern.upper() for pattern in (*passing, *_PROXIES)]
+    return sorted(
+        name
+        for name, value in os.environ.items()
+        if holds_secret(name, value) and not any(fnmatchcase(name.upper(), each) for each in patterns)
+    )

@@ -7,6 +7,7 @@ import pytest
 
 from ..engine.coordinator import PlannedRace
 from ..engine.hooks import Hooks, explain
+from ..engine.redactor import Redactor
 from ..engine.worker import Worker
 from ..errors import PairmarkError
 from ..model import Outcome, Race, Task
@@ -63,6 +64,10 @@ class RaceItem(pytest.Item):
         if outcome == "failed":
             raise RaceFailedError(message)
 
+    def add_report_section(self, when: str, key: str, content: str) -> None:
+        """What hooks print or log reaches the terminal and JUnit XML this way."""
+        super().add_report_section(when, key, content and Redactor(self.task).text(content))
+
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
         if excinfo.errisinstance((RaceFailedError, NoFairRaceError)):
             return str(excinfo.value)
@@ -75,7 +80,8 @@ class RaceItem(pytest.Item):
         try:
             race, report = self._worker.run(self.task, self.planned, Hooks(self.ihook))
         except (OSError, PairmarkError) as error:
-            return _Ending("error", plain(f"the race could not be stored: {explain(error)}"))
+            why = Redactor(self.task).text(explain(error))
+            return _Ending("error", plain(f"the race could not be stored: {why}"))
         self.user_properties += _junit_properties(race)
         if race.outcome == "skipped":
             return _Ending("skipped", plain(race.message))

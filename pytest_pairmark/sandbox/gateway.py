@@ -19,6 +19,7 @@ _MOST_CONNECTIONS = 128
 _LONGEST_HEAD = 64 << 10
 _CHUNK = 64 << 10
 _PATIENCE = 30
+_PROXIES = ("http_proxy", "https_proxy", "all_proxy")  # the user's own may hold a password
 _HOP_HEADERS = (b"connection:", b"proxy-connection:", b"proxy-authorization:")
 
 
@@ -40,7 +41,7 @@ class Gateway:
 
     def environment(self) -> dict[str, str]:
         """The user's environment for the seal. The launcher adds the proxy's address."""
-        env = {name: value for name, value in self._env.items() if name.lower() != "all_proxy"}
+        env = {name: value for name, value in self._env.items() if name.lower() not in _PROXIES}
         # The agent's own servers are in the seal, so local addresses bypass the proxy where they can.
         needs_proxy = any(host.is_loopback and not _can_forward(host) for host in self._allowed)
         direct = "" if needs_proxy else "localhost,127.0.0.1,::1"

@@ -26,7 +26,7 @@ _LEFT_OUT = {
     "solution",
 }
 # Keys that count only where they are set.
-_LATER_TASK_KEYS: dict[str, object] = {"network": [], "expose": [], "cross_tests": None}
+_LATER_TASK_KEYS: dict[str, object] = {"network": [], "expose": [], "cross_tests": None, "pass_env": []}
 _LATER_ENTRY_KEYS = {"version": None, "price": None}
 
 

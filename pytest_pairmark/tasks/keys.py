@@ -137,6 +137,9 @@ class TaskKeys(_Keys):
     base: v.Text | None = Field(None, description="Any revision. Default: the checkout as it is.")
     history: int | None = Field(None, ge=0, le=1_000_000, description="Commits in a tree. Default: 200.")
     carry: v.RepoPaths | None = Field(None, description="Ignored paths that each tree needs.")
+    pass_env: v.VariablePatterns | None = Field(
+        None, description="Variables with secrets that agents, judges and checks get anyway; globs work."
+    )
     setup: v.Commands | None = Field(None, description="Runs in each tree before an agent and before checks.")
     agents: Entries = Field(None, description="Default: claude and codex.")
     judges: Entries = Field(None, description="Default: one for each CLI among the agents.")

@@ -167,6 +167,12 @@ def _spelt(character: str) -> str:
     return f"{name.lower()} (U+{ord(character):04X})"
 
 
+def _variable_pattern(text: str) -> str:
+    if not re.fullmatch(r"[\w.*?\[\]!-]+", text):
+        raise ValueError('write only names, with no values: [DATABASE_URL, "STRIPE_*"]')
+    return text
+
+
 def _variable(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z_]\w*", text, re.ASCII):
         raise ValueError(f"`{one_line(text, 70)}` cannot be a variable: use letters, digits and _")
@@ -270,4 +276,6 @@ Host = Annotated[Text, AfterValidator(_host)]
 Hosts = Annotated[list[Host], BeforeValidator(comma_listed, str | list[str])]
 Place = Annotated[Path, BeforeValidator(_place, str)]
 Places = Annotated[list[Place], BeforeValidator(comma_listed, str | list[str])]
+VariablePattern = Annotated[Text, AfterValidator(_variable_pattern)]
+VariablePatterns = Annotated[list[VariablePattern], BeforeValidator(comma_listed, str | list[str])]
 RepoPaths = Annotated[list[RepoPath], BeforeValidator(comma_listed, str | list[str])]

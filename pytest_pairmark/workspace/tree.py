@@ -26,6 +26,8 @@ class Step:
     task_dir: Path | None = None
     allowed: Sequence[str] | None = None  # the commands that a restricted agent may run; None: full-auto
     sandbox: Sandbox = field(default_factory=NoSandbox)  # runs every process of the step
+    pass_env: Sequence[str] = ()  # patterns for the secrets that the task lets through
+    credentials: Sequence[str] = ()  # and for those that this kind of step needs
     result: AgentResult | None = None  # of the built-in agent or judge, if no hook stood in for it
     busy_until: float = 0  # when its last process ended; infinite while one runs
 
@@ -85,15 +87,20 @@ class Tree:
         stdout: process.Sink | None = None,
         stderr: process.Sink | None = None,
         done: Callable[[], bool] = lambda: False,
+        credentials: Sequence[str] | None = None,
     ) -> process.Exit:
-        """Like `run`, but hands output to sinks as it comes. Only shell commands get the task folder."""
+        """Like `run`, but hands output to sinks as it comes. Only shell commands get the task folder.
+
+        `credentials` stand in for the step's.
+        """
         step, shell = self.step, isinstance(command, str)
         task_dir = {"PAIRMARK_TASK_DIR": str(step.task_dir)} if shell and step.task_dir else {}
+        passing = [*step.pass_env, *(step.credentials if credentials is None else credentials)]
         with step.stdout.open("ab") as out, (step.stderr or step.stdout).open("ab") as err, step.busy():
             job = process.Job(
                 argv=["/bin/sh", "-c", command] if isinstance(command, str) else command,
                 cwd=self.workdir,
-                env=process.environment(self.env, task_dir, env or {}),
+                env=process.environment(self.env, task_dir, env or {}, passing=passing),
                 input=input.encode(errors="replace"),
                 stdout=_stored(out, stdout),
                 stderr=_stored(err, stderr) if step.stderr or stderr else None,

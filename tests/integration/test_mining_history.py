@@ -146,7 +146,8 @@ def test_a_shallow_clone_is_named_as_the_cause(history, monkeypatch):
     assert (result.ret, "git fetch --unshallow" in result.text) == (1, True)
 
 
-def test_a_small_generated_file_is_carried(history):
+def test_a_file_that_the_build_generates_is_carried(history):
+    history.write({"pyproject.toml": "[tool.setuptools_scm]\nversion_file = '_version.py'\n"})
     history.commit({".gitignore": "_version.py\n", "tests/old.sh": "cat _version.py"})
     history.write({"_version.py": "V = 1"})
     feature(history, "one")

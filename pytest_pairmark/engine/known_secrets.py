@@ -1,0 +1,147 @@
+"""Every secret that we know of: from the environment, the CLIs' settings and logins, and carried files."""
+
+import json
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+from ..agents import CLIS
+from ..model import Task
+from ..process import environment
+from ..process.secrets import secrets_in_text, secrets_in_variable
+
+_LARGEST_FILE = 1 << 20
+_MOST_FILES_IN_A_FOLDER = 500
+_IN_HOME = (
+    *(".aws/credentials", ".aws/sso/cache/*.json", ".config/gcloud/application_default_credentials.json"),
+    *(".netrc", ".git-credentials", ".gitconfig", ".config/gh/hosts.yml", ".env"),
+    *(".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".config/pnpm/rc", ".cargo/credentials.toml"),
+    *(".pypirc", ".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml", ".config/pypoetry/auth.toml"),
+    ".gradle/gradle.properties",
+)
+_IN_THE_CHECKOUT = (
+    ".env",
+    ".env.local",
+    ".mcp.json",
+    ".codex/config.toml",
+    "opencode.json",
+    "opencode.jsonc",
+)
+_FILE_VARIABLES = ("GOOGLE_APPLICATION_CREDENTIALS", "OPENCODE_CONFIG", "AWS_SHARED_CREDENTIALS_FILE")
+_SETTINGS_FILE = re.compile(
+    r"(?i)(^|\.)env\b|secret|credential|settings|token|passw|^id_"
+    r"|\.(json|ya?ml|toml|ini|cfg|conf|pem|key|properties)$"
+)
+_CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".go", ".rs", ".rb", ".php")
+# In a .env file, a value that looks random is a secret whatever its name.
+_RANDOM = r"[\w+/=.-]*?(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{16}[\w+/=.-]*"
+_RANDOM_VARIABLE = re.compile(
+    rf"""(?m)^(?:export )?(?!\w*(?:SHA|COMMIT|REV|VERSION|RELEASE|DIR|PATH))\w+ *= *["']?({_RANDOM})["']?\s*$"""
+)
+_OAUTH_TOKEN = re.compile(r'"(?:access|refresh)"\s*:\s*"([^"]{16,})"')  # as OpenCode stores them
+
+
+def known_secrets(task: Task | None) -> set[str]:
+    """The texts to mask. Without a task, those of this user alone."""
+    entries = [*task.agents, *task.judges] if task else []
+    found: set[str] = set()
+    files: set[Path] = set()
+    layers: list[Mapping[str, str | None]] = [os.environ, *(entry.env for entry in entries if entry.env)]
+    for variables in layers:
+        for name, value in variables.items():
+            found |= _in_variable(name, value or "")
+        files.update(_settings_and_logins(environment(variables)))
+    for entry in entries:
+        found |= secrets_in_text(" ".join([entry.command or "", *entry.args]))
+        files.update(entry.copy_of(file) for file in entry.files.values() if file)
+        named = (argument.rpartition("=")[2] for argument in entry.args)
+        files.update(Path(path) for path in named if path.startswith("/"))
+    if task:
+        found |= secrets_in_text("\n".join([*task.setup, *(check.run for check in task.checks or ())]))
+        files.update(_of_the_checkout(task))
+    for file in files:
+        with suppress(OSError):
+            if file.is_file():
+                found |= _in_file(file, file.stat().st_mtime_ns)
+    return found
+
+
+_in_variable = lru_cache(maxsize=1024)(secrets_in_variable)
+
+
+def _settings_and_logins(env: Mapping[str, str]) -> Iterator[Path]:
+    """Those of every CLI, since a command can start or read any."""
+    home = Path(env.get("HOME") or Path.home())
+    config = Path(env.get("XDG_CONFIG_HOME") or home / ".config")
+    data = Path(env.get("XDG_DATA_HOME") or home / ".local/share")
+    places = [
+        (Path(env.get("CLAUDE_CONFIG_DIR") or home / ".claude"), ("settings*.json", ".credentials.json")),
+        (Path(env.get("CLAUDE_CONFIG_DIR") or home), (".claude.json",)),
+        (Path("/etc/claude-code"), ("managed-settings.json",)),
+        (Path("/Library/Application Support/ClaudeCode"), ("managed-settings.json",)),
+        (
+            Path(env.get("CODEX_HOME") or home / ".codex"),
+            ("*config.toml", "auth.json", ".credentials.json", ".env"),
+        ),
+        (Path(env.get("GEMINI_CLI_HOME") or home, ".gemini"), ("*.json", ".env")),
+        (config / "opencode", ("*.json", "*.jsonc")),
+        (data / "opencode", ("*auth.json",)),
+        (home, _IN_HOME),
+    ]
+    for folder, patterns in places:
+        for pattern in patterns:
+            with suppress(OSError):
+                yield from folder.glob(pattern) if "*" in pattern else [folder / pattern]
+    yield from (Path(env[name]) for name in _FILE_VARIABLES if env.get(name))
+
+
+def _of_the_checkout(task: Task) -> Iterator[Path]:
+    """The CLIs' settings in it, and what the task carries."""
+    names = [*_IN_THE_CHECKOUT, *(name for cli in CLIS.values() for name in cli.settings_files)]
+    yield from (folder / name for folder in (task.repo, task.repo / task.workdir) for name in names)
+    for pattern in task.carry:
+        for match in [task.repo / pattern] if (task.repo / pattern).exists() else task.repo.glob(pattern):
+            yield from _settings_below(match) if match.is_dir() else [match]
+
+
+@lru_cache(maxsize=64)
+def _settings_below(folder: Path) -> list[Path]:
+    """A carried folder may be a whole build, so only what looks like settings is read."""
+    files = (file for file in folder.rglob("*") if "node_modules" not in file.parts)
+    settings = (
+        file for file in files if _SETTINGS_FILE.search(file.name) or _SETTINGS_FILE.search(file.parent.name)
+    )
+    return list(islice(settings, _MOST_FILES_IN_A_FOLDER))
+
+
+@lru_cache(maxsize=1024)
+def _in_file(file: Path, _modified: int) -> set[str]:
+    if file.name == ".claude.json":
+        return secrets_in_text(_keys_of_claudes_state(file))
+    with file.open("rb") as stream:
+        text = stream.read(_LARGEST_FILE).decode(errors="replace")
+    if "\0" in text:
+        return set()
+    found = secrets_in_text(text, is_code=file.suffix in _CODE) | set(_OAUTH_TOKEN.findall(text))
+    if re.search(r"(^|\.)env", file.name):
+        found.update(_RANDOM_VARIABLE.findall(text))
+    if _SETTINGS_FILE.search(f"{file.parent.name}/{file.name}") and re.fullmatch(
+        r"[\w+/=.!@#-]{12,512}", text.strip()
+    ):
+        found.add(text.strip())  # it holds nothing but a key
+    return found
+
+
+def _keys_of_claudes_state(file: Path) -> str:
+    """That file is large, and most of it is history."""
+    with suppress(ValueError, AttributeError):
+        state = json.loads(file.read_bytes())
+        parts = [state, *state.get("projects", {}).values()]
+        return json.dumps(
+            [{key: part.get(key) for key in ("primaryApiKey", "env", "mcpServers")} for part in parts]
+        )
+    return ""
