@@ -39,9 +39,8 @@ _SETTINGS_FILE = re.compile(
 _CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".go", ".rs", ".rb", ".php")
 # In a .env file, a value that looks random is a secret whatever its name.
 _RANDOM = r"[\w+/=.-]*?(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{16}[\w+/=.-]*"
-_RANDOM_VARIABLE = re.compile(
-    rf"""(?m)^(?:export )?(?!\w*(?:SHA|COMMIT|REV|VERSION|RELEASE|DIR|PATH))\w+ *= *["']?({_RANDOM})["']?\s*$"""
-)
+_PUBLIC = "SHA|COMMIT|REV|VERSION|RELEASE|DIR|PATH"
+_RANDOM_VARIABLE = re.compile(rf"""(?m)^(?:export )?(?!\w*(?:{_PUBLIC}))\w+ *= *["']?({_RANDOM})["']?\s*$""")
 _OAUTH_TOKEN = re.compile(r'"(?:access|refresh)"\s*:\s*"([^"]{16,})"')  # as OpenCode stores them
 
 

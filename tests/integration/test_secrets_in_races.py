@@ -21,8 +21,12 @@ def test_each_step_gets_only_the_secrets_that_are_meant_for_it(repo, monkeypatch
     def tell(step):
         return f'env | cut -d= -f1 >> "$OUTSIDE/{step}"'
 
+    monkeypatch.setenv("IS_SANDBOX", "1")  # the stand-in may run as root
     repo.fake_cli("claude", work=f"{tell('cli')}; {FIX}")
-    command = {"command": f"{tell('command')}; {FIX}; echo more >> notes.txt", "env": {"OWN_KEY": "mine-0815"}}
+    command = {
+        "command": f"{tell('command')}; {FIX}; echo more >> notes.txt",
+        "env": {"OWN_KEY": "mine-0815"},
+    }
     repo.race(
         {"claude": {"cli": "claude"}, "command": command},
         {"judge": f"{tell('judge')}; {say(answer('tie'))}"},
@@ -31,7 +35,9 @@ def test_each_step_gets_only_the_secrets_that_are_meant_for_it(repo, monkeypatch
         pass_env=["STRIPE_*"],
         seal="false",
     )
-    assert {step: seen(" ".join(repo.note(step))) for step in ("cli", "command", "judge", "setup", "check")} == {
+    assert {
+        step: seen(" ".join(repo.note(step))) for step in ("cli", "command", "judge", "setup", "check")
+    } == {
         "cli": {"STRIPE_KEY"},
         "command": {"STRIPE_KEY", "OPENAI_API_KEY", "OWN_KEY"},
         "judge": {"STRIPE_KEY", "OPENAI_API_KEY"},
@@ -46,11 +52,13 @@ def test_no_planted_secret_is_in_any_shared_output(repo, monkeypatch, tmp_path, 
     planted = []
 
     def secret(marks=""):
-        parts = ["".join(dice.choices(string.ascii_letters + string.digits, k=dice.randint(9, 20))) for _ in "ab"]
+        parts = [
+            "".join(dice.choices(string.ascii_letters + string.digits, k=dice.randint(9, 20))) for _ in "ab"
+        ]
         planted.extend(parts)
         return dice.choice(marks or "-").join(parts)
 
-    odd = "!&<\"\\ /+"
+    odd = '!&<"\\ /+'
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv(dice.choice(["PGPASSWORD", "SECRET_KEY_BASE", "ACME_TOKEN"]), secret(odd))
     monkeypatch.setenv("DATABASE_URL", f"postgres://app:{quote(secret(odd), safe='')}@db.invalid")
@@ -80,7 +88,11 @@ def test_no_planted_secret_is_in_any_shared_output(repo, monkeypatch, tmp_path, 
 
     patch = repo.stored(race.attempts[0].patch)
     assert [part for part in planted if part not in patch] == []
-    stored = [file for file in repo.run.folder.rglob("*") if file.suffix in (".json", ".jsonl", ".html", ".md", ".svg")]
+    stored = [
+        file
+        for file in repo.run.folder.rglob("*")
+        if file.suffix in (".json", ".jsonl", ".html", ".md", ".svg")
+    ]
     shared = {file: file.read_text() for file in (*tmp_path.glob("shared.*"), *stored)}
     shared |= {"terminal": repo.result.stdout.str(), "diff": repo.stored(race.attempts[0].diff)}
     assert len(list(tmp_path.glob("shared.*"))) == 4
@@ -89,7 +101,9 @@ def test_no_planted_secret_is_in_any_shared_output(repo, monkeypatch, tmp_path, 
 
 def test_a_check_that_spells_out_a_known_secret_still_runs_as_written(repo, monkeypatch):
     monkeypatch.setenv("PGPASSWORD", "invented-4711")
-    race = repo.race({"good": FIX}, checks={"test": "test invented-4711 = invented-47''11 && grep -qx 42 answer"})
+    race = repo.race(
+        {"good": FIX}, checks={"test": "test invented-4711 = invented-47''11 && grep -qx 42 answer"}
+    )
     assert race.attempts[0].solved
 
 

@@ -50,7 +50,12 @@ def test_a_secret_is_known_by_its_shape(value):
 @pytest.mark.parametrize(
     "variable",
     [
-        *("TOKENIZERS_PARALLELISM=false", "MAX_TOKENS=32000", "PWD=/gone/away", "SSH_AUTH_SOCK=/gone/agent.1"),
+        *(
+            "TOKENIZERS_PARALLELISM=false",
+            "MAX_TOKENS=32000",
+            "PWD=/gone/away",
+            "SSH_AUTH_SOCK=/gone/agent.1",
+        ),
         *("GIT_AUTHOR_NAME=Test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_CONFIG_KEY_0=user.name"),
         *("GOOGLE_APPLICATION_CREDENTIALS=/etc/key.json", "PASSWORD_STORE_DIR=store", "USE_AUTH=true"),
         *("PATH=/opt/token:/opt/sk-learn-experiments-2024/bin", "LS_COLORS=*.key=01;32:*.pass=38;5;13"),
@@ -90,7 +95,11 @@ BEDROCK = '{"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}'
             "ANTHROPIC_API_KEY ACME_KEY",
         ),
         ({"cli": "codex"}, {".codex/config.toml": CODEX_PROVIDER}, "OPENAI_API_KEY ACME_KEY"),
-        ({"cli": "codex", "args": ["-c", 'model_providers.a.env_key="ACME_KEY"']}, {}, "OPENAI_API_KEY ACME_KEY"),
+        (
+            {"cli": "codex", "args": ["-c", 'model_providers.a.env_key="ACME_KEY"']},
+            {},
+            "OPENAI_API_KEY ACME_KEY",
+        ),
         ({"cli": "gemini"}, {}, "GEMINI_API_KEY"),
         ({"cli": "opencode", "model": "openai/m"}, {}, "OPENAI_API_KEY"),
         ({"cli": "opencode"}, {"opencode.jsonc": OPENCODE_PROVIDER}, "ACME_KEY"),
