@@ -225,7 +225,7 @@ def test_what_was_withheld_is_reported_and_the_keys_allow_it(repo, tmp_path):
         refused = fetch.replace(server.host, "refused.invalid")
         work = f"{{ cat {tmp_path}/data; {fetch}; }} > answer"
         (attempt,) = repo.race({"needy": f"{refused}; {work}"}, seal=True).attempts
-        assert (attempt.solved, server.requests) == (False, [])
+        assert (attempt.solved, server.requests) == (None, [])
         assert "allow it with `network: refused.invalid`" in attempt.withheld[0]
         assert f"allow it with `expose: {tmp_path}/data`" in attempt.withheld[1]
         assert "refused.invalid" in repo.stored("report.html")
