@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from .workspace.patch import Patch
     from .workspace.tree import Tree
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Agent",
