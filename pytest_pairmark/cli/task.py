@@ -6,11 +6,13 @@ import shlex
 import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from .. import sandbox
 from ..engine import preflight
 from ..engine.conftests import Conftests
+from ..engine.run_writer import own_command
 from ..errors import PairmarkError
 from ..grading.detect import detect
 from ..model import Agent, Overrides, Task, label
@@ -131,9 +133,10 @@ def _on_a_desktop() -> bool:
 
 
 def _suggest_apply(project: Project, run_id: str) -> None:
+    command = own_command(Path.cwd())
     for race in project.store.load(run_id).races:
         names = sorted((a.agent for a in race.attempts if a.files), key=lambda name: name != race.winner)
         if names:
             print(
-                "To take a patch: " + "  or  ".join(f"pairmark apply {shlex.quote(name)}" for name in names)
+                "To take a patch: " + "  or  ".join(f"{command} apply {shlex.quote(name)}" for name in names)
             )

@@ -35,6 +35,8 @@ class Budget:
     def _why_spent(self) -> str | None:
         given: dict[_Unit, float | None] = {"cost_usd": self.max_cost, "tokens": self.max_tokens}
         caps = {unit: cap for unit, cap in given.items() if cap is not None}
+        if not caps:
+            return None
         ended = [*self.carried, *self.ledger.ended]
         charges = {unit: _charges(ended, unit) for unit in caps}
         for unit, cap in caps.items():
@@ -45,7 +47,7 @@ class Budget:
                 guessed = sum(bool(charge) and charge != _reported(call, unit) for call, charge in pairs)
                 return _spent_in_words(spent, cap, unit, guessed)
         for call, *by_cap in zip(ended, *charges.values(), strict=True):
-            unseen = bool(caps) and all(charge is None for charge in by_cap)
+            unseen = all(charge is None for charge in by_cap)
             if unseen and call.status not in _CUT_OFF and call not in self.accepted:
                 return _unseen_in_words(call, caps)
         return None

@@ -6,6 +6,7 @@ are under way, of a worker that crashed, and of attempts that a resumed run made
 
 from collections.abc import Collection
 from contextlib import suppress
+from itertools import count
 from typing import Literal
 
 from ..model import Event, PaidCall, Run
@@ -18,6 +19,7 @@ class Ledger:
     def __init__(self, run: Run) -> None:
         self._folder = run.folder
         self._calls = {call.number: call for call in run.paid_calls}
+        self._numbers = count(max(self._calls, default=-1) + 1)
         self._running: dict[tuple[str, _Role, str], int] = {}  # numbers, by race, role and name
 
     @property
@@ -42,7 +44,7 @@ class Ledger:
         if role == "agent" and name in free:
             return
         if event.kind == "agent_started" or (role == "judge" and event.status == "running"):
-            self._running[key] = max(self._calls, default=-1) + 1
+            self._running[key] = next(self._numbers)
             self._record(PaidCall(number=self._running[key], role=role, name=name))
         elif key in self._running and event.kind in ("usage", "agent_finished", "judge"):
             call = self._calls[self._running[key]].but(cost_estimated=event.cost_estimated, **event.figures())

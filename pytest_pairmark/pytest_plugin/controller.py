@@ -16,7 +16,7 @@ from ..engine.hooks import explain
 from ..engine.local_coordinator import LocalCoordinator
 from ..engine.run_files import LocalFiles
 from ..errors import PairmarkError
-from ..model import Gate, Outcome, Rate, Run
+from ..model import Figures, Gate, Outcome, Rate, Run
 from ..report.run_words import spend
 from ..stats.rate import rates
 from ..store import REPORT, Store, reusing
@@ -125,7 +125,10 @@ class Controller:
             for line in lines:
                 reporter.write_line(line)
             reporter.flush()
-            self._display.show_progress(races, may_stop_early=self._settings.until_decided)
+            spent = Figures.total(self._settings.paid_before)
+            self._display.show_progress(
+                races, may_stop_early=self._settings.until_decided, spent_before=spent
+            )
 
     def _ask_to_go_on(self, notices: list[str]) -> None:
         assert self._comparison

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from ..model import Event, Race
+from ..model import Event, Figures, Race
 from ..text import one_line
 from .progress import BatchProgress, Progress, RaceProgress
 from .status_area import StatusArea
@@ -42,11 +42,11 @@ class Display:
             threading.Thread(target=webbrowser.open, args=(self._live.url,), daemon=True).start()
         return self._live.url
 
-    def show_progress(self, races: Sequence[Race], may_stop_early: bool) -> None:
+    def show_progress(self, races: Sequence[Race], may_stop_early: bool, spent_before: Figures) -> None:
         if len(races) == 1:
             self._progress = RaceProgress(races[0].name)
         else:
-            self._progress = BatchProgress(races, may_stop_early)
+            self._progress = BatchProgress(races, may_stop_early, spent_before)
         writer = self._config.get_terminal_writer()
         self._area = StatusArea(self._progress, lambda: writer.width_of_current_line)
         self._config.add_cleanup(self._area.close)

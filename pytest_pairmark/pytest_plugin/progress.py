@@ -61,12 +61,12 @@ class RaceProgress:
 class BatchProgress:
     seconds_between_news = 10.0
 
-    def __init__(self, races: Sequence[Race], may_stop_early: bool) -> None:
+    def __init__(self, races: Sequence[Race], may_stop_early: bool, spent_before: Figures) -> None:
         self.milestone = 0
         self._may_stop_early = may_stop_early
         self._races_left = Counter(race.task for race in races)
         self._solved: dict[str, float] = defaultdict(float)  # tasks, of which a repeat is a share
-        self._spent = Figures()
+        self._spent = spent_before
         self._started: float | None = None
         self._paid_races = 0
 

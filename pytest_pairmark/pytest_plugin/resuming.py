@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from ..engine.run_writer import own_command
 from ..errors import PairmarkError
 from ..model import Run, RunOptions
 from ..report.run_words import finishing_arguments
-from ..selection import STANDALONE
+from ..selection import DEFAULT_FOLDERS, STANDALONE
 from .comparison import COMPARISON
 
 _RESUME = "--pairmark-resume"
@@ -80,13 +81,15 @@ def finishing_command(run: Run, config: pytest.Config) -> str:
     """The command that finishes a run, for the folder and the front in which it was started."""
     folder = config.invocation_params.dir
     if STANDALONE not in os.environ:
-        arguments = [*_without_resume(config), _RESUME, run.id]
-        return f"{own_command(folder, 'pytest')} {shlex.join(arguments)}"
+        # `python -m pytest` lets a conftest import from the current folder, and `pytest` does not.
+        as_module = sys.argv[0].endswith("__main__.py")
+        program = f"{shlex.quote(sys.executable)} -m pytest" if as_module else own_command(folder, "pytest")
+        return f"{program} {shlex.join([_RESUME, run.id, *_without_resume(config)])}"
     arguments = finishing_arguments(run)
     if comparison := config.stash.get(COMPARISON, None):
         arguments += comparison.resume_flags
-    elif workers := config.getoption("numprocesses", None):
-        arguments += ["-n", str(workers)]
+    elif not run.rejudged_from:
+        arguments += _session_flags(config)
     return f"{own_command(folder)} {shlex.join(arguments)}"
 
 
@@ -95,6 +98,14 @@ def say_waiting() -> None:
         "another comparison is under way in this checkout. Waiting for it, so that nothing is paid twice"
     )
     print(f"pairmark: {message}", file=sys.stderr, flush=True)
+
+
+def _session_flags(config: pytest.Config) -> Iterator[str]:
+    """The flags of `pairmark run` that are stored in no run: its workers, and where its tasks lie."""
+    if workers := config.getoption("numprocesses", None):
+        yield from ("-n", str(workers))
+    if (folders := config.getini("pairmark_dirs")) != list(DEFAULT_FOLDERS):
+        yield from ("-o", f"pairmark_dirs={shlex.join(folders)}")
 
 
 def _without_resume(config: pytest.Config) -> list[str]:

@@ -67,16 +67,25 @@ def test_a_resumed_run_keeps_its_options_against_the_projects_until_they_are_typ
 
 @thorough
 @pytest.mark.parametrize("again", ["printed", "typed"])
-def test_a_stopped_comparison_keeps_its_cap(repo, again):
+@pytest.mark.parametrize("workers", WORKERS)
+def test_a_stopped_comparison_keeps_its_cap(repo, again, workers):
     after_b = 'until [ -e "$OUTSIDE/b" ]; do sleep 0.05; done'
     first, second = f"{COUNT}; {DOLLAR}; {after_b}; {HANG_ONCE}; {FIX}", f'{PAID}; touch "$OUTSIDE/b"'
     tasks(repo, {"a": first, "b": second}, 6)
-    hint = stop_when_held(repo, "pytest_pairmark", "compare", "a", "b", "--max-cost", "4", "--yes")
+    hint = stop_when_held(repo, "pytest_pairmark", "compare", "a", "b", "--max-cost", "4", "--yes", *workers)
     assert hint[1] == "compare"
     result = repo.pairmark(*hint[1:]) if again == "printed" else repo.pairmark("compare", "a", "b", "--yes")
     assert result.ret == 0
     assert len(repo.note("calls")) in (4, 5), result.text
     assert f"${len(repo.note('calls'))}.00" in result.text
+
+
+@thorough
+def test_the_printed_command_finds_tasks_in_a_folder_that_was_named_by_a_flag(repo):
+    tasks(repo, {"a": f"{HANG_ONCE}; {FIX}"}, 2)
+    (repo.path / "races").rename(repo.path / "my races")
+    hint = stop_when_held(repo, "pytest_pairmark", "run", "-o", "pairmark_dirs='my races'")
+    repo.pytester.run(*hint).assert_outcomes(passed=2)
 
 
 @thorough
