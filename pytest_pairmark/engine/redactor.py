@@ -11,6 +11,7 @@ from typing import TypeVar
 from urllib.parse import quote, quote_plus, unquote
 
 from ..model import Record, Task
+from ..process.secrets import InContext
 from .known_secrets import known_secrets
 
 R = TypeVar("R", bound=Record)
@@ -34,6 +35,7 @@ class Redactor:
             names = " ".join([task.name, *(entry.name for entry in (*task.agents, *task.judges))])
             secrets = {secret for secret in secrets if secret not in names}
         self._forms = {form for secret in secrets for form in _forms(secret)}
+        self._only_whole = {form for each in secrets if isinstance(each, InContext) for form in _forms(each)}
 
     def text(self, text: str) -> str:
         return self._masked(text).encode(errors="backslashreplace").decode()  # JSON has no lone surrogate
@@ -63,8 +65,11 @@ class Redactor:
         present = [
             form for form in self._forms if form[:_SHORTEST_PIECE] in text or form[-_SHORTEST_PIECE:] in text
         ]
+        spans = [(*span, form) for form in present for span in _spans(form, text)]
         parts, done = [], 0
-        for start, end in sorted(span for form in present for span in _spans(form, text)):
+        for start, end, form in sorted(spans):
+            if form in self._only_whole and end - start < len(form):
+                continue
             if start >= done:
                 parts += [text[done:start], MASK]
             done = max(done, end)

@@ -40,11 +40,15 @@ _CONTEXTS = (
 )
 _ASSIGNMENT = re.compile(
     r"""(?<![\w.*-])(?P<name>[\w.-]{1,80})(?:["']\]?[ \t]*[:=]|(?:: \w+)?[ \t]*=|:[ \t])[ \t]*"""
-    r"""(?=(?P<value>"(?:\\.|[^"\\])*"|'[^'\n]*'|[^\s"']\S*))"""
+    r"""(?=(?P<value>"(?:\\.|[^"\\])*"|'[^'\n]*'|[^\s"']\S{0,2000}))"""
 )
 _REFERENCE = re.compile(r"\$[{(].*|\$[A-Z_]+|\{.*|\[.*|<.*>|[A-Z]+(_[A-Z]+)+")
 _PLAIN_WORD = re.compile(r"[A-Z]?[a-z_-]{1,11}|\d{1,7}|.{1,5}")
 _SHORTEST_LINE = 16
+
+
+class InContext(str):
+    """A short password in its context, such as `DB_PASSWORD=postgres`. Its parts are no secret."""
 
 
 @lru_cache(maxsize=1024)
@@ -75,7 +79,7 @@ def secrets_in_text(text: str, *, is_code: bool = False) -> set[str]:
     for match in _ASSIGNMENT.finditer(text):
         written = match["value"]
         is_quoted = written[0] in "\"'"
-        if is_code and not is_quoted:
+        if (is_code and not is_quoted) or not _is_secret_name(match["name"]):
             continue
         for value in {_unquoted(written)} if is_quoted else {written, re.split(r"[;,]", written)[0]}:
             if _is_named_secret(match["name"], value) and not _REFERENCE.fullmatch(value):
@@ -84,10 +88,12 @@ def secrets_in_text(text: str, *, is_code: bool = False) -> set[str]:
 
 
 def _is_named_secret(name: str, value: str) -> bool:
+    return _is_secret_name(name) and not (_SWITCH.fullmatch(value.strip()) or _is_path(value))
+
+
+def _is_secret_name(name: str) -> bool:
     words = "_".join(_WORD.findall(name)).upper()
-    if not _SECRET_NAME.search(words) or _HARMLESS_NAME.search(words):
-        return False
-    return not (_SWITCH.fullmatch(value.strip()) or _is_path(value))
+    return bool(_SECRET_NAME.search(words)) and not _HARMLESS_NAME.search(words)
 
 
 def _is_path(value: str) -> bool:
@@ -102,7 +108,7 @@ def _to_mask(secret: str, *, context: str) -> set[str]:
     lines = [line.strip() for line in secret.strip().splitlines()]
     if len(lines) > 1:
         return {line for line in lines if len(line) >= _SHORTEST_LINE and not line.startswith("-----")}
-    return {context.strip() if _PLAIN_WORD.fullmatch(line) else line for line in lines}
+    return {InContext(context.strip()) if _PLAIN_WORD.fullmatch(line) else line for line in lines}
 
 
 def _unquoted(written: str) -> str:

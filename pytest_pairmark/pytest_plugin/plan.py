@@ -14,6 +14,7 @@ from ..engine.hooks import Hooks, explain
 from ..engine.identity import Identifier
 from ..engine.inputs import InputCopies
 from ..engine.price import uncosted
+from ..engine.redactor import Redactor
 from ..engine.worker import Worker
 from ..model import Agent, Race, Task
 from ..stats.instructions import not_under_test
@@ -38,7 +39,7 @@ class Planner:
             task=task.name,
             repeats=task.repeat,
             expect=task.expect,
-            prompt=task.prompt,
+            prompt=Redactor(task).text(task.prompt),
             task_file=os.path.relpath(task.path.resolve(), self._home),
             workdir=task.workdir,
             sandboxed=task.sandboxed,

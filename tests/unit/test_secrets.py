@@ -132,7 +132,9 @@ def test_a_secret_that_was_cut_short_is_masked(monkeypatch):
 
 def test_a_password_that_is_a_word_is_masked_only_where_it_is_one(monkeypatch):
     monkeypatch.setenv("DATABASE_URL", "postgres://app:postgres@db.invalid")
-    assert Redactor().text("import postgres") == "import postgres"
+    monkeypatch.setenv("POSTGRES_PASSWORD", "postgres")
+    for harmless in ("import postgres", "pass_env: [POSTGRES_PASSWORD]"):
+        assert Redactor().text(harmless) == harmless
     assert Redactor().text("postgres://app:postgres@db.invalid") == f"postgres://{MASK}db.invalid"
 
 
