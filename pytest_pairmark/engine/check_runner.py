@@ -16,7 +16,6 @@ from ..workspace.workspace import Workspace
 from .hooks import Hooks, explain
 from .overlays import Overlay, PatchOverlay
 from .recorder import Recorder
-from .registries import REGISTRY_CREDENTIALS
 from .tree_setup import has_setup, run_setup
 from .trees import TaskTrees
 
@@ -98,9 +97,7 @@ class CheckRunner:
     def _install(self, ready: CheckTree, install: Install) -> CheckResult:
         """A failed install decides nothing by itself: the checks say whether it mattered."""
         log = self.recorder.file(f"{ready.folder}/install-{len(ready.steps) + 1}.log")
-        tree = self.trees.open(
-            ready.workspace, log, limit=self.task.timeouts.check, credentials=REGISTRY_CREDENTIALS
-        )
+        tree = self.trees.open(ready.workspace, log, limit=self.task.timeouts.check, role="install")
         ended = tree.stream(f'cd "$TOP" && {install.command}', env={"TOP": str(tree.path), "CI": "true"})
         result = CheckResult(
             status=status_of(ended), name="install", run=install.command, seconds=ended.seconds

@@ -37,9 +37,9 @@ def is_sealed(task: Task, entry: Agent) -> bool:
 
 
 def sandbox_for(task: Task, workspace: Workspace, role: Role, entry: Agent | None = None) -> Sandbox:
-    """A new sandbox for one step in `workspace`. The role "check" also serves `setup` and installs."""
-    if role == "check" or entry is None:
-        return _for_checks(task, workspace)
+    """A new sandbox for one step in `workspace`. Checks and installs have no `entry`."""
+    if entry is None:
+        return _for_checks(task, workspace, role)
     if task.seal == "false" or entry.kind == "patch":
         return NoSandbox()
     if task.seal == "true":
@@ -80,10 +80,10 @@ def notices(task: Task) -> list[str]:
     return []
 
 
-def _for_checks(task: Task, workspace: Workspace) -> Sandbox:
+def _for_checks(task: Task, workspace: Workspace, role: Role) -> Sandbox:
     if task.seal == "false" or not support().works:
         return NoSandbox()
-    return Bubblewrap(support(), confining_policy(task, workspace, "check", None))
+    return Bubblewrap(support(), confining_policy(task, workspace, role, None))
 
 
 def _confined(task: Task, workspace: Workspace, role: Role, entry: Agent) -> Sandbox:

@@ -25,7 +25,7 @@ from ..workspace.source import is_repo
 from ..workspace.template import RepoTemplate
 from ..workspace.workspace import Workspace
 
-Role = Literal["agent", "judge", "check"]
+Role = Literal["agent", "judge", "check", "install"]  # `setup` counts as an install
 _MANY_ANSWERS = 20
 
 
@@ -93,7 +93,7 @@ def guarding_policy(task: Task, workspace: Workspace, role: Role, entry: Agent) 
             *(folder for folder in folders if folder not in secrets.checkouts),
             *beside_answers,
             *task.expose,
-            *_scripts(task, role, entry),
+            *_scripts(task, entry),
         ],
         answers=answers,
     )
@@ -135,7 +135,7 @@ def confining_policy(task: Task, workspace: Workspace, role: Role, entry: Agent 
     closed = (*secrets.checkouts, *secrets.answers)
     own = profile(entry, task.repo) if entry and entry.cli in CLIS else Profile()
     needs = [path for path in own.needs if not _touches(path, secrets)]
-    named = toolchains.registry_files(env) if role == "check" else needs
+    named = toolchains.registry_files(env) if entry is None else needs
     tools, not_tools = _tools(
         project,
         env=tuple(sorted(env.items())),
@@ -148,7 +148,7 @@ def confining_policy(task: Task, workspace: Workspace, role: Role, entry: Agent 
     caches = toolchains.caches(home, env, project.manifests)
     cached_copies = [copy for cache in caches for copy in project.copies_in_cache(cache)]
 
-    settings = toolchains.settings(home, installs=role == "check")
+    settings = toolchains.settings(home, registries=entry is None, passwords=role == "install")
     folders = [*own.folders, *toolchains.downloaded_tools(home)]
     folders = [folder for folder in folders if not _touches(folder, secrets)]
     return Policy(
@@ -156,12 +156,12 @@ def confining_policy(task: Task, workspace: Workspace, role: Role, entry: Agent 
         state=workspace.seal_state,
         shared=role == "judge",
         read_only=[workspace.path] if role == "judge" and _lacks_its_own_sandbox(entry) else [],
-        hosts=None if role == "check" or "any" in task.network else task.network,
+        hosts=None if entry is None or "any" in task.network else task.network,
         profile=replace(own, files={**settings, **own.files}, folders=folders),
         tools=[*tools, *_tools_in_checkout(secrets, workspace)],
         hidden=[*closed, task.path.parent, *task.races_folders, *not_tools, *cached_copies],
         checkouts=secrets.checkouts,
-        exposed=[*task.expose, *_scripts(task, role, entry), *_files_in_checkout(needs, secrets)],
+        exposed=[*task.expose, *_scripts(task, entry), *_files_in_checkout(needs, secrets)],
         answers=list(secrets.answers),
         caches=caches,
         overlays=workspace.overlays,
@@ -223,12 +223,12 @@ def _touches(folder: Path, secrets: Secrets) -> bool:
     return holds(real, [*secrets.checkouts, *answers]) or is_within(real, answers)
 
 
-def _scripts(task: Task, role: Role, entry: Agent | None) -> list[Path]:
+def _scripts(task: Task, entry: Agent | None) -> list[Path]:
     """The files beside the task that the step's commands start with."""
-    if role == "check":
+    if entry is None:
         commands = [*task.setup, *(check.run for check in task.checks or ())]
     else:
-        commands = [entry.command] if entry and entry.command else []
+        commands = [entry.command] if entry.command else []
     scripts = [script_of(command, task.path.parent) for command in commands]
     return [script for script in scripts if script]
 

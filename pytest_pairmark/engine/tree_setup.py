@@ -9,7 +9,6 @@ from ..workspace.workspace import Workspace
 from .hooks import Hooks
 from .pass_env_hint import advice_on
 from .redactor import Redactor
-from .registries import REGISTRY_CREDENTIALS
 from .trees import TaskTrees
 
 
@@ -25,7 +24,7 @@ def run_setup(
     task: Task, workspace: Workspace, log: Path, *, trees: TaskTrees, hooks: Hooks, redactor: Redactor
 ) -> Tree:
     """Return the tree that it ran in. A command that fails raises PairmarkError."""
-    tree = trees.open(workspace, log, credentials=REGISTRY_CREDENTIALS)
+    tree = trees.open(workspace, log, role="install")
     try:
         hooks.call("prepare", task=task, tree=tree)
     except PairmarkError as error:

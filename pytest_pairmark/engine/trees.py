@@ -20,6 +20,7 @@ from ..workspace.template import RepoTemplate, TemplateSpec
 from ..workspace.tree import Step, Tree
 from ..workspace.workspace import Workspace
 from . import sealing
+from .registries import REGISTRY_CREDENTIALS
 from .run_files import RunFiles
 from .sealing_policy import Role
 from .threads import together
@@ -99,7 +100,9 @@ class TaskTrees:
         `details` are further fields of its `Step`.
         """
         log.write_bytes(b"")
-        if entry and role != "check" and entry.kind != "patch":
+        if role == "install":
+            details["credentials"] = REGISTRY_CREDENTIALS
+        elif entry and entry.kind != "patch":
             details["credentials"] = credentials.of_command(entry)  # a CLI narrows them to its own
         step = Step(
             log,

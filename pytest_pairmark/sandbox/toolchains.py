@@ -4,14 +4,16 @@ import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from ..process.secrets import secrets_in_text
+
 _SETTINGS = (".gitconfig", ".config/git/config", ".config/git/ignore", ".config/go/env", ".cargo/config.toml")
 # These name registries, and may hold their passwords.
 _REGISTRY_SETTINGS = (
     *(".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".config/pnpm/rc"),
     *(".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml"),
-    *(".config/pypoetry/config.toml", ".config/pypoetry/auth.toml"),
-    *(".cargo/credentials.toml", ".m2/settings.xml", ".gradle/gradle.properties", ".netrc"),
+    *(".config/pypoetry/config.toml", ".m2/settings.xml", ".gradle/gradle.properties"),
 )
+_REGISTRY_LOGINS = (".config/pypoetry/auth.toml", ".cargo/credentials.toml", ".netrc")
 # Where tools download other tools. They take a lock there even if they have nothing to download.
 _DOWNLOADED_TOOLS = (
     *(".cache/Cypress", ".cache/ms-playwright", ".cache/puppeteer"),
@@ -20,11 +22,21 @@ _DOWNLOADED_TOOLS = (
 _REGISTRY_VARIABLES = ("PIP_CONFIG_FILE", "PIP_CONSTRAINT", "NPM_CONFIG_USERCONFIG", "UV_CONFIG_FILE")
 
 
-def settings(home: Path, *, installs: bool) -> dict[Path, bytes]:
-    """The files to copy into a seal. Only one that `installs` packages gets those for registries."""
-    names = (*_SETTINGS, *_REGISTRY_SETTINGS) if installs else _SETTINGS
+def settings(home: Path, *, registries: bool, passwords: bool) -> dict[Path, bytes]:
+    """The files to copy into a seal. Without `passwords`, each line that holds a secret is left out."""
+    names = [
+        *_SETTINGS,
+        *(_REGISTRY_SETTINGS if registries else ()),
+        *(_REGISTRY_LOGINS if passwords else ()),
+    ]
     paths = [home / name for name in names]
-    return {path: path.read_bytes() for path in paths if os.access(path, os.R_OK) and path.is_file()}
+    files = {path: path.read_bytes() for path in paths if os.access(path, os.R_OK) and path.is_file()}
+    return files if passwords else {path: _without_secrets(content) for path, content in files.items()}
+
+
+def _without_secrets(content: bytes) -> bytes:
+    lines = content.splitlines(keepends=True)
+    return b"".join(line for line in lines if not secrets_in_text(os.fsdecode(line)))
 
 
 def registry_files(env: Mapping[str, str]) -> list[Path]:

@@ -110,3 +110,13 @@ def test_a_one_off_is_sealed_unless_it_is_told_not_to_be(repo):
     for args, sealed in (([], True), (["--seal", "false"], False)):
         assert repo.pairmark("Make it 42.", "--check", "grep -qx 42 answer", *args).ret == 0
         assert repo.run.races[0].attempts[0].sealed is sealed
+
+
+def test_only_setup_finds_the_passwords_in_the_settings_of_package_managers(repo):
+    token = "invented-registry-token-0123456789"
+    repo.write({"../.npmrc": f"fund=false\n//registry.invalid/:_authToken={token}\n"})
+    repo.write({"../.netrc": f"machine registry.invalid\npassword {token}\n"})
+    count = f"cat ~/.npmrc ~/.netrc | grep -c -e fund -e {token[:8]}"
+    checks = {"test": f"test $({count}) = 1 && grep -qx 42 answer"}
+    race = repo.race({"a": FIX}, setup=[f"test $({count}) = 3"], checks=checks)
+    assert race.attempts[0].solved
