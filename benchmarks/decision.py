@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist, fmean, median
 
-from pytest_pairmark.stats.decision import DEFAULT_MARGIN, DecisionTally
-from pytest_pairmark.stats.matchup import Score
+from pytest_pairmark.stats.decision.decide import DEFAULT_MARGIN, DecisionTally
+from pytest_pairmark.stats.decision.matchup import Score
 
 DIFFICULTY_DEVIATION = 4
 USUAL_SKILL = 1.5  # on the same scale

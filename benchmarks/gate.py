@@ -8,7 +8,7 @@ import random
 import sys
 
 from pytest_pairmark.stats.exact import Change, decline_test
-from pytest_pairmark.stats.gate_plan import enough_attempts, exact_failures, exact_suite_level
+from pytest_pairmark.stats.gate.plan import enough_attempts, exact_failures, exact_suite_level
 from pytest_pairmark.stats.statistics import ALPHA
 
 TASKS = (5, 10, 20, 50, 100, 200)

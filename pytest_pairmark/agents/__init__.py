@@ -5,11 +5,11 @@ from typing import Any
 from ..model import Agent, AgentResult
 from ..workspace.tree import Tree
 from . import scripted
-from .claude import Claude
+from .claude.adapter import Claude
 from .cli import Cli
-from .codex import Codex
-from .gemini import Gemini
-from .opencode import OpenCode
+from .codex.adapter import Codex
+from .gemini.adapter import Gemini
+from .opencode.adapter import OpenCode
 
 CLIS: dict[str, type[Cli]] = {cli.name: cli for cli in (Claude, Codex, Gemini, OpenCode)}
 

@@ -10,8 +10,8 @@ from typing import Any
 from .. import process
 from ..errors import PairmarkError
 from ..model import Agent
-from .claude_login import settings_layers
-from .codex_config import user_settings
+from .claude.login import settings_layers
+from .codex.config import user_settings
 from .login import Setup
 
 Env = Mapping[str, str]

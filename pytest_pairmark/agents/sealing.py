@@ -12,7 +12,7 @@ from typing import Any
 from .. import process
 from ..model import Agent
 from ..sandbox import Host, Profile
-from .codex_config import user_settings
+from .codex.config import user_settings
 from .named_files import named_files
 
 Env = Mapping[str, str]

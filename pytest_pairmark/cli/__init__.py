@@ -46,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (PairmarkError, OSError) as error:
-        from ..engine.redactor import Redactor
+        from ..step.redactor import Redactor
 
         print(f"pairmark: {plain(Redactor().text(str(error)))}", file=sys.stderr)
         return 1

@@ -4,10 +4,10 @@ import shlex
 import signal
 from argparse import ArgumentParser, Namespace
 
+from ..apply import Applied, ConflictError, UndoError, apply_patch
 from ..errors import PairmarkError
 from ..model import Attempt
 from ..text import plain, plural, some
-from ..workspace.apply import Applied, ConflictError, UndoError, apply_patch
 from .stored import run_arguments
 from .stored_attempt import StoredAttempt
 

@@ -11,13 +11,13 @@ from pathlib import Path
 import pytest
 
 from ..agents import CLIS
-from ..engine.conftests import Conftests
-from ..engine.forecast import Forecast
-from ..engine.worker import NO_FAILING_CHECK
 from ..errors import PairmarkError
 from ..model import FileVariant, Overrides, Run
 from ..pytest_plugin.comparison import Comparison
 from ..pytest_plugin.resuming import say_waiting
+from ..run.forecast import Forecast
+from ..run.worker import NO_FAILING_CHECK
+from ..step.conftests import Conftests
 from ..store import reusing
 from ..tasks.loader import Loader
 from ..text import one_line

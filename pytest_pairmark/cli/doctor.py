@@ -10,16 +10,17 @@ from typing import Literal, NamedTuple
 
 from .. import process, sandbox
 from ..agents import CLIS
-from ..engine import carry_hint, preflight, sealing
-from ..engine.conftests import Conftests
-from ..engine.price import blind_cap_problem, uncosted
-from ..engine.redactor import Redactor
-from ..engine.settings import Settings
+from ..checks import carry_hint
 from ..errors import PairmarkError
 from ..grading.detect import detect, package_manager
 from ..mining.first_use import lacks_in_checkout
 from ..model import Agent, Overrides, Task
+from ..run.settings import Settings
 from ..stats.instructions import not_under_test
+from ..step import preflight, sealing
+from ..step.conftests import Conftests
+from ..step.price import blind_cap_problem, uncosted
+from ..step.redactor import Redactor
 from ..tasks.commands import first_word
 from ..tasks.loader import Loader
 from ..text import one_line, plural

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from ..engine.forecast import Estimate, Forecast
 from ..pytest_plugin.header import reuse_line
+from ..run.forecast import Estimate, Forecast
 from ..text import count, duration, money, plural, table
 
 

@@ -8,10 +8,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..engine.carry_hint import advice
-from ..engine.conftests import Conftests
-from ..engine.hooks import Hooks
-from ..engine.preflight import refuse_unready
+from ..checks.carry_hint import advice
 from ..errors import PairmarkError
 from ..mining.checkers import Checkers
 from ..mining.commits import Commit
@@ -26,6 +23,9 @@ from ..mining.schedule import MOST_FAILURES_IN_A_ROW, Schedule
 from ..mining.task_folder import TaskFolder
 from ..mining.workers import Workers
 from ..selection import folder_of, is_data
+from ..step.conftests import Conftests
+from ..step.hooks import Hooks
+from ..step.preflight import refuse_unready
 from ..text import duration, one_line, plain, plural, some
 from .project import Project
 from .validate import positive

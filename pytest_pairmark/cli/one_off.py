@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any, get_args
 
 from ..agents import CLIS
-from ..engine.conftests import Conftests
 from ..errors import PairmarkError
 from ..model import Overrides, Seal, Task
 from ..selection import ONE_OFF_FOLDER
+from ..step.conftests import Conftests
 from ..tasks.document import as_yaml
 from ..tasks.loader import Loader
 from ..workspace.scratch import scratch_folder

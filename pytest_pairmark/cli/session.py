@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from ..engine.conftests import Conftests, has_hooks
-from ..engine.settings import Settings
 from ..errors import PairmarkError
 from ..pytest_plugin.settings import read_settings
+from ..run.settings import Settings
 from ..selection import ONE_OFF_FOLDER, folder_of
+from ..step.conftests import Conftests, has_hooks
 from .project import Project
 
 

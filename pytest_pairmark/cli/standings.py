@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ..errors import PairmarkError
 from ..model import PairStanding, Standings, label
-from ..stats.decision import DEFAULT_MARGIN
+from ..report.text.table import standings_table
+from ..stats.decision.decide import DEFAULT_MARGIN
 from ..stats.pool import PooledRace, pool
 from ..stats.standings import describe, standings_of
-from ..stats.table import standings_table
 from ..stats.usage import usage_of
 from ..text import one_line, plural, table
 from .stored import store_here, warn
@@ -57,7 +57,7 @@ def main(options: Namespace) -> None:
 
 
 def _write_csv(races: Sequence[PooledRace], path: Path) -> None:
-    from ..report.csv import Row, write_rows
+    from ..report.text.csv import Row, write_rows
 
     write_rows(
         (Row(run, race, attempt) for run, race, counted in races for attempt in counted.attempts), path
@@ -65,7 +65,7 @@ def _write_csv(races: Sequence[PooledRace], path: Path) -> None:
 
 
 def _write_html(standings: Standings, races: Sequence[PooledRace], path: Path) -> None:
-    from ..report.html import write_standings  # the templates are slow to import
+    from ..report.html.pages import write_standings  # the templates are slow to import
 
     write_standings(standings, usage_of([each.counted for each in races]), _run_count(races), path)
 

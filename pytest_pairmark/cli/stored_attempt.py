@@ -4,10 +4,10 @@ from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..apply import StoredPatch
 from ..errors import PairmarkError, did_you_mean
 from ..model import Attempt, Base, Run
 from ..store import Store
-from ..workspace.apply import StoredPatch
 from .stored import race_named, store_here
 
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from .. import sandbox
-from ..engine import preflight
-from ..engine.conftests import Conftests
-from ..engine.run_writer import own_command
 from ..errors import PairmarkError
 from ..grading.detect import detect
 from ..model import Agent, Overrides, Task, label
 from ..pytest_plugin.display import OPEN_BROWSER
+from ..run.run_writer import own_command
+from ..step import preflight
+from ..step.conftests import Conftests
 from ..store import new_id, write_whole
 from ..tasks.document import as_yaml
 from ..tasks.lineup import DEFAULT_AGENTS

@@ -8,15 +8,15 @@ from pathlib import Path
 from textwrap import indent
 
 from ..agents import CLIS
-from ..engine.conftests import Conftests
-from ..engine.hooks import explain
-from ..engine.redactor import Redactor
 from ..errors import PairmarkError
 from ..grading.cases import cases_of, red_checks
 from ..mining.checkers import Checkers
 from ..mining.validator import TaskValidator, Validation
 from ..model import CheckResult, Task
 from ..selection import TASK_SUFFIXES, folder_of
+from ..step.conftests import Conftests
+from ..step.hooks import explain
+from ..step.redactor import Redactor
 from ..tasks.loader import Loader
 from ..text import one_line, plain, plural
 from .project import Project

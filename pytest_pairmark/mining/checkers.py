@@ -3,14 +3,14 @@
 import threading
 from pathlib import Path
 
-from ..engine.bases import BaseRequest, Bases
-from ..engine.check_runner import CheckRunner
-from ..engine.hooks import Hooks
-from ..engine.recorder import Recorder
-from ..engine.redactor import Redactor
-from ..engine.run_files import LocalFiles
-from ..engine.trees import TaskTrees
+from ..checks.check_runner import CheckRunner
 from ..model import Race, Task
+from ..plan.bases import BaseRequest, Bases
+from ..step.hooks import Hooks
+from ..step.recorder import Recorder
+from ..step.redactor import Redactor
+from ..step.run_files import LocalFiles
+from ..step.trees import TaskTrees
 from ..workspace.pool import WorkspacePool
 from ..workspace.scratch import new_folder
 

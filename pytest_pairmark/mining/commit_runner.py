@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from ..engine.base_checks import find_checks
-from ..engine.carry_hint import carry_hint
-from ..engine.check_runner import CheckRunner, CheckTree
-from ..engine.overlays import FilesOverlay, Overlay, PatchOverlay
+from ..checks.base_checks import find_checks
+from ..checks.carry_hint import carry_hint
+from ..checks.check_runner import CheckRunner, CheckTree
+from ..checks.overlays import FilesOverlay, Overlay, PatchOverlay
 from ..errors import PairmarkError
 from ..grading.cases import passing_ids
 from ..model import Case, Check, CheckResult, Task

@@ -4,7 +4,7 @@ import json
 import re
 
 from .. import agents
-from ..engine.check_runner import CheckRunner
+from ..checks.check_runner import CheckRunner
 from ..errors import PairmarkError
 from ..model import Agent
 from ..text import clip

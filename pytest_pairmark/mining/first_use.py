@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from ..engine.carry_hint import left_behind, missed_paths
-from ..engine.conftests import Conftests
-from ..engine.hooks import Hooks
-from ..engine.pass_env_hint import Hint, advice_on, pass_env_hint, readers
+from ..checks.carry_hint import left_behind, missed_paths
 from ..errors import PairmarkError
 from ..grading import kinds
 from ..grading.soundness import refuse_unsound
 from ..model import Check, CheckResult, Task
 from ..process import withheld_secrets
+from ..step.conftests import Conftests
+from ..step.hooks import Hooks
+from ..step.pass_env_hint import Hint, advice_on, pass_env_hint, readers
 from .changed_tests import Selection
 from .checkers import Checkers
 from .commit_runner import CommitRunner, TestRun

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from ..engine.check_runner import CheckRunner
-from ..engine.hooks import Hooks
-from ..engine.solution_check import solution_patch
-from ..engine.tree_setup import has_setup
+from ..checks.check_runner import CheckRunner
 from ..errors import PairmarkError
 from ..model import Check, Task
+from ..proving.solution_check import solution_patch
+from ..step.hooks import Hooks
+from ..step.tree_setup import has_setup
 from ..workspace.scratch import scratch_folder
 from .changed_tests import changed_tests, titles
 from .checkers import Checkers

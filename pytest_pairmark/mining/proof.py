@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from ..engine.solution_check import evidence_of
 from ..grading.cases import red_checks
 from ..model import Case
+from ..proving.solution_check import evidence_of
 from ..text import duration, some
 from .changed_tests import Selection
 from .commit_runner import CommitRunner, TestRun

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from ..agents import CLIS
-from ..engine.hooks import Hooks
 from ..errors import PairmarkError
 from ..model import Check, Overrides, Task
 from ..model.task import HIDDEN_SUFFIX
 from ..selection import TASK_SUFFIXES, git_top
+from ..step.hooks import Hooks
 from ..store import write_whole
 from ..tasks.document import as_yaml
 from ..tasks.layers import defaults_in

@@ -3,23 +3,23 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ..engine.base_checks import BaseChecks, run_base_checks
-from ..engine.carry_hint import advice, missed_paths
-from ..engine.check_runner import CheckRunner
-from ..engine.grade import Grade, grade
-from ..engine.hooks import Hooks
-from ..engine.overlays import FilesOverlay
-from ..engine.pass_env_hint import pass_env_hint
-from ..engine.solution_check import (
+from ..checks.base_checks import BaseChecks, run_base_checks
+from ..checks.carry_hint import advice, missed_paths
+from ..checks.check_runner import CheckRunner
+from ..checks.overlays import FilesOverlay
+from ..grading.cases import red_checks
+from ..model import Agent, Attempt, CheckResult, Task
+from ..proving.solution_check import (
     UnfitTaskError,
     check_solution,
     evidence_of,
     is_checked_with_solution,
     solution_patch,
 )
-from ..engine.spec import AttemptSpec, Submission
-from ..grading.cases import red_checks
-from ..model import Agent, Attempt, CheckResult, Task
+from ..race.grade import Grade, grade
+from ..race.spec import AttemptSpec, Submission
+from ..step.hooks import Hooks
+from ..step.pass_env_hint import pass_env_hint
 from ..tasks.lineup import SOLUTION
 from ..text import one_line, some
 from ..workspace.pool import NAMES

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from ..engine import builtin
-from ..engine.worker import Worker
 from ..errors import PairmarkError
+from ..run.worker import Worker
 from ..selection import git_top
+from ..step import builtin
 from ..text import plain
 from .collect import Collector
 from .remote import connect

@@ -9,14 +9,14 @@ from typing import Any
 import pytest
 
 from ..agents import CLIS
-from ..engine.coordinator import Plan
-from ..engine.hooks import Hooks
-from ..engine.worker import Worker
 from ..errors import PairmarkError
 from ..model import Task
+from ..plan.coordinator import Plan
 from ..process import watcher
+from ..run.worker import Worker
 from ..selection import ONE_OFF_FOLDER, folder_of, is_task
-from ..stats.gate_plan import enough_attempts
+from ..stats.gate.plan import enough_attempts
+from ..step.hooks import Hooks
 from ..tasks.loader import Loader
 from ..text import plain
 from .item import NoFairRaceError, RaceItem

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from ..engine.forecast import Forecast
 from ..model import FileVariant, Run
+from ..run.forecast import Forecast
 
 
 @dataclass

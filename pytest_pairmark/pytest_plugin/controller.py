@@ -11,14 +11,14 @@ from typing import Any
 
 import pytest
 
-from ..engine.forecast import forecast
-from ..engine.hooks import explain
-from ..engine.local_coordinator import LocalCoordinator
-from ..engine.run_files import LocalFiles
 from ..errors import PairmarkError
 from ..model import Figures, Gate, Outcome, Rate, Run
 from ..report.run_words import spend
+from ..run.forecast import forecast
+from ..run.local_coordinator import LocalCoordinator
 from ..stats.rate import rates
+from ..step.hooks import explain
+from ..step.run_files import LocalFiles
 from ..store import REPORT, Store, reusing
 from ..text import one_line, plain, plural
 from . import summary

@@ -16,7 +16,7 @@ from .progress import BatchProgress, Progress, RaceProgress
 from .status_area import StatusArea
 
 if TYPE_CHECKING:
-    from ..report.live import LivePage
+    from ..report.live.server import LivePage
 
 OPEN_BROWSER = "PAIRMARK_OPEN_BROWSER"  # set by `pairmark "task"` on a desktop
 
@@ -34,7 +34,7 @@ class Display:
 
     def serve_live_page(self, races: Sequence[Race]) -> str:
         """Return its address."""
-        from ..report.live import LivePage  # workers and --collect-only need no templates
+        from ..report.live.server import LivePage  # workers and --collect-only need no templates
 
         self._live = LivePage([(race.id, race.name) for race in races])
         self._config.add_cleanup(self._live.close)

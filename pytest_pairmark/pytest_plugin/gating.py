@@ -9,14 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from ..engine.admission import Admission
-from ..engine.run_writer import own_command
-from ..engine.settings import Settings
 from ..model import Gate, Race
+from ..run.admission import Admission
+from ..run.run_writer import own_command
+from ..run.settings import Settings
 from ..selection import STANDALONE
-from ..stats import baseline
-from ..stats.gate import gate
-from ..stats.gate_plan import GatePlan
+from ..stats.gate import baseline
+from ..stats.gate.plan import GatePlan
+from ..stats.gate.result import gate
 
 
 def announce_gate(config: pytest.Config, settings: Settings, plan: GatePlan | None) -> list[str]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from ..engine.forecast import Forecast
-from ..engine.settings import Settings
 from ..model import Figures
+from ..run.forecast import Forecast
+from ..run.settings import Settings
 from ..text import money, plural
 
 

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import pytest
 
-from ..engine.coordinator import PlannedRace
-from ..engine.hooks import Hooks, explain
-from ..engine.redactor import Redactor
-from ..engine.worker import Worker
 from ..errors import PairmarkError
 from ..model import Outcome, Race, Task
+from ..plan.coordinator import PlannedRace
+from ..run.worker import Worker
+from ..step.hooks import Hooks, explain
+from ..step.redactor import Redactor
 from ..text import one_line, plain
 from .failure_message import failure_message
 

@@ -7,17 +7,17 @@ from pathlib import Path
 
 import pytest
 
-from ..engine import preflight, sealing
-from ..engine.bases import BaseRequest
-from ..engine.coordinator import PlannedRace
-from ..engine.hooks import Hooks, explain
-from ..engine.identity import Identifier
-from ..engine.inputs import InputCopies
-from ..engine.price import uncosted
-from ..engine.redactor import Redactor
-from ..engine.worker import Worker
 from ..model import Agent, Race, Task
+from ..plan.bases import BaseRequest
+from ..plan.coordinator import PlannedRace
+from ..plan.identity import Identifier
+from ..plan.inputs import InputCopies
+from ..run.worker import Worker
 from ..stats.instructions import not_under_test
+from ..step import preflight, sealing
+from ..step.hooks import Hooks, explain
+from ..step.price import uncosted
+from ..step.redactor import Redactor
 from ..store import Store
 from ..tasks.commands import script_of
 from ..tasks.fingerprint import digest, race_fingerprint, task_fingerprint, task_parts

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple, TypeVar, get_type_hints
 from execnet import Channel
 from pydantic import ConfigDict, TypeAdapter
 
-from ..engine.bases import BaseRequest
-from ..engine.coordinator import Assignment, Coordinator, Plan
-from ..engine.hooks import explain
-from ..engine.run_files import FileTransfer, LocalFiles, RemoteFiles, RunFiles
-from ..engine.worker import Worker, WorkerSettings
 from ..errors import PairmarkError
 from ..model import Base, Event, Race
+from ..plan.bases import BaseRequest
+from ..plan.coordinator import Assignment, Coordinator, Plan
+from ..run.worker import Worker, WorkerSettings
+from ..step.hooks import explain
+from ..step.run_files import FileTransfer, LocalFiles, RemoteFiles, RunFiles
 from ..workspace.template import TemplateSpec
 
 T = TypeVar("T")

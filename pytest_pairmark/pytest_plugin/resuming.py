@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import pytest
 
-from ..engine.run_writer import own_command
 from ..errors import PairmarkError
 from ..model import Run, RunOptions
 from ..report.run_words import finishing_arguments
+from ..run.run_writer import own_command
 from ..selection import DEFAULT_FOLDERS, STANDALONE
 from .comparison import COMPARISON
 

@@ -10,13 +10,13 @@ from typing import Any, TypeVar, get_args
 
 import pytest
 
-from ..engine.settings import Settings
 from ..errors import PairmarkError
 from ..model import GateMode, Overrides, Run, Seal
 from ..options import INI_NAMES
+from ..run.settings import Settings
 from ..selection import TASK_SUFFIXES
-from ..stats.baseline import load
-from ..stats.decision import DEFAULT_MARGIN
+from ..stats.decision.decide import DEFAULT_MARGIN
+from ..stats.gate.baseline import load
 from ..store import BASELINE, Store
 from ..tasks.keys import MAX_AGENTS
 from ..tasks.values import MAX_REPEAT, seal_mode

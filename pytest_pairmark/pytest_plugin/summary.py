@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from ..model import Attempt, Gate, JudgeStanding, Race, Rate, Run, Standings, label
+from ..report.text.table import standings_table
 from ..stats.standings import describe
-from ..stats.table import standings_table
 from ..text import count, duration, money, one_line, plural, table
 
 _MOST_RACES = 40

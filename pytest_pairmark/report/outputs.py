@@ -6,10 +6,10 @@ from pathlib import Path
 
 from ..model import Run
 from ..store import REPORT, write_whole
-from .csv import write_csv
-from .html import write_report
-from .markdown import summary
-from .receipt import write_receipts
+from .html.pages import write_report
+from .html.receipt import write_receipts
+from .text.csv import write_csv
+from .text.markdown import summary
 
 
 def write_outputs(run: Run, copies: Mapping[str, Path]) -> None:

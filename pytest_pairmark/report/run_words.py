@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ..model import Attempt, Figures, Hearing, PaidCall, Run
-from ..stats.gate_cost import describe_cost
+from ..stats.gate.cost import describe_cost
 from ..text import count, plural, some
 from . import words
 

@@ -13,7 +13,8 @@ from markupsafe import Markup
 
 from .. import __version__, text
 from ..model import label
-from . import fit, plots, run_words, words
+from . import run_words, words
+from .html import fit, plots
 
 _FOLDER = Path(__file__).with_name("templates")
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 
 from ..model import AgentStanding, Attempt, JudgeStanding, Kind, Opinion, PairStanding, Race, Run, Standings
 from ..text import chance, plural
-from .comparison import Comparison
 from .counted import Counted, by_task, counted
-from .decision import DEFAULT_MARGIN, DecisionTally
-from .matchup import all_tokens
+from .decision.comparison import Comparison
+from .decision.decide import DEFAULT_MARGIN, DecisionTally
+from .decision.matchup import all_tokens
 from .statistics import ALPHA, holm, roughly, sign_test, tasks_needed, wilson
 from .usage import Repeats, is_cost_estimated, repeats_by_agent, task_means
 

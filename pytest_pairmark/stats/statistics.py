@@ -4,9 +4,6 @@ import math
 from collections.abc import Sequence
 from statistics import NormalDist
 
-from .exact import Change as Change
-from .exact import decline_test as decline_test
-
 ALPHA = 0.05
 
 

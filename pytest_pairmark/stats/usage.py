@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..model import Attempt, Race
 from .counted import Counted, counted
-from .matchup import all_tokens
+from .decision.matchup import all_tokens
 from .statistics import critical_t, known_mean
 
 Repeats = Sequence[Attempt]  # one agent's attempts at one task

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from sample import FIX, RECORDINGS, WRONG, flags, say
 
-from pytest_pairmark.agents.codex_config import as_arguments, user_settings
+from pytest_pairmark.agents.codex.config import as_arguments, user_settings
 
 BOTH = ["claude", "codex"]
 

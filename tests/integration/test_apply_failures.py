@@ -9,7 +9,7 @@ import failing_apply
 import pytest
 from sample import FIX, fingerprint
 
-from pytest_pairmark.workspace.apply.journal import Journal, Places, settle, stamp
+from pytest_pairmark.apply.journal import Journal, Places, settle, stamp
 
 thorough = pytest.mark.thorough
 LINES = "".join(f"{number}\n" for number in range(1, 21))

@@ -6,8 +6,8 @@ import shutil
 import pytest
 from sample import FIX, fingerprint, unless_missing
 
+from pytest_pairmark.apply import ConflictError, StoredPatch, apply_patch
 from pytest_pairmark.errors import PairmarkError
-from pytest_pairmark.workspace.apply import ConflictError, StoredPatch, apply_patch
 
 LINES = "".join(f"{number}\n" for number in range(1, 21))
 ROT13 = "tr a-z n-za-m"

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from sample import IDENTITY, fingerprint
 
-from pytest_pairmark.workspace.apply import ConflictError, StoredPatch, apply_patch
+from pytest_pairmark.apply import ConflictError, StoredPatch, apply_patch
 
 NAMES = ["a", "b", "c", "dir/d", "dir/e"]
 NEW_NAMES = ["new", "dir/new", "a/new", "dir"]

@@ -9,11 +9,11 @@ from stored_batches import FAILING, THE_TASKS_TEST, comparison, report
 
 from pytest_pairmark.model import OwnTests, Standings
 from pytest_pairmark.model.race import CUT_SHORT
-from pytest_pairmark.report import fit
-from pytest_pairmark.report.html import write_standings
-from pytest_pairmark.report.markdown import summary
+from pytest_pairmark.report.html import fit
+from pytest_pairmark.report.html.pages import write_standings
+from pytest_pairmark.report.html.receipt import write_receipts
 from pytest_pairmark.report.outputs import write_outputs
-from pytest_pairmark.report.receipt import write_receipts
+from pytest_pairmark.report.text.markdown import summary
 from pytest_pairmark.stats.usage import usage
 
 

@@ -9,7 +9,8 @@ from urllib.parse import urlsplit
 import pytest
 
 from pytest_pairmark.model import Event
-from pytest_pairmark.report import journal, live
+from pytest_pairmark.report.live import journal
+from pytest_pairmark.report.live import server as live
 
 
 @pytest.fixture

@@ -13,9 +13,10 @@ import stored_runs as stored
 from markdown_it import MarkdownIt
 
 from pytest_pairmark.model import Citation, FileChange, Hearing
-from pytest_pairmark.report import diff, html
-from pytest_pairmark.report.markdown import summary
-from pytest_pairmark.report.receipt import write_receipts
+from pytest_pairmark.report.html import diff
+from pytest_pairmark.report.html import pages as html
+from pytest_pairmark.report.html.receipt import write_receipts
+from pytest_pairmark.report.text.markdown import summary
 from pytest_pairmark.text import plain
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from sample import CHECK, COMMENT, FIX, wait_until
 
-from pytest_pairmark.engine import attempt as attempt_module
 from pytest_pairmark.errors import PairmarkError
+from pytest_pairmark.race import attempt as attempt_module
 from pytest_pairmark.workspace import originals, snapshot
 from pytest_pairmark.workspace.dependencies import Dependencies
 from pytest_pairmark.workspace.git import Git, GitError, version_problem

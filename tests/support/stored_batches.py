@@ -6,7 +6,7 @@ import stored_runs as stored
 
 from pytest_pairmark.model import CheckResult, Flag
 from pytest_pairmark.model.checks import Failure
-from pytest_pairmark.report.html import write_report
+from pytest_pairmark.report.html.pages import write_report
 
 THE_TASKS_TEST = Failure(id="tests/test_login.py::test_limit", message="assert 200 == 429")
 ANOTHER_TEST = Failure(id="tests/test_cart.py::test_total", message="KeyError: 'price'", new=True)

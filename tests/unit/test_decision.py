@@ -8,9 +8,9 @@ import pytest
 from made_up_races import batch, race
 
 from pytest_pairmark.model import Duel
-from pytest_pairmark.stats.betting import Differences
-from pytest_pairmark.stats.decision import DecisionTally
-from pytest_pairmark.stats.matchup import Score
+from pytest_pairmark.stats.decision.betting import Differences
+from pytest_pairmark.stats.decision.decide import DecisionTally
+from pytest_pairmark.stats.decision.matchup import Score
 from pytest_pairmark.stats.standings import standings
 from pytest_pairmark.stats.usage import usage
 

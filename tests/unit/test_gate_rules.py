@@ -7,10 +7,10 @@ import pytest
 from made_up_races import STARTED, attempt, batch, race
 
 from pytest_pairmark.model import Gate
-from pytest_pairmark.stats.baseline import Baseline, load, save, updated
 from pytest_pairmark.stats.exact import rise_test
-from pytest_pairmark.stats.gate import gate
-from pytest_pairmark.stats.gate_plan import GatePlan, enough_attempts, exact_failures, exact_suite_level
+from pytest_pairmark.stats.gate.baseline import Baseline, load, save, updated
+from pytest_pairmark.stats.gate.plan import GatePlan, enough_attempts, exact_failures, exact_suite_level
+from pytest_pairmark.stats.gate.result import gate
 
 SOLVES, FAILS = {"a": 1}, {"a": 0}
 

@@ -7,12 +7,12 @@ import pytest
 
 import pytest_pairmark
 from pytest_pairmark.agents import credentials
-from pytest_pairmark.engine.identity import grading_code
-from pytest_pairmark.engine.redactor import MASK, Redactor
 from pytest_pairmark.mining.generated import is_generated
 from pytest_pairmark.model import Agent
+from pytest_pairmark.plan.identity import grading_code
 from pytest_pairmark.process import environment
 from pytest_pairmark.process.secrets import holds_secret, secrets_in_text
+from pytest_pairmark.step.redactor import MASK, Redactor
 from pytest_pairmark.text import clip
 
 VALUE = "Invented4711value0815"

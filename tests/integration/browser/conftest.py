@@ -6,7 +6,7 @@ import stored_runs as stored
 from playwright.sync_api import expect, sync_playwright
 from sample import unless_missing
 
-from pytest_pairmark.report.live import LivePage
+from pytest_pairmark.report.live.server import LivePage
 
 QUIET = [
     "--disable-gpu",

@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 from stored_batches import report
 
 from pytest_pairmark.model import Event
-from pytest_pairmark.report.receipt import write_receipts
+from pytest_pairmark.report.html.receipt import write_receipts
 from pytest_pairmark.text import plain
 
 

@@ -12,7 +12,7 @@ from remote import socket_worker
 from sample import FIX, wait_until
 
 from pytest_pairmark.model import Event
-from pytest_pairmark.report.live import LivePage
+from pytest_pairmark.report.live.server import LivePage
 
 pytestmark = pytest.mark.thorough
 UNTIL_GO = 'until test -e "$OUTSIDE/go"; do sleep 0.1; done'

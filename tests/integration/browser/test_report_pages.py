@@ -12,7 +12,7 @@ from sample import FIX, WRONG, answer, say, unless_missing
 from stored_batches import ANOTHER_TEST, FAILING, comparison, report
 
 from pytest_pairmark.model import Expect, FileChange, Gate
-from pytest_pairmark.report.receipt import write_receipts
+from pytest_pairmark.report.html.receipt import write_receipts
 
 STRONG_AND_WEAK = {"codex": (0.3, 0.4), "claude": (0.9, 1.1)}
 LONG_NAME = "claude-with-the-instructions-"

@@ -1,0 +1,146 @@
+"""Codex."""
+
+import json
+import re
+import shlex
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ... import process
+from ...model import Agent, AgentResult
+from ...workspace.tree import Tree
+from ..causes import is_out_of_room
+from ..cli import Cli, Launch, option
+from . import login as codex_login
+from .config import as_arguments, codex_home, user_settings, without_profile
+from .sessions import read_session, usage_of
+
+_NEVER_ASK = ["-c", 'approval_policy="never"']
+_NO_WEB = ["-c", 'web_search="disabled"', "--disable", "apps"]
+_FULL_AUTO = ["--dangerously-bypass-approvals-and-sandbox"]
+_RESTRICTED = [*_NEVER_ASK, "-c", "sandbox_workspace_write.network_access=true"]
+_READ_ONLY = [
+    *(*_NEVER_ASK, "--ephemeral", "--ignore-user-config"),
+    "--ignore-rules",  # a command that the user's rules allow would run outside the sandbox
+    *("--disable", "hooks", "--disable", "memories", "--disable", "plugins"),
+    *("-c", "project_doc_max_bytes=0", "-c", "skills.include_instructions=false"),
+    *_NO_WEB,
+]
+# `turn.failed` has only a message. With these it stops by its own doing; any other is its provider's.
+_OWN_STOPS = re.compile(
+    r"turn aborted|interrupted \(|internal error; agent loop died|agent thread limit|.{0,30}budget reached"
+)
+
+
+class Codex(Cli):
+    name = "codex"
+    package = "@openai/codex"
+    makes_a_sandbox = True
+    login = staticmethod(codex_login.login)
+
+    def __init__(self, agent: Agent, emit: Callable[..., None]) -> None:
+        super().__init__(agent, emit)
+        self._began = time.time()
+        self._thread: str | None = None
+        self._sub_agents: set[str] = set()  # the ids of their threads
+
+    def contestant(self, allowed: Sequence[str] | None, web: bool, folder: Path) -> Launch:
+        mode = ["-c", "allow_login_shell=false"]  # that would drop the tree's virtual environment from PATH
+        mode += _FULL_AUTO if allowed is None else [*self._own_sandbox("workspace-write"), *_RESTRICTED]
+        if not web:
+            mode += _NO_WEB
+        return Launch(self._args(mode, self.agent.args))
+
+    def judge(self, schema: dict[str, Any], folder: Path) -> Launch:
+        schema_file = folder / "schema.json"
+        schema_file.write_text(json.dumps(schema))
+        settings, env = as_arguments(self._settings)
+        mode = [*self._own_sandbox("read-only"), *_READ_ONLY, *settings, "--output-schema", str(schema_file)]
+        return Launch(self._args(mode, without_profile(self.agent.args)), env)
+
+    def restricted(self, result: AgentResult, allowed: Sequence[str]) -> AgentResult:
+        return result  # its sandbox needs no list, and what it blocks leaves no event
+
+    def _own_sandbox(self, mode: str) -> list[str]:
+        """Where its sandbox cannot start inside our seal, it is off, and the seal sets the same limits."""
+        return ["--sandbox", mode if self.sandbox.nests else "danger-full-access"]
+
+    def _args(self, mode: list[str], own: list[str]) -> list[str]:
+        agent = self.agent
+        self.progress.model = agent.model or self._settings.get("model")  # the stream does not name it
+        effort = agent.effort and f"model_reasoning_effort={json.dumps(agent.effort)}"
+        return ["exec", "--json", *mode, *option("-m", agent.model), *option("-c", effort), *own, "-"]
+
+    @cached_property
+    def _settings(self) -> dict[str, Any]:
+        return user_settings(process.environment(self.agent.env), self.agent.args)
+
+    def read(self, record: dict[str, Any]) -> None:
+        progress = self.progress
+        match record:
+            case {"type": "thread.started", "thread_id": str(thread)}:
+                self._thread = thread
+            case {"type": "error", "message": str(message)}:
+                progress.retries(message)
+            case {"item": {"type": "error", "message": str(message)}}:
+                progress.warns(message)
+            case {"type": "item.started" | "item.completed" as kind, "item": item}:
+                if not progress.ending:  # a command that it left running can end after its one turn
+                    progress.model_answers()
+                self._read_item(item, completed=kind == "item.completed")
+            case {"type": "turn.failed"}:
+                self._read_failure(record.get("error") or {})
+            case {"type": "turn.completed"}:
+                progress.finishes()
+                progress.has_used(usage_of(record["usage"]))
+
+    def _read_item(self, item: dict[str, Any], completed: bool) -> None:
+        progress = self.progress
+        self._sub_agents.update(item.get("receiver_thread_ids") or ())
+        match item:
+            case {"type": "command_execution", "command": str(command)}:
+                progress.runs(item["id"], _unwrapped(command))
+                if completed:
+                    output = item.get("aggregated_output") or ""
+                    progress.gets_output(output, failed=bool(item.get("exit_code")))
+            case _ if not completed:
+                pass
+            case {"type": "agent_message", "text": str(text)}:
+                progress.says(text)
+            case {"type": "reasoning", "text": str(text)}:
+                progress.thinks(text)
+            case {"type": "file_change", "changes": changes}:
+                for change in changes:
+                    progress.edits(change["path"])
+            case {"type": kind, "id": _, **details}:
+                progress.calls(kind, details)
+
+    def _read_failure(self, error: dict[str, Any]) -> None:
+        message = str(error.get("message") or "its turn failed")
+        if is_out_of_room(message) or _OWN_STOPS.match(message):
+            self.progress.gives_up(message)
+        else:
+            self.progress.provider_fails(message)
+
+    def after_exit(self, tree: Tree) -> None:
+        """Its stream has no tokens of sub-agents, and none at all if it is stopped. Its transcripts do."""
+        progress = self.progress
+        folder = tree.step.sandbox.locate(codex_home(process.environment(self.agent.env)) / "sessions")
+        session = read_session(folder, self._thread, since=self._began)
+        if (session.usage.context_tokens or 0) > (progress.usage.context_tokens or 0):
+            progress.has_used(session.usage)
+        progress.model = session.model or progress.model
+        if self._sub_agents - session.threads:
+            progress.note("Its tokens leave out its sub-agents, whose transcripts could not be read.")
+
+
+def _unwrapped(command: str) -> str:
+    """A command without the `bash -c` around it."""
+    if len(command) < 100_000 and re.match(r"\S*sh -l?c ", command):
+        with suppress(ValueError):
+            _, _, command = shlex.split(command)
+    return command

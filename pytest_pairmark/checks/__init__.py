@@ -1,0 +1,1 @@
+"""Running a task's checks in a fresh tree."""

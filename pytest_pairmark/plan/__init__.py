@@ -1,0 +1,1 @@
+"""What is fixed before anything is spent: inputs, bases and identities."""

@@ -1,0 +1,221 @@
+"""When two contestants, attempts or grades are the same. Resuming, reuse and pooled standings rest on it.
+
+Runs store these digests. Changing what goes into a contestant or an attempt makes users pay again.
+"""
+
+import hashlib
+import os
+import re
+import shlex
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from ..model import Agent, Record, Task
+from ..process.secrets import secrets_in_text
+from ..step import preflight, sealing
+from ..step.hooks import Hooks
+from ..step.redactor import MASK
+from ..tasks.commands import script_of
+from ..tasks.fingerprint import digest
+from ..tasks.lineup import SOLUTION
+from ..text import one_line
+from ..workspace.paths import inside
+
+# A contestant's digest depends on this pattern, so it does not follow what else counts as a secret.
+_KEY_NAME = re.compile(r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
+# The code that decides a grade, from the top of the package.
+_GRADING_CODE = (
+    *("grading/**/*", "runners/**/*", "checks/*", "proving/solution_check.py", "race/grade.py"),
+    *("step/builtin.py", "workspace/overlay.py", "workspace/patch.py"),
+    *("model/checks.py", "process/environment.py", "process/secrets.py"),
+)
+
+
+class Contestant(Record):
+    """An entry of `agents` or `judges`, as one task gives it."""
+
+    name: str
+    identity: str  # of the entry, whatever its name
+    in_this_task: str  # of what only this entry gets here: its seal, or the task's solution
+    versioned: bool  # only then may the work of a hook be reused
+    description: str  # in words, for a warning
+
+
+class TaskIdentity(Record):
+    """All that is known of a task's identities before its brief and its base are."""
+
+    contestants: dict[str, Contestant]  # by name
+    judges: dict[str, Contestant]
+    given: str  # what every attempt gets, beside the brief and the base
+    grader: str
+    judged_by: str
+
+    def conditions(self, brief: str, base_content: str) -> str:
+        """Of all that the rivals in a race share."""
+        return digest([self.given, brief, base_content])
+
+    def attempt(self, name: str, conditions: str, repeat: int) -> str:
+        contestant = self.contestants[name]
+        return digest([contestant.identity, contestant.in_this_task, conditions, repeat])
+
+
+@dataclass
+class Identifier:
+    """Works out identities when a run starts, reading each carried file once."""
+
+    _carried: dict[tuple[Path, str], str] = field(default_factory=dict)
+
+    def identify(self, task: Task, hooks: Hooks) -> TaskIdentity:
+        judges = {judge.name: _contestant(judge, task) for judge in task.judges}
+        return TaskIdentity(
+            contestants={agent.name: _contestant(agent, task) for agent in task.agents},
+            judges=judges,
+            given=self._given(task, hooks),
+            grader=_grader(task, hooks),
+            judged_by=digest(
+                [[each.identity for each in judges.values()], hooks.module_files("judge", "verdict")]
+            ),
+        )
+
+    def _given(self, task: Task, hooks: Hooks) -> str:
+        return digest(
+            {
+                "workdir": task.workdir,
+                "history": task.history,
+                "setup": [_command(command, task) for command in task.setup],
+                "prepare": hooks.function_sources("prepare"),
+                "carry": {pattern: self._carried_content(task.repo, pattern) for pattern in task.carry},
+                "sandboxed": task.sandboxed,
+                "time limit": float(task.timeouts.agent),
+                **_pass_env(task),
+            }
+        )
+
+    def _carried_content(self, repo: Path, pattern: str) -> str:
+        if (repo, pattern) not in self._carried:
+            matches = [repo / pattern] if (repo / pattern).exists() else repo.glob(pattern)
+            files = [file for match in matches for file in (match, *match.rglob("*")) if file.is_file()]
+            contents = {path: file_digest(repo / path) for path in inside(repo, files)}
+            self._carried[repo, pattern] = digest(contents)
+        return self._carried[repo, pattern]
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file of any size."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _contestant(entry: Agent, task: Task) -> Contestant:
+    facts = _entry_facts(entry, task)
+    in_this_task: dict[str, object] = {}
+    if entry.name == SOLUTION:  # one contestant, although each task has its own
+        in_this_task["patch"] = facts.pop("patch")
+    if sealing.is_sealed(task, entry):
+        in_this_task["seal"] = [sorted(task.network), sorted(map(str, task.expose))]
+    return Contestant(
+        name=entry.name,
+        identity=digest(facts),
+        in_this_task=digest(in_this_task),
+        versioned=entry.version is not None,
+        description=_description(entry, task),
+    )
+
+
+def _entry_facts(entry: Agent, task: Task) -> dict[str, object]:
+    facts: dict[str, object] = {
+        "kind": entry.kind,
+        "cli": entry.cli,
+        "model": entry.model,
+        "effort": entry.effort,
+        "args": entry.args,
+        "env": {name: _without_secret(name, value) for name, value in entry.env.items()},
+        "files": {path: file and entry.copy_of(file) for path, file in entry.files.items()},
+        "command": entry.command and _command(entry.command, task),
+        "patch": entry.patch and entry.copy_of(entry.patch),
+        "version": entry.version,
+    }
+    if entry.kind == "hook":
+        facts["name"] = entry.name  # a hook has nothing else to tell its entries apart by
+    health = preflight.health(entry)
+    if health and entry.model is None:
+        facts["cli version"] = health.version  # the default model comes with it
+    return facts
+
+
+def _without_secret(name: str, value: str | None) -> str | None:
+    """A new key for the same account makes no new contestant."""
+    return "a secret" if value and _KEY_NAME.search(name) else value
+
+
+def _command(command: str, task: Task) -> str:
+    """The command, with the content of its `./script` in place of the script's path."""
+    script = script_of(command, task.path.parent)
+    if script is None:
+        return command
+    content = task.script_digests.get(script) or digest(script)
+    return content + _after_script(command, script, task)
+
+
+def _after_script(command: str, script: Path, task: Task) -> str:
+    """All of a command that follows the name of its script."""
+    return command.partition(shlex.quote(os.path.relpath(script, task.path.parent)))[2]
+
+
+def _pass_env(task: Task) -> dict[str, list[str]]:
+    """It counts only where it is set, so that work stored without it keeps its identity."""
+    return {"pass_env": sorted(task.pass_env)} if task.pass_env else {}
+
+
+@cache
+def grading_code(package: Path) -> str:
+    """A digest of the source that grades. A change to it regrades stored attempts, whatever the version."""
+    files = [file for pattern in _GRADING_CODE for file in package.glob(pattern)]
+    sources = [file for file in files if file.suffix in (".py", ".cjs", ".sh")]
+    return digest({file.relative_to(package).as_posix(): file for file in sources})
+
+
+def _grader(task: Task, hooks: Hooks) -> str:
+    checks = [check.but(run=_command(check.run, task)).model_dump() for check in task.checks or ()]
+    return digest(
+        {
+            "code": grading_code(Path(__file__).parents[1]),
+            **_pass_env(task),
+            "checks": "detected" if task.checks is None else checks,
+            "time limit": float(task.timeouts.check),
+            "hidden": task.hidden_files(),
+            "solution": task.solution and task.copy_of(task.solution),  # tests that it fails are excused
+            "allow": task.allow,
+            "protect": task.protect,
+            "hooks": hooks.module_files("checks", "check", "flags"),
+        }
+    )
+
+
+def _without_keys(text: str) -> str:
+    for secret in sorted(secrets_in_text(text), key=len, reverse=True):
+        text = text.replace(secret, MASK)
+    return text
+
+
+def _description(entry: Agent, task: Task) -> str:
+    script = entry.command and script_of(entry.command, task.path.parent)
+    command = entry.command
+    if command and script:
+        command = os.path.relpath(script, task.repo) + _after_script(command, script, task)
+    keys = {
+        "cli": entry.cli,
+        "model": entry.model,
+        "effort": entry.effort,
+        "args": " ".join(entry.args),
+        "env": ", ".join(entry.env),
+        "files": ", ".join(entry.files),
+        "command": command,
+        "patch": entry.patch and entry.patch.name,
+        "version": entry.version,
+    }
+    return (
+        ", ".join(f"{key}: {one_line(_without_keys(value), 80)}" for key, value in keys.items() if value)
+        or "a hook"
+    )

@@ -1,0 +1,1 @@
+"""Whether a task is sound, fair and strong."""

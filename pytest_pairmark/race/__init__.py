@@ -1,0 +1,1 @@
+"""One race, a file for each step. Start at race.py."""

@@ -1,0 +1,103 @@
+"""Task → PreparedTask: all that is free of charge, and that may still refuse the race."""
+
+from dataclasses import dataclass
+
+from ..checks.base_checks import BaseChecks, run_base_checks
+from ..checks.carry_hint import carry_hint
+from ..checks.check_runner import CheckRunner
+from ..grading.cases import red_checks
+from ..model import Base, Task
+from ..plan.coordinator import Coordinator, turn
+from ..plan.identity import TaskIdentity, file_digest
+from ..proving.solution_check import UnfitTaskError, check_solution, is_checked_with_solution
+from ..step.hooks import Hooks
+from ..step.pass_env_hint import pass_env_hint
+from ..tasks.fingerprint import digest
+
+
+class SkippedRaceError(Exception):
+    """The race is not worth its money. The message says why."""
+
+
+@dataclass(frozen=True)
+class PreparedTask:
+    task: Task
+    identity: TaskIdentity
+    base: Base
+    base_checks: BaseChecks
+    brief: str
+
+
+def prepare(
+    task: Task,
+    identity: TaskIdentity,
+    brief: str | None,
+    *,
+    checker: CheckRunner,
+    coordinator: Coordinator,
+) -> PreparedTask:
+    """Run the checks on the base and with the solution, and ask for the brief if that is not known yet."""
+    recorder = checker.recorder
+    base = checker.trees.base
+    if why := checker.trees.template.history_withheld:
+        recorder.note(f"The trees have no history: {why}.")
+    recorder.emit("phase", "base checks")
+    key = _sharing_key(task, identity, base, checker.hooks)
+    base_checks = _shared_base_checks(task, key, checker, coordinator)
+    # Judges read these. The commands and the tests' ids that grading goes by are not masked.
+    recorder.update(
+        base_checks=[recorder.redactor.record(each.but(cases=None)) for each in base_checks.stored]
+    )
+    recorder.note(*base_checks.notes)
+    if brief is None:
+        brief = checker.hooks.one("brief", str, task=task)
+    return PreparedTask(task, identity, base, base_checks, brief)
+
+
+def _shared_base_checks(task: Task, key: str, checker: CheckRunner, coordinator: Coordinator) -> BaseChecks:
+    """They run once for all races that share them, on whichever worker comes first."""
+    with turn(coordinator, key):
+        if known := coordinator.recall(key):
+            return BaseChecks.model_validate_json(known)
+        found = _base_checks(task, checker)
+        coordinator.remember(key, found.model_dump_json())
+        return found
+
+
+def _base_checks(task: Task, checker: CheckRunner) -> BaseChecks:
+    """The checks on the base, less what fails even with the task's solution."""
+    base_checks = run_base_checks(task, checker)
+    variables = pass_env_hint(task, base_checks.results, checker.recorder.run_folder)
+    files = carry_hint(task, red_checks(base_checks.results), checker)
+    for hint in filter(None, [variables and variables.text, files]):
+        checker.recorder.emit("warning", hint)
+        base_checks = base_checks.but(notes=[*base_checks.notes, hint])
+    try:
+        return check_solution(task, base_checks, checker)
+    except UnfitTaskError as error:
+        checker.recorder.update(base_checks=[result.but(cases=None) for result in base_checks.stored])
+        raise SkippedRaceError(str(error)) from None
+
+
+def _sharing_key(task: Task, identity: TaskIdentity, base: Base, hooks: Hooks) -> str:
+    """Equal for tasks whose checks give the same on the base."""
+    commands = " ".join([*task.setup, *(check.run for check in task.checks or ())])
+    uses_its_folder = "PAIRMARK_TASK_DIR" in commands or hooks.is_custom("check")
+    hooks_see_the_task = hooks.is_custom("prepare") or hooks.is_custom("checks")
+    return digest(
+        {
+            "base": base.model_dump(),
+            "given": identity.given,
+            "grader": identity.grader,
+            "solution": _solution_digest(task),
+            "seal": [task.seal, list(map(str, task.expose))],
+            "folder": str(task.path.parent) if uses_its_folder else None,
+            "task": task.name if hooks_see_the_task else None,
+        }
+    )
+
+
+def _solution_digest(task: Task) -> str | None:
+    if task.solution and is_checked_with_solution(task):
+        return file_digest(task.copy_of(task.solution))
+    return None

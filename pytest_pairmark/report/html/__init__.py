@@ -1,0 +1,1 @@
+"""The report, the page of standings and the receipts."""

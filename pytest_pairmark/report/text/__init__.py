@@ -1,0 +1,1 @@
+"""The Markdown summary, CSV and the terminal's table."""

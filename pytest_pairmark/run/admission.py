@@ -1,0 +1,180 @@
+"""Deciding what becomes of each race: raced, replayed from a resumed run, judged again, or refused."""
+
+from collections.abc import Sequence
+
+from ..errors import PairmarkError
+from ..model import TIE, Race
+from ..plan.coordinator import Assignment, PlannedRace, Refusal
+from ..stats.gate.plan import GatePlan
+from ..step.price import blind_cap_problem
+from ..store import REPORT
+from ..text import some
+from .budget import Budget
+from .run_writer import RunWriter
+from .settings import Settings
+from .stopping import Absences, StoppingRule, UntilDecided
+from .stored_work import StoredWork
+
+
+class Admission:
+    def __init__(
+        self, planned: Sequence[PlannedRace], settings: Settings, stored: StoredWork, writer: RunWriter
+    ) -> None:
+        self.planned = {each.race.id: each for each in planned}
+        self.stored = stored
+        accepted = settings.paid_before if settings.has_new_caps else []
+        self.budget = Budget(
+            settings.max_cost, settings.max_tokens, writer.ledger, writer.run.carried, accepted
+        )
+        self.until_decided = UntilDecided(planned, settings.margin) if settings.until_decided else None
+        self.gate_plan = _gate_plan(planned, settings)
+        self._spending_rules: list[StoppingRule] = [self.budget, Absences()]
+        self._settings = settings
+        self._writer = writer
+
+    def refuse_bad_plan(self) -> None:
+        """Raise PairmarkError for what the user should fix before anything is spent."""
+        settings, planned = self._settings, self.planned.values()
+        for each in planned:
+            for name in each.unsealable.keys() & self.to_call(each):
+                raise PairmarkError(each.unsealable[name])
+        uncosted = [name for each in planned for name in self._uncosted_calls(each)]
+        prefix = "--" if settings.overrides.comparing else "--pairmark-"
+        if problem := blind_cap_problem(uncosted, settings.max_cost, settings.max_tokens, prefix):
+            raise PairmarkError(problem)
+        if self.until_decided and len(self.until_decided.contestants) < 2:
+            raise PairmarkError("one agent alone can decide no comparison: race two or more")
+        run = settings.resumed
+        names = {each.race.name for each in planned}
+        if run and self.planned.keys().isdisjoint(run.planned) and names.isdisjoint(self._writer.earlier):
+            raise PairmarkError(
+                f"run {run.id} has none of these races (it has {some(run.planned, 3)}): "
+                "name its tasks, or another run from `pairmark runs`"
+            )
+
+    def assign(self, planned: PlannedRace) -> Assignment:
+        report = self._settings.outputs.get("html") or self._writer.run.folder / REPORT
+        assignment = Assignment(action="race", race=planned.race, report=str(report))
+        if self.gate_plan:
+            assignment = assignment.but(regression_after=self.gate_plan.failures_to_regress(planned.race))
+        if finished := self.finished_race(planned):
+            no_further_tries = self.budget.refusal(planned, [])
+            race = _as_planned(finished, planned)
+            return assignment.but(action="replay", race=race, no_spending=no_further_tries)
+        if self._settings.rejudged:
+            return self._to_judge_again(planned, assignment)
+        return self._to_race(planned, assignment)
+
+    def learn(self, planned: PlannedRace, race: Race) -> None:
+        """Take in a race that has ended."""
+        if self.until_decided:
+            self.until_decided.learn(planned, race)
+        if not self._settings.rejudged and not self.finished_race(planned):
+            for rule in self._spending_rules:
+                rule.learn(planned, race)
+
+    def to_call(self, planned: PlannedRace) -> list[str]:
+        """The agents of a race that would have to be paid for."""
+        if self._settings.rejudged or planned.identity is None:
+            return []
+        return [agent for agent in self._lineup(planned) if agent not in self.stored.matches(planned)]
+
+    def finished_race(self, planned: PlannedRace) -> Race | None:
+        """The race of a resumed run that stands as it is: nothing that it depends on has changed."""
+        race = self._writer.earlier.get(planned.race.name) if self._settings.resumed else None
+        if race is None or not race.assessed or race.result == "no_contest":
+            return None
+        if race.fingerprint != planned.race.fingerprint:
+            return None
+        if planned.identity is None:
+            return None if planned.problem else race
+        if race.judged_by not in ("", planned.identity.judged_by):
+            return None
+        matches = self.stored.matches(planned)
+        for agent in self._lineup(planned):
+            match = matches.get(agent)
+            if not match or match.race is not race or match.attempt.grader != planned.identity.grader:
+                return None
+        return race
+
+    def _to_race(self, planned: PlannedRace, assignment: Assignment) -> Assignment:
+        to_call = self.to_call(planned)
+        no_spending = self._why_no_spending(planned, to_call)
+        refusal = self.until_decided.refusal(planned, to_call) if self.until_decided else None
+        if to_call:
+            refusal = refusal or no_spending
+        if refusal:
+            return _refused(assignment, refusal)
+        lineup = self._lineup(planned)
+        race = self._writer.with_folder(_expecting_only(planned.race, lineup))
+        return assignment.but(
+            race=race.but(retries=self.stored.further_tries(planned)),
+            dropped=[agent for agent in planned.agents if agent not in lineup],
+            stored_attempts=self.stored.copy_attempts(planned, race, self._writer.run),
+            stored_hearings=self.stored.copy_hearings(planned, race, self._writer.run),
+            no_spending=no_spending,
+        )
+
+    def _to_judge_again(self, planned: PlannedRace, assignment: Assignment) -> Assignment:
+        assert self._settings.rejudged
+        payer = self._settings.rejudged.id
+        race = _as_planned(self._writer.earlier[planned.race.name], planned)
+        race = race.but(
+            attempts=[attempt.but(reused_from=attempt.reused_from or payer) for attempt in race.attempts],
+            retries=[attempt.but(reused_from=attempt.reused_from or payer) for attempt in race.retries],
+            duels=[],
+            winner=None,
+            assessed=False,
+            judged_by=planned.race.judged_by,
+        )
+        assignment = assignment.but(action="rejudge", race=race)
+        refusal = self.budget.refusal(planned, [])
+        return _refused(assignment, refusal) if refusal else assignment
+
+    def _why_no_spending(self, planned: PlannedRace, to_call: list[str]) -> Refusal | None:
+        for rule in self._spending_rules:
+            if refusal := rule.refusal(planned, to_call):
+                return refusal
+        return None
+
+    def _lineup(self, planned: PlannedRace) -> list[str]:
+        dropped = self.until_decided.dropped if self.until_decided else []
+        return [agent for agent in planned.agents if agent not in dropped]
+
+    def _uncosted_calls(self, planned: PlannedRace) -> list[str]:
+        if self.finished_race(planned):
+            return []
+        if planned.judges:  # a judge may share its name with a stored agent
+            return planned.uncosted
+        return [name for name in planned.uncosted if name in self.to_call(planned)]
+
+
+def _gate_plan(planned: Sequence[PlannedRace], settings: Settings) -> GatePlan | None:
+    """A run that replaces its own baseline is held only to what that one can gate, which may be nothing."""
+    if settings.baseline is None:
+        return None
+    not_skipped = [each for each in planned if each.identity or each.problem]
+    lineups = [(each.race, each.agents) for each in not_skipped or planned]
+    plan = GatePlan(settings.baseline, settings.gate, lineups, settings.gate_cost)
+    if settings.save_baseline != settings.baseline_file or not plan.problem():
+        return plan
+    without_cost = GatePlan(settings.baseline, settings.gate, lineups)
+    return None if without_cost.problem() else without_cost
+
+
+def _refused(assignment: Assignment, refusal: Refusal) -> Assignment:
+    race = assignment.race.but(outcome=refusal.outcome, message=refusal.message)
+    return assignment.but(action="refuse", race=race)
+
+
+def _as_planned(stored: Race, planned: PlannedRace) -> Race:
+    """A stored race under today's id and `expect`."""
+    return stored.but(id=planned.race.id, expect=planned.race.expect, repeats=planned.race.repeats)
+
+
+def _expecting_only(race: Race, lineup: list[str]) -> Race:
+    """With an agent dropped, no winner can be expected."""
+    wanted = race.expect.winner or []
+    if len(lineup) > 1 and all(name in lineup or name == TIE for name in wanted):
+        return race
+    return race.but(expect=race.expect.but(winner=None))

@@ -1,0 +1,171 @@
+"""The `Coordinator` in the process that the user started. A serial run calls it directly."""
+
+import threading
+import time
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+from ..model import Base, Event, Outcome, Race, Run, Standings
+from ..plan.bases import BaseRequest
+from ..plan.coordinator import Assignment, Plan, PlannedRace
+from ..stats.standings import standings
+from ..store import Store
+from .admission import Admission
+from .order import order_for_deciding
+from .run_writer import RunWriter
+from .settings import Settings
+from .stored_work import StoredWork
+
+_REMEMBERED = 32  # per-test results are large, and a mined task shares its base with none
+_PATIENCE_SECONDS = 5  # for a worker to start a race that it holds
+
+
+class Listener(Protocol):
+    """Whoever shows a run as it goes. Calls come one at a time, from any thread."""
+
+    def hear(self, event: Event) -> None: ...
+
+    def race_ended(self, race: Race) -> None: ...
+
+
+class LocalCoordinator:
+    def __init__(self, store: Store, settings: Settings, listener: Listener) -> None:
+        self.writer = RunWriter(store, settings, self._standings)
+        self.admission = Admission([], settings, StoredWork(None, []), self.writer)
+        self.notices: list[str] = []
+        self.running: set[str] = set()
+        self._store = store
+        self._settings = settings
+        self._listener = listener
+        self._ended: set[str] = set()
+        self._remembered: dict[str, str] = {}
+        self._turns: dict[str, threading.Lock] = {}
+        self._changed = threading.Condition()  # its lock guards all of the above
+
+    @property
+    def planned(self) -> dict[str, PlannedRace]:
+        """By id, in the order of racing."""
+        return self.admission.planned
+
+    def plan(self, plan: Plan) -> list[str]:
+        with self._changed:
+            if not self.planned:  # every worker collects the same races, so the first to say is believed
+                self._adopt(plan)
+            return list(self.planned)
+
+    def admit(self, race_id: str) -> Assignment:
+        with self._changed:
+            self.writer.open()
+            planned = self.planned[race_id]
+            self._wait_for_free_evidence(planned)
+            assignment = self.admission.assign(planned)
+            self.running.add(race_id)
+            return assignment.but(race=self.writer.with_folder(assignment.race))
+
+    def base(self, request: BaseRequest) -> Base:
+        return self.writer.bases.base(request)
+
+    def publish(self, event: Event) -> None:
+        with self._changed:
+            planned = self.planned.get(event.race)
+            self.writer.ledger.hear(event, free=planned.patches if planned else [])
+            self._listener.hear(event)
+
+    def checkpoint(self, race: Race) -> None:
+        with self._changed:
+            self.writer.store_race(race)
+
+    def finish(self, race: Race) -> None:
+        with self._changed:
+            self.running.discard(race.id)
+            self.writer.ledger.close_race(race.id)
+            self._ended.add(race.id)
+            self._changed.notify_all()
+            self.admission.learn(self.planned[race.id], race)
+            self.writer.store_race(race)
+            self.writer.save_now_and_then()
+            self._listener.race_ended(race)
+            text = race.message if race.outcome == "skipped" else race.labelled_headline
+            self._tell_of_end(race.id, "xfailed" if race.xfailed else race.outcome, text)
+
+    def give_up(self, race_id: str) -> None:
+        with self._changed:
+            if race_id in self.running:
+                self.running.remove(race_id)
+                self._tell_of_end(race_id, "stopped", "stopped")
+
+    def recall(self, key: str) -> str | None:
+        return self._remembered.get(key)
+
+    def remember(self, key: str, value: str) -> None:
+        with self._changed:
+            self._remembered[key] = value
+            if len(self._remembered) > _REMEMBERED:
+                del self._remembered[next(iter(self._remembered))]
+
+    def take_turn(self, name: str) -> None:
+        self._turns.setdefault(name, threading.Lock()).acquire()
+
+    def end_turn(self, name: str) -> None:
+        self._turns[name].release()
+
+    def write_off(self, race_id: str, outcome: Outcome, message: str) -> None:
+        """Record a race that its item did not finish, with what it had stored."""
+        with self._changed:
+            planned = self.planned[race_id]
+            if race_id in self._ended:
+                return
+            if finished := self.admission.finished_race(planned):
+                self.finish(finished.but(id=race_id))
+                return
+            stored = self.writer.races.get(race_id)
+            if stored is None or stored is self.writer.earlier.get(planned.race.name):
+                stored = planned.race
+            self.finish(stored.but(outcome=outcome, message=message))
+
+    def save(self, **fields: Any) -> Run:
+        with self._changed:
+            return self.writer.save(**fields)
+
+    def _adopt(self, plan: Plan) -> None:
+        """Fix the bases, find what is paid for already, and put the races in order."""
+        settings, races = self._settings, plan.races
+        self.notices = list(plan.notices)
+        if not settings.rejudged:
+            self.writer.bases.pin([each.base for each in races if each.identity])
+        others = self._store.readable_runs(self._warn) if settings.reuse else []
+        stored = StoredWork(settings.resumed, [run for run in others if run.id != self.writer.run.id])
+        stored.match(races, self.writer.bases)
+        if settings.until_decided:
+            earlier = settings.resumed.planned if settings.resumed else []
+            races = order_for_deciding(races, settings.seed, stored, earlier)
+        self.admission = Admission(races, settings, stored, self.writer)
+        self.writer.planned = list(self.planned)
+
+    def _warn(self, message: str) -> None:
+        self.notices.append(f"warning: {message}")
+
+    def _wait_for_free_evidence(self, planned: PlannedRace) -> None:
+        """Under xdist, pay for nothing while earlier races that cost nothing may still decide the run."""
+        if not self._settings.until_decided:
+            return
+        while self.admission.to_call(planned) and self._free_race_is_open_before(planned):
+            if not self._changed.wait(_PATIENCE_SECONDS) and not self.running:
+                return  # after a crash, that race may wait behind this one
+
+    def _free_race_is_open_before(self, planned: PlannedRace) -> bool:
+        for earlier in self.planned.values():
+            if earlier is planned:
+                break
+            if earlier.race.id not in self._ended and not self.admission.to_call(earlier):
+                return True
+        return False
+
+    def _tell_of_end(self, race_id: str, status: str, text: str) -> None:
+        event = Event(kind="race_finished", race=race_id, text=text, status=status, time=time.time())
+        self._listener.hear(event)
+
+    def _standings(self, races: Sequence[Race]) -> Standings:
+        if rule := self.admission.until_decided:
+            return standings(races, self._settings.margin, rule.order, rule.contestants)
+        return standings(races, self._settings.margin)

@@ -1,0 +1,93 @@
+"""When no further race may start. With no rule, all tasks are raced."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Protocol
+
+from ..model import Race
+from ..plan.coordinator import PlannedRace, Refusal
+from ..stats.decision.decide import DecisionTally
+from ..text import one_line
+
+
+class StoppingRule(Protocol):
+    def learn(self, planned: PlannedRace, race: Race) -> None:
+        """Take in a race that has ended."""
+
+    def refusal(self, planned: PlannedRace, to_call: Collection[str]) -> Refusal | None:
+        """Why nothing more may be paid for in this race. `to_call` are its agents with no stored attempt."""
+
+
+@dataclass
+class Absences:
+    """Stops the races of an agent that is known to be unavailable, so that its rival is not paid for."""
+
+    _away: dict[str, str] = field(default_factory=dict)  # why, by account
+    _unexplained: Counter[str] = field(default_factory=Counter)
+
+    def learn(self, planned: PlannedRace, race: Race) -> None:
+        for attempt in (*race.attempts, *race.retries):
+            if attempt.reused_from:
+                continue
+            account = planned.accounts.get(attempt.agent, "")
+            # An agent that gives no cause may be back at once, so it gets a second race.
+            if attempt.available or attempt.cause:
+                self._unexplained[account] = 0
+            else:
+                self._unexplained[account] += 1
+            if attempt.cause in ("login", "usage_limit") or self._unexplained[account] > 1:
+                self._away.setdefault(account, f"in {race.name} ({one_line(attempt.detail, 300)})")
+
+    def refusal(self, planned: PlannedRace, to_call: Collection[str]) -> Refusal | None:
+        for agent in to_call:
+            if where := self._away.get(planned.accounts[agent]):
+                message = (
+                    f"not started, because {agent} was unavailable {where}. When it is back, resume the run"
+                )
+                return Refusal(outcome="error", message=message)
+        return None
+
+
+class UntilDecided:
+    """Stops when the answer is known.
+
+    Tasks count in the planned order and not as they end, because quick races are no fair sample.
+    """
+
+    def __init__(self, planned: Sequence[PlannedRace], margin: float) -> None:
+        self._expected = Counter(each.race.task for each in planned)
+        self.order = list(self._expected)
+        self.contestants = list(dict.fromkeys(agent for each in planned for agent in each.agents))
+        self._tally = DecisionTally(margin, contestants=self.contestants)
+        self._ended: dict[str, list[Race]] = defaultdict(list)
+        self._counted = 0
+
+    @property
+    def decided(self) -> bool:
+        return self._tally.decided
+
+    @property
+    def dropped(self) -> list[str]:
+        return list(self._tally.dropped)
+
+    def learn(self, planned: PlannedRace, race: Race) -> None:
+        self._ended[race.task].append(race)
+        while self._counted < len(self.order):
+            task = self.order[self._counted]
+            if len(self._ended[task]) < self._expected[task]:
+                return
+            self._tally.add(self._ended.pop(task))
+            self._counted += 1
+
+    def refusal(self, planned: PlannedRace, to_call: Collection[str]) -> Refusal | None:
+        if self.decided:
+            return Refusal(outcome="skipped", message=self._why_decided)
+        if set(planned.agents) <= set(self.dropped):
+            return Refusal(outcome="skipped", message="none of its agents can still be the answer")
+        return None
+
+    @cached_property
+    def _why_decided(self) -> str:
+        return f"the comparison is decided: {self._tally.decision().reason}"

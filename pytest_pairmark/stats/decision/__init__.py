@@ -1,0 +1,1 @@
+"""Which contestant to use. Start at decide.py."""

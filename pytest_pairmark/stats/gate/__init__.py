@@ -1,0 +1,1 @@
+"""Whether an agent is worse than its baseline. Start at result.py."""

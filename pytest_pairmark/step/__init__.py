@@ -1,0 +1,1 @@
+"""One step in a tree: its hooks, its seal, and the record of what it does."""
