@@ -1,5 +1,6 @@
 """Untrusted text and figures, made fit to show."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -23,17 +24,27 @@ def one_line(text: str, limit: int = 200) -> str:
     return clip(" ".join(plain(text[: limit * 8]).split()), limit)
 
 
+def decode(content: bytes | None) -> str:
+    """Bytes as text, to read and not to write back. A missing file (None) is empty."""
+    return (content or b"").decode("utf-8-sig", "replace")
+
+
+def read_text(path: Path) -> str:
+    """A file's text, or nothing where there is no file that we may read."""
+    return decode(path.read_bytes()) if os.access(path, os.R_OK) and path.is_file() else ""
+
+
 def head(path: Path, size: int) -> str:
     """The text of a file's first `size` bytes."""
     with path.open("rb") as file:
-        return file.read(size).decode(errors="replace")
+        return decode(file.read(size))
 
 
 def tail(path: Path, size: int) -> str:
     """The text of a file's last `size` bytes."""
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - size))
-        return file.read().decode(errors="replace")
+        return decode(file.read())
 
 
 def slug(text: str, limit: int = 60, fallback: str = "x") -> str:
