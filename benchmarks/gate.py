@@ -7,7 +7,7 @@ nearly always or nearly never solved. A worse agent loses each task entirely wit
 import random
 import sys
 
-from pytest_pairmark.stats.exact import Change, decline_test
+from pytest_pairmark.stats.gate.exact import Shift, decline_test
 from pytest_pairmark.stats.gate.plan import enough_attempts, exact_failures, exact_suite_level
 from pytest_pairmark.stats.statistics import ALPHA
 
@@ -34,7 +34,7 @@ def fails(dice: random.Random, tasks: int, attempts: int, lost: float) -> tuple[
         chance_now = 0 if dice.random() < lost else chance_before
         solved_before = sum(dice.random() < chance_before for _ in range(attempts))
         failures = failures_running(dice, chance_now, limit)
-        changes.append(Change(solved_before, attempts, int(failures == 0), 1))
+        changes.append(Shift(solved_before, attempts, int(failures == 0), 1))
         if solved_before == attempts:
             longest = max(longest, failures)
     p_value = decline_test(changes)

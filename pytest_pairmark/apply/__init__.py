@@ -15,7 +15,7 @@ from ..workspace.scratch import scratch_folder
 from .checkout import Checkout
 from .merging import Merged, Merger
 from .staging import plan_staging
-from .stored import Changes, StoredPatch
+from .stored import PatchedFiles, StoredPatch
 from .transaction import UndoError, transaction
 
 __all__ = ["Applied", "ConflictError", "StoredPatch", "UndoError", "apply_patch"]
@@ -75,7 +75,7 @@ def apply_patch(
     return Applied(bool(changed), sorted(merged.conflicts), staging.left_out, sorted(sparse), swap.recovered)
 
 
-def _paths_to_merge(changes: Changes, checkout: Checkout) -> set[str]:
+def _paths_to_merge(changes: PatchedFiles, checkout: Checkout) -> set[str]:
     """The patch's paths. If one of its files is gone, also the files to which it may have been renamed."""
     paths = set(changes.paths)
     edited = paths & changes.before.keys() & changes.after.keys()

@@ -14,7 +14,7 @@ from ..workspace.base import OBJECTS
 from ..workspace.git import SYMLINK, Entry, Git, create
 from ..workspace.paths import folders_of
 from .checkout import Checkout
-from .stored import Changes, StoredPatch
+from .stored import PatchedFiles, StoredPatch
 
 _ATTRIBUTES = ".gitattributes"
 _USERS_SETTINGS = (
@@ -88,7 +88,7 @@ class Merger:
         """The private repository, with the attributes that the checkout has now."""
         return self.git.within(self._checkout.top)
 
-    def merge(self, changes: Changes, ours: Mapping[str, Entry]) -> Merged:
+    def merge(self, changes: PatchedFiles, ours: Mapping[str, Entry]) -> Merged:
         """What `ours` becomes with the patch's changes."""
         before, after = changes.before, changes.after
         if all(ours.get(path) in (before.get(path), after.get(path)) for path in changes.paths):
@@ -107,7 +107,7 @@ class Merger:
         """Write some of the files into a folder, as git would write them into the checkout."""
         self._index_of(self._attributes | dict(files)).within(folder).write_out(sorted(paths))
 
-    def _merge_trees(self, changes: Changes, ours: Mapping[str, Entry], *options: str) -> Merged:
+    def _merge_trees(self, changes: PatchedFiles, ours: Mapping[str, Entry], *options: str) -> Merged:
         shared = {path: entry for path, entry in self._attributes.items() if path not in changes.paths}
         folder = self._scratch / f"merge-{next(self._numbers)}"
         folder.mkdir()

@@ -8,7 +8,7 @@ from ..workspace.git import Entry, Git, lines, nul
 from ..workspace.paths import folders_of, is_below
 from .checkout import Checkout
 from .merging import Merged, Merger, converted, copied
-from .stored import Changes
+from .stored import PatchedFiles
 
 _REPLACES_STAGED = "that would replace the version that you had staged"
 _MOST_LOOSE_OBJECTS = 100  # as git's own `transfer.unpackLimit`
@@ -32,7 +32,7 @@ class Staging:
 
 
 def plan_staging(
-    checkout: Checkout, merger: Merger, changes: Changes, working: Mapping[str, Entry], merged: Merged
+    checkout: Checkout, merger: Merger, changes: PatchedFiles, working: Mapping[str, Entry], merged: Merged
 ) -> Staging:
     """Decide what to stage. `merged` is the patch merged with the `working` files."""
     if not checkout.is_repo:
@@ -71,7 +71,7 @@ def plan_staging(
     return staging
 
 
-def _loses_staged_work(path: str, changes: Changes, staged: Mapping[str, Entry], merged: Merged) -> bool:
+def _loses_staged_work(path: str, changes: PatchedFiles, staged: Mapping[str, Entry], merged: Merged) -> bool:
     """Whether a file with staged edits goes, while the file that it is renamed to may not get them."""
     has_edits = path in staged and staged[path] != changes.before.get(path)
     return has_edits and path not in merged.files and bool(merged.conflicts or merged.blocked)

@@ -15,7 +15,7 @@ _Counts = tuple[int | None, int | None]  # lines added and removed; None for a b
 
 
 @dataclass(frozen=True)
-class Changes:
+class PatchedFiles:
     """The files that a patch changes, as its agent found them and left them."""
 
     before: dict[str, Entry]
@@ -57,7 +57,7 @@ class StoredPatch:
         """Turn an index of what the agent found into what it left."""
         _apply(git, self._file(self.attempt.patch))
 
-    def changes(self, git: Git, staged: Mapping[str, Entry]) -> Changes:
+    def changes(self, git: Git, staged: Mapping[str, Entry]) -> PatchedFiles:
         """What the patch changes. `git` is a private repository that can read the base's objects."""
         try:
             git("read-tree", self.base.tree)
@@ -68,7 +68,7 @@ class StoredPatch:
             found = git.index()
             self.advance_to_end(git)
             left = git.index()
-        return Changes(_differing(found, left), _differing(left, found), frozenset(found))
+        return PatchedFiles(_differing(found, left), _differing(left, found), frozenset(found))
 
     def _without_the_base(
         self, git: Git, staged: Mapping[str, Entry]

@@ -15,8 +15,8 @@ from ..errors import PairmarkError
 from ..grading.detect import detect, package_manager
 from ..mining.first_use import lacks_in_checkout
 from ..model import Agent, Overrides, Task
+from ..plan.instructions import not_under_test
 from ..run.settings import Settings
-from ..stats.instructions import not_under_test
 from ..step import preflight, sealing
 from ..step.conftests import Conftests
 from ..step.price import blind_cap_problem, uncosted

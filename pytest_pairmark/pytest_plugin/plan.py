@@ -12,8 +12,8 @@ from ..plan.bases import BaseRequest
 from ..plan.coordinator import PlannedRace
 from ..plan.identity import Identifier
 from ..plan.inputs import InputCopies
+from ..plan.instructions import not_under_test
 from ..run.worker import Worker
-from ..stats.instructions import not_under_test
 from ..step import preflight, sealing
 from ..step.hooks import Hooks, explain
 from ..step.price import uncosted

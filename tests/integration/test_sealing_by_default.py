@@ -116,7 +116,7 @@ def test_only_setup_finds_the_passwords_in_the_settings_of_package_managers(repo
     token = "invented-registry-token-0123456789"
     repo.write({"../.npmrc": f"fund=false\n//registry.invalid/:_authToken={token}\n"})
     repo.write({"../.netrc": f"machine registry.invalid\npassword {token}\n"})
-    count = f"cat ~/.npmrc ~/.netrc | grep -c -e fund -e {token[:8]}"
+    count = f"cat ~/.npmrc ~/.netrc 2>/dev/null | grep -c -e fund -e {token[:8]}"
     checks = {"test": f"test $({count}) = 1 && grep -qx 42 answer"}
     race = repo.race({"a": FIX}, setup=[f"test $({count}) = 3"], checks=checks)
     assert race.attempts[0].solved

@@ -10,8 +10,8 @@ import yaml
 from made_up_races import batch, race, run
 
 from pytest_pairmark.model import Agent, Task
+from pytest_pairmark.plan.instructions import not_under_test
 from pytest_pairmark.report.text.csv import write_csv
-from pytest_pairmark.stats.instructions import not_under_test
 from pytest_pairmark.store import Store, save_run
 
 

@@ -7,8 +7,8 @@ import pytest
 from made_up_races import STARTED, attempt, batch, race
 
 from pytest_pairmark.model import Gate
-from pytest_pairmark.stats.exact import rise_test
 from pytest_pairmark.stats.gate.baseline import Baseline, load, save, updated
+from pytest_pairmark.stats.gate.exact import rise_test
 from pytest_pairmark.stats.gate.plan import GatePlan, enough_attempts, exact_failures, exact_suite_level
 from pytest_pairmark.stats.gate.result import gate
 

@@ -6,7 +6,8 @@ import random
 import pytest
 from scipy import stats
 
-from pytest_pairmark.stats.statistics import Change, decline_test, holm, sign_test, tasks_needed, wilson
+from pytest_pairmark.stats.gate.exact import Shift, decline_test
+from pytest_pairmark.stats.statistics import holm, sign_test, tasks_needed, wilson
 
 
 @pytest.mark.parametrize(
@@ -36,7 +37,7 @@ def test_intervals_and_p_values_agree_with_scipy():
 
 def test_with_one_attempt_a_side_the_gates_test_is_the_one_sided_sign_test():
     for lost, gained in itertools.product(range(1, 9), range(6)):
-        changes = [Change(1, 1, 0, 1)] * lost + [Change(0, 1, 1, 1)] * gained + [Change(1, 1, 1, 1)] * 3
+        changes = [Shift(1, 1, 0, 1)] * lost + [Shift(0, 1, 1, 1)] * gained + [Shift(1, 1, 1, 1)] * 3
         assert decline_test(changes) == pytest.approx(
             stats.binomtest(gained, lost + gained, alternative="less").pvalue
         )
@@ -49,7 +50,7 @@ def test_an_unchanged_agent_raises_at_most_5_percent_false_alarms(before, now):
     def task():
         chance = dice.betavariate(3, 0.7)  # lopsided, which misleads a plain sign test
         solved = [sum(dice.random() < chance for _ in range(attempts)) for attempts in (before, now)]
-        return Change(solved[0], before, solved[1], now)
+        return Shift(solved[0], before, solved[1], now)
 
     assert sum(decline_test([task() for _ in range(40)]) < 0.05 for _ in range(400)) <= 20
 

@@ -5,8 +5,8 @@ from statistics import fmean
 
 from ...model.standings import CostChange, CostUnit
 from ...text import chance, count, money, plural
-from ..exact import rise_test
 from .baseline import Details
+from .exact import rise_test
 
 
 def cost_change(tasks: Sequence[tuple[Details, Details]], limit: float | None) -> CostChange | None:

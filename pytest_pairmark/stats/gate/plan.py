@@ -9,9 +9,9 @@ from typing import NamedTuple
 from ...model import Race
 from ...model.standings import GateMode
 from ...text import plural, some
-from ..exact import Change, decline_test
 from ..statistics import ALPHA, holm
 from .baseline import Baseline, Tally
+from .exact import Shift, decline_test
 
 MOST_FAILURES = 15  # each further try is paid for
 _FEWEST_ATTEMPTS = 3  # with fewer, one lucky or unlucky attempt settles whether a task is gated
@@ -142,7 +142,7 @@ class GatePlan:
 
 def _p_if_nothing_is_solved(tasks: Iterable[Sequence[Tally]]) -> float:
     """Each task is given as its tally in the baseline, once for each of its races."""
-    return decline_test([Change(races[0].solved, races[0].attempts, 0, len(races)) for races in tasks])
+    return decline_test([Shift(races[0].solved, races[0].attempts, 0, len(races)) for races in tasks])
 
 
 def false_alarm_bound(solved: int, failures: int) -> float:

@@ -9,17 +9,17 @@ from ...model import Gate, GateAgent, Kind, Outcome, Race, label
 from ...model.standings import GateMode
 from ...text import chance, one_line, plural, some
 from ..counted import counted_attempts
-from ..exact import Change, decline_test
 from ..statistics import ALPHA, holm
 from .baseline import Baseline, Details, TaskResults, results
 from .cost import cost_change, describe_cost
+from .exact import Shift, decline_test
 from .plan import GatePlan, with_keys
 
 
 class _Task(NamedTuple):
     """One agent on one task, in the baseline and now."""
 
-    change: Change
+    change: Shift
     before: Details
     now: Details
 
@@ -76,7 +76,7 @@ def _shared(baseline: Baseline, ran: Mapping[str, TaskResults]) -> dict[str, dic
     for name, task in sorted(ran.items()):
         for agent, before in baseline.matches(name, task.fingerprint).items():
             if now := task.agents.get(agent):
-                change = Change(before.solved, before.attempts, now.solved, now.attempts)
+                change = Shift(before.solved, before.attempts, now.solved, now.attempts)
                 details_before = baseline.tasks[name].details.get(agent, Details())
                 shared[agent][name] = _Task(change, details_before, task.details[agent])
     return dict(sorted(shared.items()))

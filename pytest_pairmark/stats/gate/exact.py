@@ -13,7 +13,7 @@ _COST_STEPS = 12  # differences of costs, in twelfths of their mean size
 _NEGLIGIBLE = 1e-13
 
 
-class Change(NamedTuple):
+class Shift(NamedTuple):
     """One agent on one task, in the baseline and now."""
 
     solved_before: int
@@ -30,7 +30,7 @@ class Change(NamedTuple):
         return self.solved_now / self.attempts_now
 
 
-def decline_test(changes: Sequence[Change]) -> float:
+def decline_test(changes: Sequence[Shift]) -> float:
     """The paired p-value for "it solves less than it did".
 
     The stratified test keeps its level when the two sides have unequal repeats; the sign-flip test
@@ -59,7 +59,7 @@ def _sign_flip_test(moves: Sequence[float], step: float) -> float:
     return total.at_most(downward // unit)
 
 
-def _stratified_test(changes: Sequence[Change]) -> float:
+def _stratified_test(changes: Sequence[Shift]) -> float:
     """The chance of solving this little now, if each task's successes fell on its attempts at random."""
     solved_now = sum(change.solved_now for change in changes)
     parts = [_repeated(change, count) for change, count in Counter(changes).items()]
@@ -103,12 +103,12 @@ def _coins(size: int, count: int) -> _Distribution:
 
 
 @lru_cache(maxsize=1024)
-def _repeated(change: Change, count: int) -> _Distribution:
+def _repeated(change: Shift, count: int) -> _Distribution:
     """The sum over `count` tasks with the same tallies. Most tasks share theirs with many others."""
     return _total([_hypergeometric(change)] * count)
 
 
-def _hypergeometric(change: Change) -> _Distribution:
+def _hypergeometric(change: Shift) -> _Distribution:
     """How many of a task's successes fall on today's attempts, if they fall at random."""
     solved = change.solved_before + change.solved_now
     before, now = change.attempts_before, change.attempts_now
