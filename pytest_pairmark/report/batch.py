@@ -10,7 +10,7 @@ from ..model import TIE, AgentStanding, Attempt, Duel, Race, Run, Standings
 from ..stats.counted import counted_duels
 from ..stats.standings import current_standings
 from ..stats.statistics import ALPHA
-from ..stats.usage import Estimate, Usage, usage
+from ..stats.usage import MeanFigure, MeanUsage, usage
 from ..text import count, duration, plural, some
 from . import words
 from .failures import CAUSES, CRASHED, Failures, UnfairTask, failures_of, possibly_unfair
@@ -20,7 +20,7 @@ class Measure(NamedTuple):
     """What solving is weighed against: cost, tokens or time."""
 
     name: str
-    by_agent: dict[str, Estimate]  # the mean for one attempt
+    by_agent: dict[str, MeanFigure]  # the mean for one attempt
     estimated: frozenset[str] = frozenset()  # the agents whose cost comes from a price
 
     def show(self, value: float, agent: str = "") -> str:
@@ -48,7 +48,7 @@ class Preference(NamedTuple):
 class Batch:
     races: Sequence[Race]  # empty for standings over many runs
     standings: Standings
-    usage: Mapping[str, Usage]
+    usage: Mapping[str, MeanUsage]
 
     @staticmethod
     def of(run: Run) -> "Batch":
@@ -214,7 +214,7 @@ class Batch:
         return cell
 
 
-def _reported_by_all(used: Mapping[str, Usage], field: str) -> dict[str, Estimate] | None:
+def _reported_by_all(used: Mapping[str, MeanUsage], field: str) -> dict[str, MeanFigure] | None:
     estimates = {agent: getattr(each, field) for agent, each in used.items()}
     return None if None in estimates.values() else estimates
 

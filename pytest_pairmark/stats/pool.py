@@ -13,7 +13,7 @@ _ID_LENGTH = 6
 
 
 @dataclass(eq=False)
-class Contestant:
+class PooledContestant:
     """One entry, under whatever names it raced."""
 
     id: str
@@ -35,7 +35,7 @@ class _Kept(NamedTuple):
     run: str
     race: Race
     base_red: bool
-    contestants: dict[str, Contestant]
+    contestants: dict[str, PooledContestant]
     attempts: list[Attempt]
     duels: list[Duel]
 
@@ -56,7 +56,7 @@ class _Collector:
     """Remembers what it has been given, so that no attempt or duel is taken twice."""
 
     def __init__(self, runs: Sequence[Run]) -> None:
-        self.contestants: dict[Hashable, Contestant] = {}
+        self.contestants: dict[Hashable, PooledContestant] = {}
         self._rejudged_from = {run.id: run.rejudged_from for run in runs if run.rejudged_from}
         self._graders: dict[Hashable, str | None] = {}  # the newest of each paid attempt
         self._duels: set[frozenset[Hashable]] = set()
@@ -64,7 +64,7 @@ class _Collector:
     def take(self, run: Run, race: Race) -> _Kept:
         """What this race holds that no race given earlier did."""
         fair = counted(race)
-        contestants: dict[str, Contestant] = {}
+        contestants: dict[str, PooledContestant] = {}
         payments: dict[str, Hashable] = {}  # of the attempts whose grade here is their newest
         attempts = []
         for attempt in fair.attempts:
@@ -83,10 +83,10 @@ class _Collector:
                 duels.append(duel)
         return _Kept(run.id, race, fair.base_red, contestants, attempts, duels)
 
-    def _contestant(self, attempt: Attempt) -> Contestant:
+    def _contestant(self, attempt: Attempt) -> PooledContestant:
         key = attempt.contestant or _description(attempt)
         if key not in self.contestants:
-            self.contestants[key] = Contestant(attempt.contestant or "old", attempt.agent)
+            self.contestants[key] = PooledContestant(attempt.contestant or "old", attempt.agent)
         contestant = self.contestants[key]
         contestant.known_as.add(attempt.agent)
         if attempt.cli and attempt.model:
@@ -114,7 +114,7 @@ def _description(attempt: Attempt) -> Hashable:
     return attempt.agent, attempt.kind, attempt.cli, attempt.model, attempt.effort, *attempt.variant_files
 
 
-def _tell_apart(contestants: Sequence[Contestant]) -> None:
+def _tell_apart(contestants: Sequence[PooledContestant]) -> None:
     """Give contestants that share a name one each, such as `claude@3fa2c1`."""
     bearers = Counter(contestant.name for contestant in contestants)
     given: Counter[str] = Counter()
@@ -127,11 +127,11 @@ def _tell_apart(contestants: Sequence[Contestant]) -> None:
         contestant.known_as.add(contestant.name)
 
 
-def _chosen(contestants: Sequence[Contestant], names: Sequence[str]) -> set[Contestant]:
+def _chosen(contestants: Sequence[PooledContestant], names: Sequence[str]) -> set[PooledContestant]:
     """Every contestant that has had one of these names; all of them if there is no name."""
     if not names:
         return set(contestants)
-    chosen: set[Contestant] = set()
+    chosen: set[PooledContestant] = set()
     for name in names:
         bearers = [contestant for contestant in contestants if name in contestant.known_as]
         if not bearers:
@@ -142,7 +142,7 @@ def _chosen(contestants: Sequence[Contestant], names: Sequence[str]) -> set[Cont
     return chosen
 
 
-def _under_pool_names(kept: _Kept, chosen: set[Contestant]) -> PooledRace:
+def _under_pool_names(kept: _Kept, chosen: set[PooledContestant]) -> PooledRace:
     race = kept.race
     names = {old: contestant.name for old, contestant in kept.contestants.items() if contestant in chosen}
     entrants = [attempt for attempt in race.attempts if attempt.agent in names]

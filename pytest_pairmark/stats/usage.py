@@ -14,30 +14,30 @@ from .statistics import critical_t, known_mean
 Repeats = Sequence[Attempt]  # one agent's attempts at one task
 
 
-class Estimate(NamedTuple):
+class MeanFigure(NamedTuple):
     mean: float
     interval: tuple[float, float] | None  # about 95%; None with fewer than three tasks
     tasks: int  # those that reported the figure
 
 
-class Usage(NamedTuple):
+class MeanUsage(NamedTuple):
     """The mean for one attempt at a task. A figure that no task reported is None."""
 
-    cost_usd: Estimate | None
-    tokens: Estimate | None
-    seconds: Estimate | None
+    cost_usd: MeanFigure | None
+    tokens: MeanFigure | None
+    seconds: MeanFigure | None
     cost_estimated: bool
 
 
-def usage(races: Sequence[Race]) -> dict[str, Usage]:
+def usage(races: Sequence[Race]) -> dict[str, MeanUsage]:
     """Each agent's usage, over the tasks behind its solve rate."""
     return usage_of([counted(race) for race in races])
 
 
-def usage_of(races: Sequence[Counted]) -> dict[str, Usage]:
+def usage_of(races: Sequence[Counted]) -> dict[str, MeanUsage]:
     """As `usage`, for races of which it is known what counts."""
     return {
-        name: Usage(
+        name: MeanUsage(
             cost_usd=_estimate(tasks, lambda attempt: attempt.cost_usd),
             tokens=_estimate(tasks, all_tokens),
             seconds=_estimate(tasks, lambda attempt: attempt.seconds),
@@ -67,14 +67,14 @@ def task_means(tasks: Sequence[Repeats], figure: Callable[[Attempt], float | Non
     return [mean for mean in means if mean is not None]
 
 
-def _estimate(tasks: Sequence[Repeats], figure: Callable[[Attempt], float | None]) -> Estimate | None:
+def _estimate(tasks: Sequence[Repeats], figure: Callable[[Attempt], float | None]) -> MeanFigure | None:
     values = task_means(tasks, figure)
     if not values:
         return None
     mean, count = fmean(values), len(values)
     if count < 3 or mean <= 0:
-        return Estimate(mean, None, count)
+        return MeanFigure(mean, None, count)
     variance = sum((value - mean) ** 2 for value in values) / (count - 1)
     # Student's interval on the log scale, because costs are positive and skewed.
     factor = math.exp(critical_t(count - 1) * math.sqrt(variance / count) / mean)
-    return Estimate(mean, (mean / factor, mean * factor), count)
+    return MeanFigure(mean, (mean / factor, mean * factor), count)

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from pytest_pairmark.model import Event
-from pytest_pairmark.report.live import journal
+from pytest_pairmark.report.live import backlog as journal
 from pytest_pairmark.report.live import server as live
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from ...model import Run, Standings
-from ...stats.usage import Usage
+from ...stats.usage import MeanUsage
 from ...store import write_whole
 from .. import words
 from ..batch import Batch
@@ -41,7 +41,7 @@ def write_report(run: Run, path: Path) -> None:
     write_whole(path, page)
 
 
-def write_standings(standings: Standings, usage: Mapping[str, Usage], runs: int, path: Path) -> None:
+def write_standings(standings: Standings, usage: Mapping[str, MeanUsage], runs: int, path: Path) -> None:
     """Write the decision and the standings over a number of runs, with no races."""
     batch = Batch(races=[], standings=standings, usage=usage)
     write_whole(path, template("standings.html").render(batch=batch, runs=runs))

@@ -17,7 +17,7 @@ class Excerpt(NamedTuple):
     cut: bool
 
 
-class Feed(NamedTuple):
+class StoredFeed(NamedTuple):
     events: list[Event]
     cut: bool  # whether earlier events are left out
 
@@ -49,7 +49,7 @@ class StoredFiles:
             return None
         return Excerpt(tail(path, size), cut=path.stat().st_size > size)
 
-    def feed(self, name: str | None, size: int) -> Feed:
+    def feed(self, name: str | None, size: int) -> StoredFeed:
         """An agent's last events."""
         text, cut = self.end(name, size) or ("", False)
         events = []
@@ -57,7 +57,7 @@ class StoredFiles:
             # The first line may be cut by us, and the last by a crash.
             with suppress(ValidationError):
                 events.append(Event.model_validate_json(line))
-        return Feed(events, cut)
+        return StoredFeed(events, cut)
 
     def _find(self, name: str | None) -> Path | None:
         """The path of a readable file inside the run's folder."""

@@ -14,7 +14,7 @@ from typing import Any
 from ...model import Event
 from ...text import plain
 from ..templating import template
-from .journal import FEED_EVENTS, Journal
+from .backlog import FEED_EVENTS, Backlog
 
 HANDOVER_SECONDS = 5  # how long pages get to fetch the report
 HEARTBEAT_SECONDS = 1  # a closed page is only noticed by writing to it
@@ -27,7 +27,7 @@ class LivePage:
         listed = [(plain(race_id), plain(name)) for race_id, name in races]
         self._page = template("live.html").render(races=listed, feed_events=FEED_EVENTS).encode()
         self._report: bytes | None = None
-        self._journal = Journal()
+        self._journal = Backlog()
         self._changed = Condition()
         self._ended = False
         self._watching = 0  # pages that are connected, or were sent to the report and have yet to fetch it

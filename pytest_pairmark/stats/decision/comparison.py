@@ -36,7 +36,7 @@ def needed_among(contestants: int) -> Needed:
     )
 
 
-class Finding(NamedTuple):
+class Conclusion(NamedTuple):
     state: DecisionState
     agent: str | None
     dropped: list[str]  # those that cannot be the answer
@@ -72,19 +72,19 @@ class Comparison:
     def needed(self) -> Needed:
         return needed_among(len(self.contestants))
 
-    def finding(self) -> Finding:
+    def finding(self) -> Conclusion:
         """The answer that the tasks so far allow."""
         beaten = self.beaten()
         unbeaten = self.without(beaten)
         if beaten and len(unbeaten) == 1 and not self.strangers(unbeaten[0]):
-            return Finding("better", unbeaten[0], [])
+            return Conclusion("better", unbeaten[0], [])
         dropped = [name for name in self.contestants if name in beaten and self._is_out(name, beaten[name])]
         remaining = self.without(dropped)
         if unit := self.cost_unit(remaining):
             for name in remaining:
                 if self._is_shown_cheaper(name, remaining, unit):
-                    return Finding("cheaper", name, dropped)
-        return Finding("undecided", None, dropped)
+                    return Conclusion("cheaper", name, dropped)
+        return Conclusion("undecided", None, dropped)
 
     def beaten(self) -> dict[str, list[str]]:
         """For each contestant that is shown to solve less than some rivals, those rivals."""

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from ...model import Attempt, Race, label
 from ...model.standings import Decision, Evidence, EvidenceStep
 from ..counted import Counted, by_task, counted
-from .comparison import Comparison, Finding, TaskScores
+from .comparison import Comparison, Conclusion, TaskScores
 from .matchup import Score
 from .outlook import closest_pair, forecast
 from .reason import reason
@@ -25,7 +25,7 @@ class DecisionTally:
 
     def __init__(self, margin: float = DEFAULT_MARGIN, contestants: Iterable[str] = ()) -> None:
         self.comparison = Comparison(margin, contestants)
-        self._finding = Finding("undecided", None, [])
+        self._finding = Conclusion("undecided", None, [])
         self._labels = {name: name for name in self.comparison.contestants}
         self._estimated: set[str] = set()
         self._tasks: list[TaskScores] = []

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from .comparison import Comparison, Finding
+from .comparison import Comparison, Conclusion
 
 
-def closest_pair(comparison: Comparison, finding: Finding) -> tuple[str, str] | None:
+def closest_pair(comparison: Comparison, finding: Conclusion) -> tuple[str, str] | None:
     """The contestant that is named, or else ahead, and its closest rival. None if no two have met."""
     remaining = comparison.without(finding.dropped)
     candidates = [finding.agent] if finding.agent else remaining

@@ -6,12 +6,12 @@ from ...model.standings import CostUnit
 from ...text import plural, some
 from ..statistics import roughly
 from .betting import fewest
-from .comparison import Comparison, Finding
+from .comparison import Comparison, Conclusion
 from .outlook import closest_pair, forecast
 
 
 def reason(
-    comparison: Comparison, finding: Finding, labels: Mapping[str, str], estimated: Collection[str]
+    comparison: Comparison, finding: Conclusion, labels: Mapping[str, str], estimated: Collection[str]
 ) -> str:
     """The sentence. `labels` are the names to show, and `estimated` those whose cost comes from a price."""
     pair = closest_pair(comparison, finding)

@@ -12,7 +12,7 @@ MAX_TEXT = 2_000
 _FEED_KINDS = {"message", "thinking", "command", "output", "edit", "tool", "warning"}
 
 
-class Journal:
+class Backlog:
     """Numbered events as JSON. A state replaces the one before it, and a feed keeps its end."""
 
     def __init__(self) -> None:
