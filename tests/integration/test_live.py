@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from pytest_pairmark.model import Event
-from pytest_pairmark.report.live import backlog as journal
+from pytest_pairmark.report.live import backlog
 from pytest_pairmark.report.live import server as live
 
 
@@ -80,18 +80,18 @@ def test_a_page_that_does_not_read_holds_nobody_up_and_a_late_one_catches_up(pag
     page.finish(None)
     with get(page, "events") as stream:
         seen = events(stream)
-    assert len(seen) == 1 + journal.FEED_EVENTS + 1
+    assert len(seen) == 1 + backlog.FEED_EVENTS + 1
     assert (seen[0]["text"], seen[-1]["commands"]) == ("hello", 4999)
-    assert max(len(event["text"]) for event in seen) == journal.MAX_TEXT
+    assert max(len(event["text"]) for event in seen) == backlog.MAX_TEXT
 
 
 def test_old_races_keep_their_verdict_and_lose_their_feed():
-    kept = journal.Journal()
+    kept = backlog.Backlog()
     for number in range(100):
         kept.add(Event(kind="message", race=str(number), agent="a"))
         kept.add(Event(kind="race_finished", race=str(number)))
     kinds = [json.loads(entry)["kind"] for entry in kept.since(0)]
-    assert (kinds.count("race_finished"), kinds.count("message")) == (100, journal.FINISHED_FEEDS)
+    assert (kinds.count("race_finished"), kinds.count("message")) == (100, backlog.FINISHED_FEEDS)
 
 
 def test_finish_waits_until_an_open_page_has_the_report(page, tmp_path, monkeypatch):
