@@ -1,0 +1,14 @@
+"""What pairmark knows of each language and its tools. A new ecosystem is a folder here, and a line below."""
+
+from .go import Go
+from .interface import Ecosystem
+from .node import Node
+from .python import Python
+from .rust import Rust
+
+ECOSYSTEMS: tuple[Ecosystem, ...] = (Node(), Python(), Rust(), Go())
+
+
+def ecosystem_of(path: str) -> Ecosystem | None:
+    """The ecosystem of a source file, by its suffix."""
+    return next((each for each in ECOSYSTEMS if path.endswith(each.suffixes)), None)

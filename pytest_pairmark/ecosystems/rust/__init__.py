@@ -1,0 +1,8 @@
+"""Rust, with Cargo."""
+
+from ..interface import Ecosystem
+
+
+class Rust(Ecosystem):
+    name = "rust"
+    suffixes = (".rs",)
