@@ -16,7 +16,6 @@ from ..model import FileVariant, Overrides, Run
 from ..pytest_plugin.comparison import Comparison
 from ..pytest_plugin.resuming import say_waiting
 from ..run.forecast import Forecast
-from ..run.worker import NO_FAILING_CHECK
 from ..step.conftests import Conftests
 from ..store import reusing
 from ..tasks.loader import Loader
@@ -196,7 +195,7 @@ def _conclude(run: Run) -> int:
     """Say the answer last. Whatever it is, only a run that was stopped or kept from racing has failed."""
     decision = run.standings.decision
     assert decision
-    if all(race.message == NO_FAILING_CHECK for race in run.races):
+    if all(race.stop_reason == "passes_on_base" for race in run.races):
         raise PairmarkError(
             "no task has a check that fails on its base, so none can tell who solves more. Nothing was "
             "spent: give the tasks `hidden` tests, or make some with `pairmark mine`"

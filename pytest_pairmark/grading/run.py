@@ -37,6 +37,7 @@ def run_check(check: Check, tree: Tree) -> CheckResult:
         exit_code=None if ended.timed_out else ended.code,
         cases=report.cases or None,
         results_problem=report.problem,
+        results_ill_formed=report.ill_formed,
     )
     if result.passed and report.cut_short:
         return result.but(status="failed", note=f"it exited 0, but {report.problem}")

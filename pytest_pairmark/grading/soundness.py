@@ -129,7 +129,7 @@ def refuse_unsound(task: Task, check: Check, on_base: CheckResult) -> None:
             f"Install the project's dependencies in {task.repo}, or fix `checks`."
         )
     if check.junit and on_base.exit_code == 0 and on_base.cases is None:
-        if "ill-formed" in on_base.results_problem:
+        if on_base.results_ill_formed:
             raise PairmarkError(
                 f"check `{check.name}`: {on_base.results_problem}: fix it, or take `junit` out"
             )

@@ -1,7 +1,6 @@
 """Frozen values. Nothing here runs git or a process."""
 
 from .attempt import (
-    NOT_CHECKED,
     AgentResult,
     Attempt,
     Cause,
@@ -14,7 +13,7 @@ from .base import Figures, Record, known_sum
 from .checks import Case, CheckResult, OwnTests
 from .duel import TIE, Answer, Ballot, Citation, Duel, Hearing, Location, Opinion, Scores, Side, Verdict
 from .event import Event, EventKind
-from .race import CUT_SHORT, Base, Outcome, Race
+from .race import Base, Outcome, Race, StopReason
 from .run import FORMAT, FileVariant, Overrides, Run, RunOptions
 from .spending import PaidCall
 from .standings import (
@@ -31,9 +30,7 @@ from .standings import (
 from .task import Agent, Check, Expect, Kind, Price, Seal, Task, Timeouts
 
 __all__ = [
-    "CUT_SHORT",
     "FORMAT",
-    "NOT_CHECKED",
     "TIE",
     "Agent",
     "AgentResult",
@@ -80,6 +77,7 @@ __all__ = [
     "Side",
     "Standings",
     "Status",
+    "StopReason",
     "Task",
     "Timeouts",
     "Verdict",

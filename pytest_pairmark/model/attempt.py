@@ -1,7 +1,7 @@
 """One agent's work in a race. Paths of stored files are relative to the run's folder."""
 
 from datetime import datetime
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 
 from .base import Figures, Positional, Record
 from .checks import CheckResult, OwnTests
@@ -10,7 +10,6 @@ from .task import Kind
 Status = Literal["finished", "timed_out", "crashed", "unavailable"]
 # Why an agent was unavailable. The first two last, so its later races are not started.
 Cause = Literal["login", "usage_limit", "outage", "start"]
-NOT_CHECKED = "its checks did not run"
 
 
 class AgentResult(Figures):
@@ -64,6 +63,7 @@ class Attempt(Figures):
     summary: str = ""
     solved: bool | None = None
     solved_reason: str = ""
+    checked: bool = True  # false from the end of its agent until it is graded
     flags: list[Flag] = []
     patch: str | None = None  # exact bytes, for `git apply`
     diff: str | None = None  # the same to read: no binary data, keys masked
@@ -96,6 +96,10 @@ class Attempt(Figures):
     made: datetime | None = None  # when its agent ended
     reused_from: str | None = None  # the id of the run that paid for it
 
+    def without_grade(self) -> Self:
+        """A copy that has yet to be graded, and counts as not solved until then."""
+        return self.but(checked=False, grader=None, solved=False, solved_reason="its checks did not run")
+
     @property
     def available(self) -> bool:
         return self.status != "unavailable"
@@ -116,7 +120,7 @@ class Attempt(Figures):
             return "stopped"
         if not self.available:
             return "unavailable"
-        if self.solved_reason == NOT_CHECKED:
+        if not self.checked:
             return "not checked"
         return {True: "solved", False: "not solved", None: "green, unproven"}[self.solved]
 

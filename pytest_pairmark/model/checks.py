@@ -61,6 +61,7 @@ class CheckResult(Positional):
     failures: list[Failure] = []  # the first few with their messages, then some more without
     excused_tests: list[str] = []  # they fail even with the task's solution
     results_problem: str = ""  # why per-test results that were expected are missing or incomplete
+    results_ill_formed: bool = Field(default=False, exclude=True)  # its JUnit XML could not be parsed
     cases: list[Case] | None = Field(default=None, exclude=True, repr=False)
 
     @property

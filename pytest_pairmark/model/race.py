@@ -12,7 +12,15 @@ from .duel import Duel, Hearing, Result
 from .task import Expect
 
 Outcome = Literal["passed", "failed", "error", "skipped"]
-CUT_SHORT = "The race was cut short."  # the message of a race that was stored while it was under way
+# Why a race did not take place, or did not end. Code goes by this, and people read the race's `message`.
+StopReason = Literal[
+    "cut_short",  # it was stored while it was under way
+    "passes_on_base",  # no check fails on the base, so none can show a solution
+    "unfit",  # its own solution does not solve it
+    "cap_reached",  # of cost or tokens
+    "decided",  # the comparison needs it no more
+    "agent_unavailable",  # in an earlier race
+]
 
 
 class Base(Record):
@@ -36,6 +44,7 @@ class Race(Record):
     repeats: int = 1
     outcome: Outcome = "passed"
     message: str = ""  # why it did not pass
+    stop_reason: StopReason | None = None
     winner: str | None = None
     attempts: list[Attempt] = []
     duels: list[Duel] = []
@@ -66,7 +75,7 @@ class Race(Record):
     @property
     def stopped(self) -> bool:
         """Whether it was still under way when its run ended."""
-        return self.message == CUT_SHORT
+        return self.stop_reason == "cut_short"
 
     @property
     def xfailed(self) -> bool:

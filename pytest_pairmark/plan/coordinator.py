@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal, Protocol
 
-from ..model import Attempt, Base, CheckResult, Event, Hearing, Outcome, Race, Record
+from ..model import Attempt, Base, CheckResult, Event, Hearing, Outcome, Race, Record, StopReason
 from .bases import BaseRequest
 from .identity import TaskIdentity
 
@@ -40,6 +40,7 @@ class Refusal(Record):
     """Why a race does not take place."""
 
     outcome: Outcome
+    reason: StopReason
     message: str
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from ..agents import CLIS
 from ..errors import PairmarkError
 from ..grading.allowed import allowed_commands
-from ..model import NOT_CHECKED, AgentResult, Attempt, Check, Flag, Task, label
+from ..model import AgentResult, Attempt, Check, Flag, Task, label
 from ..plan.identity import file_digest
 from ..process import watcher
 from ..step import preflight
@@ -225,25 +225,27 @@ def _as_attempt(spec: AttemptSpec, call: AgentCall, tree: Tree) -> Attempt:
     by_hook = tree.step.result is None
     health = None if by_hook else preflight.health(agent)
     reported = {name: getattr(result, name) for name in AgentResult.model_fields if name != "notes"}
-    return Attempt(agent=agent.name, **reported).but(
-        kind="hook" if by_hook else agent.kind,
-        cli=agent.cli,
-        version=health.version if health else None,
-        model=result.model or agent.model,
-        effort=agent.effort,
-        variant_files=list(agent.files),
-        summary=clip(result.summary, _SUMMARY_LENGTH),
-        solved=False,
-        solved_reason=NOT_CHECKED,
-        tree=spec.tree,
-        sealed=tree.step.sandbox.sealed,
-        withheld=texts_of(tree.step.sandbox.withheld),
-        interrupted=call.interrupted,
-        contestant=spec.contestant,
-        conditions=spec.conditions,
-        identity=spec.identity,
-        reusable=not by_hook or agent.version is not None,
-        made=datetime.now(UTC),
+    return (
+        Attempt(agent=agent.name, **reported)
+        .without_grade()
+        .but(
+            kind="hook" if by_hook else agent.kind,
+            cli=agent.cli,
+            version=health.version if health else None,
+            model=result.model or agent.model,
+            effort=agent.effort,
+            variant_files=list(agent.files),
+            summary=clip(result.summary, _SUMMARY_LENGTH),
+            tree=spec.tree,
+            sealed=tree.step.sandbox.sealed,
+            withheld=texts_of(tree.step.sandbox.withheld),
+            interrupted=call.interrupted,
+            contestant=spec.contestant,
+            conditions=spec.conditions,
+            identity=spec.identity,
+            reusable=not by_hook or agent.version is not None,
+            made=datetime.now(UTC),
+        )
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..checks.check_runner import CheckRunner
-from ..model import NOT_CHECKED, Agent, Attempt
+from ..model import Agent, Attempt
 from ..step.expect import refuse_unavailable
 from ..step.recorder import Recorder
 from ..text import plural, some
@@ -50,7 +50,7 @@ class FurtherTries:
         for number, attempt in enumerate(self.recorder.race.retries, 1):
             if attempt.agent != agent.name or not attempt.available or attempt.interrupted:
                 continue
-            if attempt.solved_reason == NOT_CHECKED:
+            if not attempt.checked:
                 spec = plan_further_try(self.prepared(), agent, number)
                 attempt = self._graded(number, restore(spec, attempt, self.agents))
             yield attempt

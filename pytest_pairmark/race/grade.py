@@ -38,7 +38,7 @@ class Grade(Record):
     put_back_checks: list[CheckResult] = []
 
     def given_to(self, attempt: Attempt) -> Attempt:
-        return attempt.but(**dict(self))
+        return attempt.but(checked=True, **dict(self))
 
 
 @dataclass(frozen=True)

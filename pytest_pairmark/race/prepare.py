@@ -6,8 +6,8 @@ from ..checks.base_checks import BaseChecks, run_base_checks
 from ..checks.carry_hint import carry_hint
 from ..checks.check_runner import CheckRunner
 from ..grading.cases import red_checks
-from ..model import Base, Task
-from ..plan.coordinator import Coordinator, turn
+from ..model import Base, StopReason, Task
+from ..plan.coordinator import Coordinator, Refusal, turn
 from ..plan.identity import TaskIdentity, file_digest
 from ..proving.solution_check import UnfitTaskError, check_solution, is_checked_with_solution
 from ..step.hooks import Hooks
@@ -15,8 +15,12 @@ from ..step.pass_env_hint import pass_env_hint
 from ..tasks.fingerprint import digest
 
 
-class SkippedRaceError(Exception):
-    """The race is not worth its money. The message says why."""
+class RefusedRaceError(Exception):
+    """The race is not worth its money, or may spend none."""
+
+    def __init__(self, refusal: Refusal) -> None:
+        super().__init__(refusal.message)
+        self.refusal = refusal
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,8 @@ def _base_checks(task: Task, checker: CheckRunner) -> BaseChecks:
         return check_solution(task, base_checks, checker)
     except UnfitTaskError as error:
         checker.recorder.update(base_checks=[result.but(cases=None) for result in base_checks.stored])
-        raise SkippedRaceError(str(error)) from None
+        reason: StopReason = "unfit" if red_checks(base_checks.results) else "passes_on_base"
+        raise RefusedRaceError(Refusal(outcome="skipped", reason=reason, message=str(error))) from None
 
 
 def _sharing_key(task: Task, identity: TaskIdentity, base: Base, hooks: Hooks) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ..model import NOT_CHECKED, Attempt, Check, CheckResult
+from ..model import Attempt, Check, CheckResult
 from ..plan.coordinator import StoredAttempt
 from ..step.recorder import Recorder
 from ..workspace.patch import Patch
@@ -60,7 +60,7 @@ def without_stale_grade(stored: StoredAttempt, prepared: PreparedTask) -> Attemp
     same_base = _outcomes(stored.base_checks) == _outcomes(prepared.base_checks.stored)
     if same_base and stored.attempt.grader == prepared.identity.grader:
         return stored.attempt
-    return stored.attempt.but(grader=None, solved=False, solved_reason=NOT_CHECKED)
+    return stored.attempt.without_grade()
 
 
 def _stored_for(spec: AttemptSpec, stored: Sequence[Attempt]) -> Attempt | None:

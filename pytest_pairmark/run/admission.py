@@ -163,7 +163,7 @@ def _gate_plan(planned: Sequence[PlannedRace], settings: Settings) -> GatePlan |
 
 
 def _refused(assignment: Assignment, refusal: Refusal) -> Assignment:
-    race = assignment.race.but(outcome=refusal.outcome, message=refusal.message)
+    race = assignment.race.but(outcome=refusal.outcome, stop_reason=refusal.reason, message=refusal.message)
     return assignment.but(action="refuse", race=race)
 
 

@@ -30,7 +30,7 @@ class Budget:
 
     def refusal(self, planned: PlannedRace, to_call: Collection[str]) -> Refusal | None:
         why = self._why_spent()
-        return Refusal(outcome="skipped", message=why) if why else None
+        return Refusal(outcome="skipped", reason="cap_reached", message=why) if why else None
 
     def _why_spent(self) -> str | None:
         given: dict[_Unit, float | None] = {"cost_usd": self.max_cost, "tokens": self.max_tokens}

@@ -121,7 +121,7 @@ class LocalCoordinator:
             stored = self.writer.races.get(race_id)
             if stored is None or stored is self.writer.earlier.get(planned.race.name):
                 stored = planned.race
-            self.finish(stored.but(outcome=outcome, message=message))
+            self.finish(stored.but(outcome=outcome, stop_reason=None, message=message))
 
     def save(self, **fields: Any) -> Run:
         with self._changed:

@@ -46,7 +46,7 @@ class Absences:
                 message = (
                     f"not started, because {agent} was unavailable {where}. When it is back, resume the run"
                 )
-                return Refusal(outcome="error", message=message)
+                return Refusal(outcome="error", reason="agent_unavailable", message=message)
         return None
 
 
@@ -83,9 +83,11 @@ class UntilDecided:
 
     def refusal(self, planned: PlannedRace, to_call: Collection[str]) -> Refusal | None:
         if self.decided:
-            return Refusal(outcome="skipped", message=self._why_decided)
+            return Refusal(outcome="skipped", reason="decided", message=self._why_decided)
         if set(planned.agents) <= set(self.dropped):
-            return Refusal(outcome="skipped", message="none of its agents can still be the answer")
+            return Refusal(
+                outcome="skipped", reason="decided", message="none of its agents can still be the answer"
+            )
         return None
 
     @cached_property

@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ..errors import PairmarkError
-from ..model import NOT_CHECKED, Attempt, Hearing, Race, Run
+from ..model import Attempt, Hearing, Race, Run
 from ..plan.bases import Bases
 from ..plan.coordinator import PlannedRace, StoredAttempt
 from ..plan.identity import file_digest
@@ -109,7 +109,7 @@ class StoredWork:
         for agent, match in self.matches(planned).items():
             if match.run is self._resumed:
                 tries += [each for each in match.race.retries if each.agent == agent and each.available]
-        return [each.but(solved=False, solved_reason=NOT_CHECKED) for each in tries]
+        return [each.without_grade() for each in tries]
 
     def copy_hearings(self, planned: PlannedRace, race: Race, run: Run) -> list[Hearing]:
         """Likewise the judges' answers on those attempts."""

@@ -14,11 +14,11 @@ from ..checks.check_runner import CheckRunner
 from ..checks.turns import turn_for_checks
 from ..errors import PairmarkError
 from ..model import Outcome, Overrides, Race, Record, Task
-from ..plan.coordinator import Assignment, Coordinator, PlannedRace
+from ..plan.coordinator import Assignment, Coordinator, PlannedRace, Refusal
 from ..race.attempt import AgentRunner
 from ..race.further_tries import FurtherTries
 from ..race.judge_runner import JudgeRunner
-from ..race.prepare import PreparedTask, SkippedRaceError, prepare
+from ..race.prepare import PreparedTask, RefusedRaceError, prepare
 from ..race.race import judge, race
 from ..race.spec import Dice
 from ..step import preflight, sealing
@@ -32,7 +32,11 @@ from ..workspace.pool import WorkspacePool
 from ..workspace.scratch import scratch_folder
 
 _HOOKS_WITH_A_TREE = ("prepare", "agent", "checks", "check")
-NO_FAILING_CHECK = "its checks pass on the base, so it cannot tell who solves more"
+_PASSES_ON_BASE = Refusal(
+    outcome="skipped",
+    reason="passes_on_base",
+    message="its checks pass on the base, so it cannot tell who solves more",
+)
 
 
 class WorkerSettings(Record):
@@ -92,6 +96,7 @@ class Worker:
         recorder.emit("race_started", assignment.race.prompt)
         if assignment.action == "refuse":
             return recorder.redactor.record(assignment.race)
+        recorder.update(stop_reason=None)  # a stored race brings the one that it last ended with
         outcome: Outcome = "passed"
         message = ""
         try:
@@ -102,7 +107,10 @@ class Worker:
                 outcome, message = "failed", str(unmet) or explain(unmet)
             else:  # an assertion in an earlier hook says nothing about the agents
                 outcome, message = "error", explain(unmet)
-        except (SkippedRaceError, pytest.skip.Exception) as skip:
+        except RefusedRaceError as refused:
+            outcome, message = refused.refusal.outcome, refused.refusal.message
+            recorder.update(stop_reason=refused.refusal.reason)
+        except pytest.skip.Exception as skip:
             outcome, message = "skipped", str(skip)
         except Exception as error:
             outcome, message = "error", explain(error)
@@ -149,7 +157,7 @@ class Worker:
         if assignment.action == "race":
             ready = prepared()
             if self.settings.until_decided and not recorder.race.base_red:
-                raise SkippedRaceError(NO_FAILING_CHECK)
+                raise RefusedRaceError(_PASSES_ON_BASE)
             stored = assignment.stored_attempts
             race(
                 ready,
@@ -204,7 +212,7 @@ def _refuse_unready(
 
 def _refuse_spending(assignment: Assignment) -> None:
     if refusal := assignment.no_spending:
-        raise (SkippedRaceError if refusal.outcome == "skipped" else PairmarkError)(refusal.message)
+        raise RefusedRaceError(refusal)
 
 
 def _files_to_read(assignment: Assignment) -> list[str | None]:

@@ -51,7 +51,7 @@ def read_junit(xml: IO[bytes], source: str, top: Path, workdir: Path, exited_0: 
     try:
         entries = list(_entries(xml))
     except ElementTree.ParseError as error:
-        return Report(problem=f"{source} is ill-formed ({error})")
+        return Report(problem=f"{source} is ill-formed ({error})", ill_formed=True)
     locate = cache(_Finder(top, workdir).locate)
     suites = {(entry.group, entry.name.rpartition(" > ")[0]) for entry in entries}
     cases = []

@@ -27,6 +27,7 @@ class Report:
     cases: list[Case] = field(default_factory=list)
     problem: str = ""  # why the cases may not be all
     cut_short: bool = False  # the runner did not get to the end of its tests
+    ill_formed: bool = False  # what it wrote could not be parsed
 
 
 class _Line(Record):
@@ -49,7 +50,7 @@ def read_json_lines(path: Path, top: Path, runner: str) -> Report:
         try:
             line = _Line.model_validate_json(_without_lone_surrogates(text))
         except ValidationError:
-            return Report(problem=f"the results of {runner} are ill-formed", cut_short=True)
+            return Report(problem=f"the results of {runner} are ill-formed", cut_short=True, ill_formed=True)
         if line.finished:
             finished = True
         else:
@@ -129,7 +130,12 @@ def merged(reports: list[Report], exited_0: bool) -> Report:
             if earlier is None or saved_by_a_retry or _outweighs(case, earlier):
                 cases[case.id] = case
     problems = dict.fromkeys(report.problem for report in reports if report.problem)
-    return Report(list(cases.values()), "; ".join(problems), any(report.cut_short for report in reports))
+    return Report(
+        list(cases.values()),
+        "; ".join(problems),
+        cut_short=any(report.cut_short for report in reports),
+        ill_formed=any(report.ill_formed for report in reports),
+    )
 
 
 def _outweighs(case: Case, earlier: Case) -> bool:

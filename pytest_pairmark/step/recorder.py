@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ..model import CUT_SHORT, Event, EventKind, Race
+from ..model import Event, EventKind, Race
 from ..store import make_folder
 from ..text import clip
 from .redactor import Redactor
@@ -49,7 +49,7 @@ class Recorder:
         """Store what there is, so that whatever was paid for outlasts a crash in a later step."""
         with self.lock:
             race = self.redactor.record(self.race)
-            self._store(race.but(outcome="error", message=CUT_SHORT))
+            self._store(race.but(outcome="error", stop_reason="cut_short", message="The race was cut short."))
 
     def file(self, name: str) -> Path:
         """The path for a file in the race's folder. Its parent exists."""

@@ -8,7 +8,6 @@ import stored_runs as stored
 from stored_batches import FAILING, THE_TASKS_TEST, comparison, report
 
 from pytest_pairmark.model import OwnTests, Standings
-from pytest_pairmark.model.race import CUT_SHORT
 from pytest_pairmark.report.html import fit
 from pytest_pairmark.report.html.pages import write_standings
 from pytest_pairmark.report.html.receipt import write_receipts
@@ -113,7 +112,7 @@ def test_a_summary_ends_with_all_that_this_run_paid_for(tmp_path):
 @pytest.mark.parametrize("output", [page, summary])
 def test_an_interrupted_attempt_is_stopped_and_nothing_else(tmp_path, output):
     halted = {"interrupted": True, "status": "timed_out", "solved": False, "checks": []}
-    race = stored.race(tmp_path, attempts={"claude": halted}, outcome="error", message=CUT_SHORT)
+    race = stored.race(tmp_path, attempts={"claude": halted}, outcome="error", stop_reason="cut_short")
     text = output(stored.run(tmp_path, [race], finished=None))
     assert "0 of 1 race ended, 1 stopped under way" in text
     assert not re.search("(?i)timed out|not solved", text)
