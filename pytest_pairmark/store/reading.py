@@ -13,6 +13,7 @@ from ..model import FORMAT, PaidCall, Race, Run
 from ..text import one_line
 from .consistency import check_figures, check_race, check_run
 from .files import LEDGER
+from .upgrade import with_typed_state
 
 
 class DamagedRunError(PairmarkError):
@@ -35,6 +36,7 @@ def load_run(folder: Path) -> Run:
         check_run(run)
     except (OSError, ValueError) as error:
         raise DamagedRunError(path, _cause(error)) from None
+    run = run.but(races=[with_typed_state(race) for race in run.races])
     if run.finished:
         return run
     races = {race.id: race for race in (*run.races, *stored_races(folder))}
@@ -65,7 +67,7 @@ def stored_races(run_folder: Path) -> Iterator[Race]:
             check_race(race)
         except (OSError, ValueError):
             continue  # a power cut can leave an empty file, which must not hide the rest
-        yield race
+        yield with_typed_state(race)
 
 
 def in_order(races: dict[str, Race], planned: list[str]) -> list[Race]:
