@@ -211,14 +211,15 @@ def _cost_cap(settings: Settings, tasks: Sequence[Task], one_off: Task) -> Itera
 
 def _sandbox(tasks: Sequence[Task]) -> Iterator[Finding]:
     """Whether sealing works. Where a task depends on it, that is among the task's problems."""
-    support = sandbox.support()
-    yield Finding("ok" if support.works else "note", "sealing", support.summary)
-    for advice in support.advice:
-        yield Finding("note", "sealing", advice)
-    if support.works:
-        for task in tasks:
-            for notice in sealing.notices(task):
-                yield Finding("note", "sealing", notice)
+    backend = sandbox.backend()
+    if not backend.works:
+        yield Finding("note", "sealing", f"does not work here: {backend.cause}")
+        yield Finding("note", "sealing", f"To seal races, {backend.fix}")
+        return
+    name, advice = backend.describe()
+    yield Finding("ok", "sealing", f"works ({name})")
+    for notice in (*advice, *(notice for task in tasks for notice in sealing.notices(task))):
+        yield Finding("note", "sealing", notice)
 
 
 def _cli(name: str, tasks: Sequence[Task]) -> Iterator[Finding]:

@@ -105,7 +105,7 @@ def _what_will_run(task: Task) -> Iterator[str]:
     yield f"agents: {', '.join(label(agent.name, agent.kind) for agent in task.agents)}"
     yield f"judges: {', '.join(label(judge.name, judge.kind) for judge in judges) or 'none'}"
     yield f"checks: {'; '.join(check.run for check in checks) or 'none (give one with --check)'}"
-    if task.seal != "false" and sandbox.support().works:
+    if task.seal != "false" and sandbox.backend().works:
         yield "The agents run sealed, each in a copy of this repo."
     elif task.sandboxed:
         yield "The agents run in their CLIs' restricted modes, each in a copy of this repo."

@@ -1,18 +1,17 @@
 """Where a step's processes run: on the machine as it is, or in a seal."""
 
 from . import toolchains
-from .bubblewrap import PYTHON, Bubblewrap
+from .bubblewrap.backend import probe as probe_bubblewrap
 from .hosts import Host
-from .interface import ByProgram, MissingSandbox, NoSandbox, Refusal, Sandbox
-from .policy import Policy, Profile, holds, is_within
-from .probe import Support, support
+from .interface import Backend, ByProgram, MissingSandbox, NoSandbox, Refusal, Sandbox
+from .policy import PYTHON, Policy, Profile, holds, is_within
 from .project import Project
 from .tools import TRANSCRIPTS, Tools
 
 __all__ = [
     "PYTHON",
     "TRANSCRIPTS",
-    "Bubblewrap",
+    "Backend",
     "ByProgram",
     "Host",
     "MissingSandbox",
@@ -22,10 +21,17 @@ __all__ = [
     "Project",
     "Refusal",
     "Sandbox",
-    "Support",
     "Tools",
+    "backend",
     "holds",
     "is_within",
-    "support",
     "toolchains",
 ]
+
+_PROBES = (probe_bubblewrap,)  # one for each back end, the preferred one first
+
+
+def backend() -> Backend:
+    """The first back end that works on this machine. If none does, the preferred one, which says why."""
+    probed = (probe() for probe in _PROBES)
+    return next((each for each in probed if each.works), None) or _PROBES[0]()

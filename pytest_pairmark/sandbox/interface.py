@@ -1,11 +1,14 @@
-"""What a step asks of a sandbox, and the sandboxes that need no back end."""
+"""What a sandbox and its back end must do, and the sandboxes that need no back end."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
 from .. import process
 from ..errors import PairmarkError
+from .policy import Policy
 
 RefusalKind = Literal[
     "need",  # a tool, file or local server that the process complained of, and that the machine has
@@ -47,6 +50,44 @@ class Sandbox(Protocol):
 
     def locate(self, path: Path) -> Path:
         """Where the last process's `path` lies for us. A sealed process has a HOME of its own."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Backend(ABC):
+    """One way to enforce a policy, and what it can do on this machine."""
+
+    cause: str = ""  # why it does not work; empty if it does
+    fix: str = ""
+
+    @property
+    def works(self) -> bool:
+        return not self.cause
+
+    @abstractmethod
+    def seal(self, policy: Policy, *, must_start: bool = True) -> Sandbox:
+        """A sandbox for one step.
+
+        If it does not start, it raises PairmarkError if it `must_start`. Otherwise its process exits as
+        an unavailable one does. Neither counts against a contestant.
+        """
+
+    @property
+    @abstractmethod
+    def nests(self) -> bool:
+        """Whether a sealed program can make a sandbox of its own."""
+
+    @abstractmethod
+    def describe(self) -> tuple[str, list[str]]:
+        """For `pairmark doctor`, if it works: its name and version, and advice on what it lacks here."""
+
+    @property
+    def overlays(self) -> bool:
+        """Whether it can show a policy's `overlays`. If not, trees get copies of their dependencies."""
+        return False
+
+    def remove_from_overlay(self, path: Path) -> None:
+        """Make a path in an overlay absent, until a sealed process writes there."""
+        raise NotImplementedError("only a back end with overlays is asked for this")
 
 
 class NoSandbox:

@@ -9,15 +9,17 @@ import errno
 import fcntl
 import json
 import logging
+import os
 import re
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from . import files
+from .policy import Profile
 
 _log = logging.getLogger("pytest_pairmark.sandbox")
 
@@ -30,6 +32,29 @@ _ACCOUNT = re.compile(r"\w*(account|email|organization)\w*", re.IGNORECASE)
 _LONGEST_TOKEN = 16 << 10
 
 Document = dict[str, Any]
+
+
+@contextmanager
+def furnished(profile: Profile, private_place: Callable[[Path], tuple[Path, Path] | None]) -> Iterator[None]:
+    """Lay copies of the user's settings and logins in a seal, for the time of one process.
+
+    `private_place` says where the seal keeps its own version of a folder: a top, and the path below it.
+    """
+    with ExitStack() as stack:
+        logins = []
+        for path in (*profile.files, *profile.logins):
+            place = private_place(path.parent)
+            if place is None:
+                continue
+            folder = stack.enter_context(files.opened(*place))
+            stack.callback(files.remove, folder, path.name)
+            if path in profile.files:
+                files.write(folder, path.name, profile.files[path])
+            elif os.access(path, os.R_OK):
+                stack.enter_context(_turn_to_refresh(path))
+                logins.append(_LoginCopy(path, folder))
+        stack.enter_context(_kept_in_step(logins))
+        yield
 
 
 def refreshed(users: Document, before: Document, after: Document) -> Document:
@@ -70,7 +95,7 @@ def expiries(login: Document) -> Iterator[float]:
 
 
 @contextmanager
-def turn_to_refresh(path: Path) -> Iterator[None]:
+def _turn_to_refresh(path: Path) -> Iterator[None]:
     """If a login has expired and another seal has started with it, wait briefly for that one's refresh.
 
     A refresh replaces the locked file, so the lock need not be given up before the block ends.
@@ -94,7 +119,7 @@ def _lock(descriptor: int, options: int = 0) -> bool:
     return True
 
 
-class Login:
+class _LoginCopy:
     """One of the user's login files, and its copy in the open folder `folder` of a seal."""
 
     def __init__(self, path: Path, folder: int) -> None:
@@ -149,7 +174,7 @@ def _parsed(content: bytes | None) -> Document | None:
 
 
 @contextmanager
-def kept_in_step(logins: Sequence[Login]) -> Iterator[None]:
+def _kept_in_step(logins: Sequence[_LoginCopy]) -> Iterator[None]:
     """Sync the logins while the block runs, and once more when it ends."""
     stop = threading.Event()
 

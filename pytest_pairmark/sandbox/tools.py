@@ -10,8 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
-from .mounts import SYSTEM
-from .policy import holds, is_within
+from .policy import SYSTEM, holds, is_within
 
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
 # A folder with one of these beside its programs is an installation, and is needed whole.

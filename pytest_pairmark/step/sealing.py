@@ -11,15 +11,14 @@ from ..agents import CLIS
 from ..model import Agent, Task
 from ..sandbox import (
     TRANSCRIPTS,
-    Bubblewrap,
     ByProgram,
     Host,
     MissingSandbox,
     NoSandbox,
     Sandbox,
+    backend,
     holds,
     is_within,
-    support,
 )
 from ..tasks.answers import answers_of_all_tasks
 from ..workspace.scratch import scratch_roots
@@ -57,7 +56,7 @@ def overlays(task: Task) -> bool:
     Only a confined process sees such a mount, so every entry must be confined.
     """
     entries = [entry for entry in (*task.agents, *task.judges) if entry.kind != "patch"]
-    return task.seal != "false" and all(is_sealed(task, entry) for entry in entries) and support().overlays
+    return task.seal != "false" and all(is_sealed(task, entry) for entry in entries) and backend().overlays
 
 
 def problems(task: Task) -> list[str]:
@@ -66,47 +65,47 @@ def problems(task: Task) -> list[str]:
         return []
     found = [problem for path in task.expose if (problem := _exposure_problem(task, path))]
     found += [f"`network: {host}` has no valid port" for host in task.network if not _is_host(host)]
-    if task.seal == "true" and not support().works:
+    if task.seal == "true" and not backend().works:
         return [*found, _no_sandbox_for("the task")]
     return found
 
 
 def notices(task: Task) -> list[str]:
     """What the header and the race's notes must say about steps that are not sealed."""
-    if task.seal == "auto" and not support().works:
-        return [f"Commands, hooks and checks run unsealed, because {support().cause}: {support().fix}."]
+    if task.seal == "auto" and not backend().works:
+        return [f"Commands, hooks and checks run unsealed, because {backend().cause}: {backend().fix}."]
     if task.seal == "false" and (task.hidden or task.solution):
         return ["With `seal: false`, an agent can read the hidden tests and the solution on this machine."]
     return []
 
 
 def _for_checks(task: Task, workspace: Workspace, role: Role) -> Sandbox:
-    if task.seal == "false" or not support().works:
+    if task.seal == "false" or not backend().works:
         return NoSandbox()
-    return Bubblewrap(support(), confining_policy(task, workspace, role, None))
+    return backend().seal(confining_policy(task, workspace, role, None))
 
 
 def _confined(task: Task, workspace: Workspace, role: Role, entry: Agent) -> Sandbox:
     if problem := why_not_confined(task, entry):
         return MissingSandbox(problem)
-    return Bubblewrap(support(), confining_policy(task, workspace, role, entry), must_start=False)
+    return backend().seal(confining_policy(task, workspace, role, entry), must_start=False)
 
 
 def _guarded(task: Task, workspace: Workspace, role: Role, entry: Agent) -> Sandbox:
-    if not support().works:
+    if not backend().works:
         return NoSandbox()
-    return Bubblewrap(support(), guarding_policy(task, workspace, role, entry), must_start=False)
+    return backend().seal(guarding_policy(task, workspace, role, entry), must_start=False)
 
 
 def why_not_confined(task: Task, entry: Agent) -> str | None:
     """Why an entry that must be confined cannot be, on this machine."""
-    if is_sealed(task, entry) and not support().works:
+    if is_sealed(task, entry) and not backend().works:
         return _no_sandbox_for(entry.cli or entry.name)
     return None
 
 
 def _no_sandbox_for(what: str) -> str:
-    return f"{what} cannot be sealed, because {support().cause}: {support().fix}. {_WAY_OUT}"
+    return f"{what} cannot be sealed, because {backend().cause}: {backend().fix}. {_WAY_OUT}"
 
 
 def _is_host(text: str) -> bool:

@@ -1,7 +1,6 @@
 """What one sealed step may see and reach."""
 
 import os
-import stat
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
@@ -14,7 +13,7 @@ from .. import process
 from ..agents import CLIS
 from ..agents.sealing import profile
 from ..model import Agent, Task
-from ..sandbox import PYTHON, Policy, Profile, Project, Tools, holds, is_within, support, toolchains
+from ..sandbox import PYTHON, Policy, Profile, Project, Tools, backend, holds, is_within, toolchains
 from ..selection import git_top
 from ..tasks.answers import answers_of_all_tasks
 from ..tasks.commands import script_of
@@ -170,7 +169,7 @@ def confining_policy(task: Task, workspace: Workspace, role: Role, entry: Agent 
 
 def _lacks_its_own_sandbox(entry: Agent | None) -> bool:
     """Whether a CLI relies on a sandbox of its own, which cannot start in a seal on this machine."""
-    return bool(entry and entry.cli in CLIS and CLIS[entry.cli].makes_a_sandbox) and not support().nests
+    return bool(entry and entry.cli in CLIS and CLIS[entry.cli].makes_a_sandbox) and not backend().nests
 
 
 @lru_cache(maxsize=16)
@@ -264,5 +263,4 @@ def _remove_own_copies(workspace: Workspace, project: Project, keep: list[Path])
                 continue
             remove(copy)
             if place in workspace.overlays:
-                copy.parent.mkdir(parents=True, exist_ok=True)
-                os.mknod(copy, stat.S_IFCHR, 0)  # how an overlay marks a deleted file
+                backend().remove_from_overlay(copy)

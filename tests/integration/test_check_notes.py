@@ -4,7 +4,7 @@ import pytest
 from runner_projects import package, use
 from sample import FIX, unless_missing
 
-from pytest_pairmark.sandbox import support
+from pytest_pairmark.sandbox import backend
 
 UNIT = """
 import unittest
@@ -48,8 +48,8 @@ def test_a_test_that_runs_from_build_output_is_put_back_by_its_source(repo):
 
 
 def test_a_check_reports_its_tests_from_inside_a_seal(repo):
-    if not support().works:
-        unless_missing(support().cause)
+    if not backend().works:
+        unless_missing(backend().cause)
     repo.commit({"test_a.py": UNIT})
     race = repo.race({"a": FIX}, checks={"test": "python -m unittest"}, seal="auto")
     assert (race.base_checks[0].failed_tests, race.attempts[0].solved) == (["test_a.py::T::test"], True)

@@ -15,7 +15,7 @@ from sealed import need_a_sandbox, serving
 
 from pytest_pairmark import process
 from pytest_pairmark.errors import PairmarkError
-from pytest_pairmark.sandbox import PYTHON, Bubblewrap, Policy, Profile, Tools, support
+from pytest_pairmark.sandbox import PYTHON, Policy, Profile, Tools, backend
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def seal(tmp_path, home):
         python = Tools(home=home, closed=[], scratch=root.parent)
         python.add_programs(PYTHON.parent)
         policy = Policy(root=root, state=root.with_suffix(".seal"), tools=[*python.paths, *tools], **fields)
-        sandbox, output = Bubblewrap(support(), policy, must_start=must_start), process.Tail()
+        sandbox, output = backend().seal(policy, must_start=must_start), process.Tail()
         job = process.Job(
             argv=["/bin/sh", "-c", command],
             cwd=root,
@@ -225,7 +225,7 @@ def test_a_stopped_program_hears_sigint_and_can_still_report(seal):
 
 
 def test_an_overlay_takes_changes_and_leaves_the_users_folder_alone(seal, tmp_path):
-    if not support().overlays:
+    if not backend().overlays:
         pytest.skip("overlays need bubblewrap 0.11")
     origin = write(tmp_path / "modules/old", "old\n").parent
     place = tmp_path / "trees/tree/modules"

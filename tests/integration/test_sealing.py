@@ -12,7 +12,7 @@ import pytest
 from sample import CALC, FIX, FIX_CALC, RECORDINGS, answer, fingerprint, say, wait_until
 from sealed import need_a_sandbox, serving
 
-from pytest_pairmark.sandbox import support
+from pytest_pairmark.sandbox import backend
 from pytest_pairmark.workspace.scratch import scratch_root
 
 SECRET = "the-answer-is-here"
@@ -269,7 +269,9 @@ def test_without_a_sandbox_no_cli_is_started_and_the_error_gives_both_ways_out(r
 
 
 def test_on_macos_commands_race_unsealed_and_the_race_says_so(repo, monkeypatch):
-    monkeypatch.setattr("pytest_pairmark.sandbox.probe.sys", type("sys", (), {"platform": "darwin"}))
+    monkeypatch.setattr(
+        "pytest_pairmark.sandbox.bubblewrap.backend.sys", type("sys", (), {"platform": "darwin"})
+    )
     race = repo.race()
     assert [(attempt.solved, attempt.sealed) for attempt in race.attempts] == [(True, False), (False, False)]
     assert any("it needs Linux, and this is macOS" in note for note in race.notes)
@@ -307,7 +309,7 @@ def test_no_sealed_process_outlives_pytest(repo, number):
 def test_where_codex_cannot_nest_the_seal_keeps_its_tree_unchanged_in_place_of_its_own_sandbox(
     repo, monkeypatch, programs
 ):
-    monkeypatch.setattr(type(support()), "nests", False)
+    monkeypatch.setattr(type(backend()), "nests", False)
     repo.fake_cli("codex", sealable=True)
     spoil = 'case "$*" in *-schema*) echo "$*" >&2; touch spoiled;; esac\n'
     first_line, rest = (programs / "codex").read_text().split("\n", 1)

@@ -7,7 +7,7 @@ import pytest
 from sample import COMMENT, FIX, fingerprint
 from sealed import need_a_sandbox
 
-from pytest_pairmark.sandbox import support
+from pytest_pairmark.sandbox import backend
 from pytest_pairmark.workspace import originals
 
 pytestmark = pytest.mark.thorough
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.thorough
 @pytest.fixture(autouse=True)
 def overlays(monkeypatch):
     need_a_sandbox()
-    if not support().overlays:
+    if not backend().overlays:
         pytest.skip("overlays need bubblewrap 0.11")
     monkeypatch.setattr(originals, "_SMALL_COUNT", 0)
 

@@ -6,12 +6,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from sample import unless_missing
 
-from pytest_pairmark.sandbox import support
+from pytest_pairmark.sandbox import backend
 
 
 def need_a_sandbox():
-    if not support().works:
-        unless_missing(f"sealing {support().summary}")
+    if not backend().works:
+        unless_missing(f"sealing does not work here: {backend().cause}")
 
 
 @contextmanager

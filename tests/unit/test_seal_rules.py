@@ -5,8 +5,8 @@ import json
 import pytest
 
 from pytest_pairmark.sandbox import Host, Project
+from pytest_pairmark.sandbox.bubblewrap.backend import diagnose
 from pytest_pairmark.sandbox.logins import refreshed
-from pytest_pairmark.sandbox.probe import diagnose
 
 
 @pytest.mark.parametrize(

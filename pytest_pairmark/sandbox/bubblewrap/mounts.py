@@ -10,14 +10,10 @@ from typing import Literal
 
 import psutil
 
-from . import files
-from .policy import Policy, is_within
-from .probe import Support
+from .. import files
+from ..interface import Backend
+from ..policy import SYSTEM, Policy, is_within
 
-SYSTEM = [
-    Path("/", name)
-    for name in ("usr", "etc", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "sys", "nix/store", "snap")
-]
 _MOST_LINKS = 40
 _EMPTY_FOLDER = ("--tmpfs",)
 
@@ -35,9 +31,9 @@ class Mount:
 class Mounts:
     """The mounts of one sealed process, by target."""
 
-    def __init__(self, policy: Policy, env: Mapping[str, str], state: Path, support: Support) -> None:
+    def __init__(self, policy: Policy, env: Mapping[str, str], state: Path, backend: Backend) -> None:
         self._state = state
-        self._support = support
+        self._backend = backend
         self._mounts: dict[Path, Mount] = {}
         self._links: dict[Path, Path] = {}
         self._resolved: dict[Path, Path] = {}
@@ -166,7 +162,7 @@ class Mounts:
     def _layer(self, folder: Path, lasting: bool) -> None:
         """Show a folder, and let the seal write over it where that can be done."""
         real = self._real(folder)
-        if not (real.is_dir() and self._support.overlays) or _has_mounts_below(real):
+        if not (real.is_dir() and self._backend.overlays) or _has_mounts_below(real):
             self._show(real)
         elif lasting:
             upper, work = self._kept("upper", real), self._kept("work", real)

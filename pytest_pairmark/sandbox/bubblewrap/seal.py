@@ -1,9 +1,8 @@
-"""The sandbox that seals: each process runs in namespaces of its own, made by bubblewrap."""
+"""Running the processes of one step under bubblewrap."""
 
 import os
 import shutil
 import socket
-import sys
 import tempfile
 import threading
 import time
@@ -14,35 +13,31 @@ from pathlib import Path
 
 import psutil
 
-from .. import process
-from ..errors import PairmarkError
-from ..text import one_line
-from . import files
-from .gateway import Gateway
-from .hosts import Host
-from .interface import Refusal
-from .logins import Login, kept_in_step, turn_to_refresh
+from ... import process
+from ...errors import PairmarkError
+from ...text import one_line
+from ..gateway import Gateway
+from ..hosts import Host
+from ..interface import Backend, Refusal
+from ..logins import furnished
+from ..policy import PYTHON, Policy
+from ..withheld import Complaints, Withheld
 from .mounts import Mounts
-from .policy import Policy, Profile
-from .probe import ISOLATION, OWN_MOUNTS, Support
-from .withheld import Complaints, Withheld
 
-# The launcher runs on our own interpreter, so every policy must show it.
-PYTHON = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+# --disable-userns is left out on purpose: a CLI may make a sandbox of its own inside the seal.
+_OWN_MOUNTS = ("--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
+ISOLATION = (*_OWN_MOUNTS, "--unshare-all", "--proc", "/proc", "--dev", "/dev")
 _LAUNCHER = Path(__file__).with_name("launcher.py")
 
 
-class Bubblewrap:
-    """Seals the processes of one step."""
+class Seal:
+    """The sandbox of one step. `program` is the path of bwrap."""
 
-    def __init__(self, support: Support, policy: Policy, *, must_start: bool = True) -> None:
-        """A seal that does not start raises PairmarkError if it `must_start`.
-
-        Otherwise its process exits as an unavailable one does. Neither counts against a contestant.
-        """
+    def __init__(self, program: str, backend: Backend, policy: Policy, must_start: bool) -> None:
+        self._program = program
         self._must_start = must_start
         self._mounts: Mounts | None = None
-        self._support = support
+        self._backend = backend
         self._policy = policy
         self._withheld = Withheld()
         self._allowed = None
@@ -53,7 +48,7 @@ class Bubblewrap:
 
     @property
     def nests(self) -> bool:
-        return self._support.nests
+        return self._backend.nests
 
     @property
     def withheld(self) -> Sequence[Refusal]:
@@ -62,8 +57,8 @@ class Bubblewrap:
     def run(self, job: process.Job) -> process.Exit:
         asked = time.monotonic()
         with self._state() as state:
-            self._mounts = mounts = Mounts(self._policy, job.env, state, self._support)
-            with mounts.cleared(), _furnished(mounts, self._policy.profile):
+            self._mounts = mounts = Mounts(self._policy, job.env, state, self._backend)
+            with mounts.cleared(), furnished(self._policy.profile, mounts.private_place):
                 waited = time.monotonic() - asked  # for a rival's refresh, which is not its own time
                 return self._run(replace(job, deadline=job.deadline + waited), mounts)
 
@@ -111,12 +106,12 @@ class Bubblewrap:
         return replace(ended, code=os.EX_TEMPFAIL)
 
     def _command(self, job: process.Job, mounts: Mounts, gateway: Gateway | None, outside: int) -> list[str]:
-        isolation = OWN_MOUNTS if self._policy.keeps_machine else ISOLATION
+        isolation = _OWN_MOUNTS if self._policy.keeps_machine else ISOLATION
         network = [] if gateway or self._policy.keeps_machine else ["--share-net"]
         launcher = str(self._policy.root.with_name("launcher.py"))  # every seal has that folder to itself
         addresses = gateway.addresses() if gateway else []
         return [
-            self._support.program,
+            self._program,
             *isolation,
             *network,
             *mounts.arguments(),
@@ -175,26 +170,6 @@ class _Launch:
             listeners = [stack.enter_context(socket.socket(fileno=each)) for each in descriptors]
             if self._gateway and listeners:
                 self._gateway.serve(listeners, until=self._ours)
-
-
-@contextmanager
-def _furnished(mounts: Mounts, profile: Profile) -> Iterator[None]:
-    """Lay copies of the user's settings and logins in the seal, for the time of one process."""
-    with ExitStack() as stack:
-        logins = []
-        for path in (*profile.files, *profile.logins):
-            place = mounts.private_place(path.parent)
-            if place is None:
-                continue
-            folder = stack.enter_context(files.opened(*place))
-            stack.callback(files.remove, folder, path.name)
-            if path in profile.files:
-                files.write(folder, path.name, profile.files[path])
-            elif os.access(path, os.R_OK):
-                stack.enter_context(turn_to_refresh(path))
-                logins.append(Login(path, folder))
-        stack.enter_context(kept_in_step(logins))
-        yield
 
 
 def _interrupt(pid: int) -> None:

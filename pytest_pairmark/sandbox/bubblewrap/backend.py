@@ -1,8 +1,9 @@
-"""Whether sealing works on this machine, and the fix where it does not."""
+"""Whether bubblewrap works on this machine, and the fix where it does not."""
 
 import os
 import re
 import shutil
+import stat
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -10,27 +11,28 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from .. import process
-from ..text import one_line
+from ... import process
+from ...text import one_line
+from ..interface import Backend
+from ..policy import Policy
+from .seal import ISOLATION, Seal
 
-# --disable-userns is left out on purpose: Codex makes a sandbox of its own inside the seal.
-OWN_MOUNTS = ("--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
-ISOLATION = (*OWN_MOUNTS, "--unshare-all", "--proc", "/proc", "--dev", "/dev")
 _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
 _LIFT_APPARMOR = "run `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`"
 _INSTALL = "run `sudo apt-get install bubblewrap`, `sudo dnf install bubblewrap` or your system's equivalent"
+_GET_OVERLAYS = (
+    "Sealed races copy their dependencies. Overlays are quicker, and need bubblewrap 0.11, "
+    "Linux 5.11 and a TMPDIR that is not itself on an overlay"
+)
 
 
 @dataclass(frozen=True)
-class Support:
+class Bubblewrap(Backend):
     program: str = ""  # the path of bwrap
-    cause: str = ""  # why sealing does not work; empty if it does
-    fix: str = ""
 
-    @property
-    def works(self) -> bool:
-        return not self.cause
+    def seal(self, policy: Policy, *, must_start: bool = True) -> Seal:
+        return Seal(self.program, self, policy, must_start)
 
     @cached_property
     def overlays(self) -> bool:
@@ -46,52 +48,42 @@ class Support:
 
     @cached_property
     def nests(self) -> bool:
-        """Whether a sealed program can make a sandbox of its own, as Codex does unless it is full-auto."""
         inner = [self.program, "--unshare-user", "--unshare-net", "--ro-bind", "/", "/", "true"]
         return self.works and _trial(self.program, [], inner).returncode == 0
 
-    @property
-    def summary(self) -> str:
-        """One line for `pairmark doctor`."""
-        if not self.works:
-            return f"does not work here: {self.cause}"
+    def describe(self) -> tuple[str, list[str]]:
         version = _ask([self.program, "--version"]).stdout.strip()
-        return f"works ({version}, {'with' if self.overlays else 'without'} overlays)"
-
-    @property
-    def advice(self) -> list[str]:
-        """What the user can do about each thing that does not work."""
-        if not self.works:
-            return [f"To seal races, {self.fix}"]
         if self.overlays:
-            return []
-        return [
-            "Sealed races copy their dependencies. Overlays are quicker, and need bubblewrap 0.11, "
-            "Linux 5.11 and a TMPDIR that is not itself on an overlay"
-        ]
+            return f"{version}, with overlays", []
+        return f"{version}, without overlays", [_GET_OVERLAYS]
+
+    def remove_from_overlay(self, path: Path) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        os.mknod(path, stat.S_IFCHR, 0)  # a whiteout: the kernel's mark for a deleted file
 
 
-def support() -> Support:
-    """What this machine can do. Each bubblewrap is tried once in a process."""
+def probe() -> Bubblewrap:
+    """What bubblewrap can do on this machine. Each installation is tried once in a process."""
     if sys.platform != "linux":
         system = "macOS" if sys.platform == "darwin" else sys.platform
-        return Support(cause=f"it needs Linux, and this is {system}", fix="race in a Linux machine or in CI")
+        cause = f"it needs Linux, and this is {system}"
+        return Bubblewrap(cause=cause, fix="race in a Linux machine or in CI")
     program = shutil.which("bwrap")
     if program is None:
-        return Support(cause="bubblewrap is not installed", fix=_INSTALL)
+        return Bubblewrap(cause="bubblewrap is not installed", fix=_INSTALL)
     return _tried(program)
 
 
 @cache
-def _tried(program: str) -> Support:
+def _tried(program: str) -> Bubblewrap:
     answer = _trial(program, [], ["true"])
     if answer.returncode == 0:
-        return Support(program)
+        return Bubblewrap(program)
     said = one_line(answer.stderr, 300) or f"it exited {answer.returncode}"
     restricted = _APPARMOR.exists() and _APPARMOR.read_text().strip() == "1"
     contained = "container" in os.environ or any(mark.exists() for mark in _CONTAINER_MARKS)
     cause, fix = diagnose(said, restricted=restricted, contained=contained)
-    return Support(program, f"{cause} ({said})", fix)
+    return Bubblewrap(program, cause=f"{cause} ({said})", fix=fix)
 
 
 def diagnose(said: str, *, restricted: bool, contained: bool) -> tuple[str, str]:
