@@ -3,18 +3,14 @@
 import os
 from collections.abc import Collection
 
-from ..errors import PairmarkError
 from ..grading.cases import cases_of, red_checks
 from ..grading.kinds import tests_named_in
-from ..grading.soundness import is_not_installed, note_on_results, refuse_outside_imports, refuse_unsound
+from ..grading.soundness import is_not_installed, note_on_results, refuse_unsound
 from ..model import Case, Check, CheckResult, Record, Task
-from ..step.trees import TaskTrees
 from ..step.withheld import refuse_hindered_checks, texts_of
 from ..text import some, tail
-from ..workspace import source
-from ..workspace.pool import NAMES
-from .check_runner import CheckRunner, CheckTree
-from .overlays import FilesOverlay
+from ..workspace.template import RepoTemplate
+from .check_runner import CheckRunner
 
 _SEARCHED_LOG = 1 << 20
 
@@ -43,10 +39,8 @@ class BaseChecks(Record):
 
 def run_base_checks(task: Task, checker: CheckRunner) -> BaseChecks:
     """Find the task's checks and run them. Raise PairmarkError if no patch could pass them."""
-    # The agents' trees are built now as well, side by side, so that they only need a scan later.
-    workspace = checker.trees.fresh(NAMES[: len(task.agents) or 1])[0]
-    ready = checker.lay(workspace, [FilesOverlay(task.hidden_files())], folder="base")
-    checks = find_checks(task, checker, ready)
+    ready = checker.lay_base(trees=len(task.agents) or 1)
+    checks = checker.find_checks(ready)
     results = checker.run(ready, checks)
     refuse_hindered_checks(results, ready.withheld)
     for check, result in zip(checks, results, strict=True):
@@ -60,7 +54,7 @@ def run_base_checks(task: Task, checker: CheckRunner) -> BaseChecks:
     results = [result for check, result in zip(checks, results, strict=True) if check not in absent]
     checks = [check for check in checks if check not in absent]
     failed_logs = [
-        tail(checker.recorder.run_folder / result.log_file, _SEARCHED_LOG)
+        tail(checker.logs / result.log_file, _SEARCHED_LOG)
         for result in red_checks(results)
         if result.log_file
     ]
@@ -68,10 +62,10 @@ def run_base_checks(task: Task, checker: CheckRunner) -> BaseChecks:
         checks=checks,
         stored=results,
         cases=[result.cases for result in results],
-        named_in_logs=_tests_named_in("\n".join(failed_logs), task, checker.trees),
+        named_in_logs=_tests_named_in("\n".join(failed_logs), task, checker.template),
         notes=[
-            *_notes(task, results, checker.trees),
-            *_notes_on_checks(task, checks, results, checker.trees),
+            *_notes(task, results, checker),
+            *_notes_on_checks(task, checks, results, checker.template),
             *(
                 f"Check `{check.name}` is left out, because what `{check.run}` runs is not installed."
                 for check in absent
@@ -81,50 +75,35 @@ def run_base_checks(task: Task, checker: CheckRunner) -> BaseChecks:
     )
 
 
-def find_checks(task: Task, checker: CheckRunner, base: CheckTree) -> list[Check]:
-    """The checks that the task lists, that a hook gives, or that are detected in the base."""
-    hooks = checker.hooks
-    log = checker.recorder.file(f"{base.folder}/detect.log")
-    tree = checker.trees.open(base.workspace, log, limit=task.timeouts.check)
-    given = hooks.one("checks", list, task=task, tree=tree)
-    checks = [hooks.checked("checks", Check, each) for each in given]
-    if len({check.name for check in checks}) < len(checks):
-        raise PairmarkError("pytest_pairmark_checks gave two checks the same name: give each its own")
-    if checks:
-        refuse_outside_imports(task, checker.trees.template, tree, checks)
-    return checks
-
-
-def _tests_named_in(log: str, task: Task, trees: TaskTrees) -> list[str]:
+def _tests_named_in(log: str, task: Task, template: RepoTemplate) -> list[str]:
     if not log:
         return []
     hidden = task.hidden_files()
 
     def read(path: str) -> bytes | None:
-        return hidden[path].read_bytes() if path in hidden else trees.template.read(path)
+        return hidden[path].read_bytes() if path in hidden else template.read(path)
 
-    return tests_named_in(log, sorted({*trees.template.files, *hidden}), read)
+    return tests_named_in(log, sorted({*template.files, *hidden}), read)
 
 
-def _notes(task: Task, results: list[CheckResult], trees: TaskTrees) -> list[str]:
+def _notes(task: Task, results: list[CheckResult], checker: CheckRunner) -> list[str]:
     if not results and task.checks != []:
         return ["No check was detected, so nothing tests the patches: list `checks`."]
     failing = [result.name for result in results if not result.passed]
     if not failing:
         return []
     note = f"Red on the base: {some(failing)}."
-    absent = source.left_behind(task.repo, [*trees.dependencies.copies, *trees.base.omitted])
-    if absent:
+    if absent := checker.left_behind():
         note += f" Trees lack these ignored paths; `carry` any that the checks need: {some(absent, 8)}."
     return [note]
 
 
 def _notes_on_checks(
-    task: Task, checks: list[Check], results: list[CheckResult], trees: TaskTrees
+    task: Task, checks: list[Check], results: list[CheckResult], template: RepoTemplate
 ) -> list[str]:
     """Why the checks may not do what they do by hand, or tell less than they should."""
     notes = [
-        note_on_results(task, check, result, trees.template.read)
+        note_on_results(task, check, result, template.read)
         for check, result in zip(checks, results, strict=True)
     ]
     runs_python_tests = any((case.file or "").endswith(".py") for case in cases_of(red_checks(results)))

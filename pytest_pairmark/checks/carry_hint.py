@@ -7,7 +7,6 @@ from pathlib import PurePosixPath
 
 from ..model import CheckResult, Task
 from ..text import some, tail
-from ..workspace import source
 from .check_runner import CheckRunner
 
 _SEARCHED_LOG = 1 << 18
@@ -17,29 +16,22 @@ _IS_MISSING = re.compile(
 )
 
 
-def left_behind(task: Task, checker: CheckRunner) -> list[str]:
-    """The ignored paths of the checkout that the task's trees do not get."""
-    trees = checker.trees
-    paths = source.left_behind(task.repo, [*trees.dependencies.copies, *trees.base.omitted])
-    return [path.rstrip("/") for path in paths]
-
-
-def missed_paths(task: Task, results: Sequence[CheckResult], checker: CheckRunner) -> list[str]:
-    """Those that a failing check names where it says that something is missing."""
+def missed_paths(results: Sequence[CheckResult], checker: CheckRunner) -> list[str]:
+    """The checkout's ignored paths that a failing check names where it says that something is missing."""
     lines = []
     for result in results:
         if not result.passed and result.log_file:
-            lines += tail(checker.recorder.run_folder / result.log_file, _SEARCHED_LOG).splitlines()
+            lines += tail(checker.logs / result.log_file, _SEARCHED_LOG).splitlines()
             lines += [failure.message for failure in result.failures]
     complaints = "\n".join(line for line in lines if _IS_MISSING.search(line))
     if not complaints:
         return []
-    return [path for path in left_behind(task, checker) if _is_named(path, complaints)]
+    return [path.rstrip("/") for path in checker.left_behind() if _is_named(path, complaints)]
 
 
 def carry_hint(task: Task, results: Sequence[CheckResult], checker: CheckRunner) -> str | None:
     """A sentence with the `carry` line that these failing checks seem to need."""
-    paths = missed_paths(task, results, checker)
+    paths = missed_paths(results, checker)
     return advice(task, paths) if paths else None
 
 

@@ -19,7 +19,7 @@ from ..plan.instructions import not_under_test
 from ..run.settings import Settings
 from ..step import preflight, sealing
 from ..step.conftests import Conftests
-from ..step.price import blind_cap_problem, uncosted
+from ..step.preflight import blind_cap_problem, uncosted
 from ..step.redactor import Redactor
 from ..tasks.commands import first_word
 from ..tasks.loader import Loader

@@ -46,7 +46,7 @@ print(json.dumps({name: os.path.realpath(s.origin) for name, s in specs.items() 
 """
 
 
-def held_to_account(check: Check, result: CheckResult, on_base: CheckResult | None) -> CheckResult:
+def fail_false_pass(check: Check, result: CheckResult, on_base: CheckResult | None) -> CheckResult:
     """A check that exits 0 has still failed if its tests did, or if it left none of the results it owes."""
     if on_base:
         result = excuse(result, on_base.excused_tests)

@@ -26,7 +26,11 @@ class Checkers:
         self._bases = Bases(home, self._folder)
 
     def for_task(self, task: Task, hooks: Hooks) -> CheckRunner:
+        return CheckRunner(task, self.trees(task), hooks, self.recorder(task))
+
+    def trees(self, task: Task) -> TaskTrees:
         base = self._bases.base(BaseRequest.of(task, self._home))
-        trees = TaskTrees(task, base, self._pool, LocalFiles(self._home, self._folder), self._halt)
-        recorder = Recorder(Race(id="", task=task.name, folder="logs"), self._folder, Redactor(task))
-        return CheckRunner(task, trees, hooks, recorder)
+        return TaskTrees(task, base, self._pool, LocalFiles(self._home, self._folder), self._halt)
+
+    def recorder(self, task: Task) -> Recorder:
+        return Recorder(Race(id="", task=task.name, folder="logs"), self._folder, Redactor(task))

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from ..checks.base_checks import find_checks
 from ..checks.carry_hint import carry_hint
 from ..checks.check_runner import CheckRunner, CheckTree
-from ..checks.overlays import FilesOverlay, Overlay, PatchOverlay
+from ..checks.layers import FilesLayer, PatchLayer
 from ..errors import PairmarkError
 from ..grading.cases import passing_ids
 from ..model import Case, Check, CheckResult, Task
@@ -16,7 +15,6 @@ from ..runners import select_tests
 from ..tasks.lineup import SOLUTION
 from ..workspace.patch import Patch
 from ..workspace.paths import clear, discard
-from ..workspace.pool import NAMES
 from .changed_tests import Selection
 
 
@@ -59,7 +57,7 @@ class TestRun:
 
 
 @dataclass(frozen=True)
-class _MutationOverlay:
+class _MutationLayer:
     """Changed contents for some files, which keep their modes. None removes a file."""
 
     files: Mapping[str, bytes | None]
@@ -85,7 +83,7 @@ class CommitRunner:
     """Each run starts from a pristine tree with the hidden tests, as in a race."""
 
     def __init__(self, task: Task, checker: CheckRunner, solution: Patch | None = None) -> None:
-        self.read = cache(checker.trees.template.read)
+        self.read = cache(checker.template.read)
         self._task = task
         self._checker = checker
         self._solution = solution
@@ -95,8 +93,8 @@ class CommitRunner:
     @cached_property
     def checks(self) -> list[Check]:
         """The task's checks, as they are listed or detected."""
-        self._unused_base = self._lay_base()
-        checks = find_checks(self._task, self._checker, self._unused_base)
+        self._unused_base = self._checker.lay_base()
+        checks = self._checker.find_checks(self._unused_base)
         if all(check.optional for check in checks):
             raise PairmarkError("no check that runs tests was found: list `checks` in the defaults")
         return checks
@@ -124,7 +122,7 @@ class CommitRunner:
         return [check.but(timeout=min(seconds, check.timeout or usual)) for check in checks]
 
     def on_base(self, checks: Sequence[Check]) -> TestRun:
-        ready = self._unused_base or self._lay_base()
+        ready = self._unused_base or self._checker.lay_base()
         self._unused_base = None
         return TestRun(self._checker.run(ready, checks))
 
@@ -133,16 +131,11 @@ class CommitRunner:
         assert self._solution
         self._unused_base = None
         # An install would bring back the packages of the commit's time, which the base does not get.
-        overlays = (PatchOverlay(self._solution, installs=False), FilesOverlay(self._hidden))
-        ready = self._lay([*overlays, _MutationOverlay(mutated, self._hidden)], agent=SOLUTION)
+        layers = (PatchLayer(self._solution, installs=False), FilesLayer(self._hidden))
+        ready = self._checker.lay(
+            [*layers, _MutationLayer(mutated, self._hidden)], folder=SOLUTION, agent=SOLUTION
+        )
         return TestRun(self._checker.run(ready, checks))
 
     def carry_hint(self, run: TestRun) -> str | None:
         return carry_hint(self._task, run.results, self._checker)
-
-    def _lay_base(self) -> CheckTree:
-        return self._lay([FilesOverlay(self._hidden)], agent=None)
-
-    def _lay(self, overlays: Sequence[Overlay], agent: str | None) -> CheckTree:
-        (workspace,) = self._checker.trees.fresh(NAMES[:1])
-        return self._checker.lay(workspace, overlays, folder=agent or "base", agent=agent)

@@ -4,9 +4,10 @@ import json
 import re
 
 from .. import agents
-from ..checks.check_runner import CheckRunner
 from ..errors import PairmarkError
-from ..model import Agent
+from ..model import Task
+from ..step.recorder import Recorder
+from ..step.trees import TaskTrees
 from ..text import clip
 from .commits import Commit
 
@@ -38,15 +39,15 @@ class DraftError(PairmarkError):
     """The agent failed. That is no fault of the commit, so mining stops."""
 
 
-def draft(checker: CheckRunner, author: Agent, commit: Commit) -> str:
+def draft(task: Task, trees: TaskTrees, recorder: Recorder, commit: Commit) -> str:
     """The agent's report. This costs money."""
-    trees, recorder = checker.trees, checker.recorder
+    author = task.judges[0]
     diff = commit.diff([*commit.code, *commit.tests]).decode(errors="replace")
     request = _REQUEST.format(message=commit.message, diff=clip(diff, _DIFF_LENGTH))
     tree = trees.open(
         trees.for_reading([author]),
         recorder.file("draft.txt"),
-        limit=checker.task.timeouts.judge,
+        limit=task.timeouts.judge,
         role="judge",
         entry=author,
         stderr=recorder.file("draft.stderr"),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from ..checks.carry_hint import left_behind, missed_paths
+from ..checks.carry_hint import missed_paths
 from ..errors import PairmarkError
 from ..grading import kinds
 from ..grading.soundness import refuse_unsound
@@ -34,7 +34,7 @@ def lacks_in_checkout(task: Task, top: Path) -> Lacks:
     """The same as `find_lacks`, but no test is run where a tree has all that the checkout has."""
     checkers, hooks = Checkers(top), Conftests(top).hooks(task.path.parent)
     try:
-        if withheld_secrets(task.pass_env) or left_behind(task, checkers.for_task(task, hooks)):
+        if withheld_secrets(task.pass_env) or checkers.for_task(task, hooks).left_behind():
             return find_lacks(task, checkers, hooks)
     except PairmarkError as error:  # a race, or `validate`, names any other fault
         if variables := advice_on(task, str(error)):
@@ -46,19 +46,19 @@ def find_lacks(task: Task, checkers: Checkers, hooks: Hooks) -> Lacks:
     """Run a sample of the tests in a tree. Raise PairmarkError if they cannot be started at all."""
     task = task.but(hidden=None)
     checker = checkers.for_task(task, hooks)
-    absent = left_behind(task, checker)
+    absent = [path.rstrip("/") for path in checker.left_behind()]
     runner = CommitRunner(task, checker)
-    files = list(checker.trees.template.files)
+    files = list(checker.template.files)
     sample = _sample(files, _SAMPLE_FILES if absent else 1)
     sample += _sample(sorted(readers(task).keys() & set(files)), _SAMPLE_FILES)
     checks = runner.selecting(Selection(list(dict.fromkeys(sample))))
     without = runner.on_base(checks)
     for check, result in zip(checks, without.results, strict=True):
         refuse_unsound(task, check, result)
-    variables = pass_env_hint(task, without.results, checker.recorder.run_folder)
+    variables = pass_env_hint(task, without.results, checker.logs)
     if without.passed:
         return Lacks([], variables)
-    named = missed_paths(task, without.results, checker)
+    named = missed_paths(without.results, checker)
     suspects = named + [path for path in absent if _is_small_source(task.repo, path) and path not in named]
     return Lacks(paths_that_help(task, suspects, checks, without.results, checkers, hooks), variables)
 

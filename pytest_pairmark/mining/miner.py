@@ -4,12 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from ..checks.check_runner import CheckRunner
 from ..errors import PairmarkError
 from ..model import Check, Task
 from ..proving.solution_check import solution_patch
-from ..step.hooks import Hooks
-from ..step.tree_setup import has_setup
+from ..step.hooks import Hooks, has_setup
 from ..workspace.scratch import scratch_folder
 from .changed_tests import changed_tests, titles
 from .checkers import Checkers
@@ -83,7 +81,7 @@ class Miner:
                 fail_again(runner, proof)
             for _ in range(self.runs_with_solution - 1):
                 pass_again(runner, proof)
-            description = _description(commit, task, checker, phase)
+            description = _description(commit, task, self.checkers, phase)
             phase("names and messages")
             needs = find_needs(
                 commit, said_by(commit, description), partial(passes_when_mutated, runner, proof)
@@ -101,8 +99,8 @@ def _refuse_too_large(commit: Commit) -> None:
         raise DroppedError(Reason.TOO_LARGE, f"over {_MOST_LINES:,} added lines")
 
 
-def _description(commit: Commit, task: Task, checker: CheckRunner, phase: Phase) -> str:
+def _description(commit: Commit, task: Task, checkers: Checkers, phase: Phase) -> str:
     if not task.judges:
         return commit.message
     phase("draft")
-    return draft(checker, task.judges[0], commit)
+    return draft(task, checkers.trees(task), checkers.recorder(task), commit)

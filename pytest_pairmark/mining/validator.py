@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from ..checks.base_checks import BaseChecks, run_base_checks
 from ..checks.carry_hint import advice, missed_paths
 from ..checks.check_runner import CheckRunner
-from ..checks.overlays import FilesOverlay
 from ..grading.cases import red_checks
 from ..model import Agent, Attempt, CheckResult, Task
 from ..proving.solution_check import (
@@ -47,7 +46,7 @@ class TaskValidator:
         checker = self.checkers.for_task(task, hooks)
         base = run_base_checks(task, checker)
         found.on_base = base.results
-        if variables := pass_env_hint(task, base.results, checker.recorder.run_folder):
+        if variables := pass_env_hint(task, base.results, checker.logs):
             found.hints.append(variables.text)
         if not base.checks:
             raise UnfitTaskError("it has no checks, so nothing tests a patch: list `checks`")
@@ -55,7 +54,7 @@ class TaskValidator:
             raise UnfitTaskError(
                 "the checks pass on the base, so none can show a solution: add `hidden` tests"
             )
-        if needed := self._needed_paths(task, base, checker):
+        if needed := self._needed_paths(task, base, checker, hooks):
             if not task.solution:
                 raise UnfitTaskError(advice(task, needed))
             found.remarks.append(advice(task, needed))
@@ -64,31 +63,29 @@ class TaskValidator:
         found.on_base = excused.results
         found.remarks += excused.notes[len(base.notes) :]
         if task.solution:
-            flags = self._solved_every_time(task, excused, checker).flags
+            flags = self._solved_every_time(task, excused, checker, hooks).flags
             barring = [f"{flag.kind} ({flag.detail})" for flag in flags if flag.bars]
             found.remarks += [f"Its solution is flagged {flag}: see `allow`." for flag in barring]
         else:
             found.remarks.append("It has no `solution`, so nothing shows that it can be solved.")
         self._failing_every_time(task, _without_linters(excused), checker)
 
-    def _needed_paths(self, task: Task, base: BaseChecks, checker: CheckRunner) -> list[str]:
+    def _needed_paths(self, task: Task, base: BaseChecks, checker: CheckRunner, hooks: Hooks) -> list[str]:
         """The ignored paths that the failing checks name, if carrying them helps."""
         required = _without_linters(base)
-        suspects = missed_paths(task, required.results, checker)
-        return paths_that_help(
-            task, suspects, required.checks, required.results, self.checkers, checker.hooks
-        )
+        suspects = missed_paths(required.results, checker)
+        return paths_that_help(task, suspects, required.checks, required.results, self.checkers, hooks)
 
-    def _solved_every_time(self, task: Task, base: BaseChecks, checker: CheckRunner) -> Grade:
+    def _solved_every_time(self, task: Task, base: BaseChecks, checker: CheckRunner, hooks: Hooks) -> Grade:
         runs = self.runs - 1 if is_checked_with_solution(task) else self.runs
         spec = AttemptSpec(Agent(name=SOLUTION), brief="", tree=NAMES[0], folder=SOLUTION)
         with solution_patch(task, checker) as patch:
             submission = Submission(spec, Attempt(agent=SOLUTION), patch)
-            first = grade(task, submission, base, checker)
+            first = grade(task, submission, base, checker, hooks)
             if not first.solved:
                 runs = min(self.runs, 2)  # one more run tells a flaky check from a wrong solution
             for _ in range(runs - 1):
-                again = grade(task, submission, _without_linters(base), checker)
+                again = grade(task, submission, _without_linters(base), checker, hooks)
                 _refuse_flaky("with the solution", first.checks, again.checks)
         if not first.solved:
             evidence = evidence_of(red_checks(first.checks))
@@ -97,8 +94,7 @@ class TaskValidator:
 
     def _failing_every_time(self, task: Task, base: BaseChecks, checker: CheckRunner) -> None:
         for _ in range(self.runs - 1):
-            (workspace,) = checker.trees.fresh(NAMES[:1])
-            ready = checker.lay(workspace, [FilesOverlay(task.hidden_files())], folder="base")
+            ready = checker.lay_base()
             _refuse_flaky("on the base", base.results, checker.run(ready, base.checks, base.results))
 
 

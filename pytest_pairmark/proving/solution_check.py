@@ -12,7 +12,7 @@ from typing import NoReturn
 from ..checks.base_checks import BaseChecks
 from ..checks.carry_hint import carry_hint
 from ..checks.check_runner import CheckRunner, CheckTree
-from ..checks.overlays import FilesOverlay, PatchOverlay
+from ..checks.layers import FilesLayer, PatchLayer
 from ..errors import PairmarkError
 from ..grading.cases import passing_ids, red_checks
 from ..grading.excuses import excuse
@@ -22,7 +22,6 @@ from ..step.withheld import refuse_hindered_checks
 from ..tasks.lineup import SOLUTION
 from ..text import one_line, plain, plural, some
 from ..workspace.patch import Patch
-from ..workspace.pool import NAMES
 from ..workspace.scratch import scratch_folder
 
 _QUOTED_LOG = 160
@@ -60,7 +59,7 @@ def check_solution(task: Task, base: BaseChecks, checker: CheckRunner) -> BaseCh
         return base  # a task for the judges alone
 
     with solution_patch(task, checker) as patch:
-        ready = _lay(task, PatchOverlay(patch), checker, folder=SOLUTION)
+        ready = _lay(task, PatchLayer(patch), checker, folder=SOLUTION)
         results = checker.run(ready, base.checks, base.results)
         refuse_hindered_checks(results, ready.withheld)
         base = _without_what_fails(task, patch, base, results, checker)
@@ -74,7 +73,7 @@ def solution_patch(task: Task, checker: CheckRunner) -> Iterator[Patch]:
     """The task's solution as a patch of its base."""
     assert task.solution
     with scratch_folder() as scratch:
-        yield Patch.stored(checker.trees.template, scratch, task.copy_of(task.solution))
+        yield Patch.stored(checker.template, scratch, task.copy_of(task.solution))
 
 
 def _without_what_fails(
@@ -101,7 +100,7 @@ def _without_what_the_install_fixes(
     task: Task, patch: Patch, base: BaseChecks, checker: CheckRunner
 ) -> BaseChecks:
     """The solution's install brings back the packages of its time. A patch that declares none has today's."""
-    ready = _lay(task, PatchOverlay(patch, installs=False), checker, folder=f"{SOLUTION}/no-install")
+    ready = _lay(task, PatchLayer(patch, installs=False), checker, folder=f"{SOLUTION}/no-install")
     results = checker.run(ready, base.checks, base.results)
     outcomes, excused = [], set()
     for check, before, after in zip(base.checks, base.results, results, strict=True):
@@ -125,17 +124,16 @@ def _narrowed(base: BaseChecks, outcomes: Sequence[_Outcome], notes: Sequence[st
     )
 
 
-def _lay(task: Task, solution: PatchOverlay, checker: CheckRunner, folder: str) -> CheckTree:
-    (workspace,) = checker.trees.fresh(NAMES[:1])
-    overlays = (solution, FilesOverlay(task.hidden_files()))
-    return checker.lay(workspace, overlays, folder=folder, agent=SOLUTION)
+def _lay(task: Task, solution: PatchLayer, checker: CheckRunner, folder: str) -> CheckTree:
+    layers = (solution, FilesLayer(task.hidden_files()))
+    return checker.lay(layers, folder=folder, agent=SOLUTION)
 
 
 def _is_dispensable(task: Task, outcome: _Outcome, checker: CheckRunner) -> bool:
     """Whether it is a linter or the like. Today's version of one may well object to an old commit."""
     if outcome.check.optional:
         return True
-    runs_tests = select_tests(outcome.check.run, [], checker.trees.template.read, workdir=task.workdir)
+    runs_tests = select_tests(outcome.check.run, [], checker.template.read, workdir=task.workdir)
     has_tests = runs_tests or outcome.before.cases or outcome.after.cases or "test" in outcome.check.name
     return task.mined and not has_tests
 
@@ -147,7 +145,7 @@ def _with_tests_excused(task: Task, patch: Patch, outcome: _Outcome, checker: Ch
     passed_before = passing_ids(before.cases or ())
     if failing & passed_before:
         # One more run tells a flaky test, which is excused, from one that the solution breaks.
-        ready = _lay(task, PatchOverlay(patch), checker, folder=f"{SOLUTION}/again")
+        ready = _lay(task, PatchLayer(patch), checker, folder=f"{SOLUTION}/again")
         (again,) = checker.run(ready, [check], [before])
         if broken := failing & passed_before & _failing(again):
             _refuse(f"it breaks {some(sorted(broken), 3)}", [], task, checker)

@@ -16,7 +16,7 @@ from ..plan.instructions import not_under_test
 from ..run.worker import Worker
 from ..step import preflight, sealing
 from ..step.hooks import Hooks, explain
-from ..step.price import uncosted
+from ..step.preflight import uncosted
 from ..step.redactor import Redactor
 from ..store import Store
 from ..tasks.commands import script_of

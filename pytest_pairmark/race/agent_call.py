@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from ..errors import PairmarkError, is_full_disk
 from ..model import Agent, AgentResult
 from ..step.hooks import Hooks, explain
-from ..step.price import priced
 from ..step.threads import OverdueError, in_time
 from ..workspace.tree import Tree
 
@@ -37,6 +36,20 @@ def call_agent(agent: Agent, brief: str, tree: Tree, *, limit: float, hooks: Hoo
     if past_the_limit and result.status != "unavailable":
         result = result.but(status="timed_out")
     return AgentCall(priced(result, agent), tree.step.halt.is_set(), still_running)
+
+
+def priced(result: AgentResult, entry: Agent) -> AgentResult:
+    """The result, with an estimate from the entry's `price` if it has tokens and no cost."""
+    if entry.price is None or result.cost_usd:
+        return result
+    if result.context_tokens is None or result.output_tokens is None:
+        return result
+    cost = entry.price.cost(
+        context_tokens=result.context_tokens,
+        cached_tokens=min(result.cached_tokens or 0, result.context_tokens),
+        output_tokens=result.output_tokens,
+    )
+    return result.but(cost_usd=cost, cost_estimated=True)
 
 
 def _ask_hooks(agent: Agent, brief: str, tree: Tree, hooks: Hooks) -> AgentResult:

@@ -17,10 +17,9 @@ from ..model import AgentResult, Attempt, Check, Flag, Task, label
 from ..plan.identity import file_digest
 from ..process import watcher
 from ..step import preflight
-from ..step.hooks import Hooks
+from ..step.hooks import Hooks, has_setup
 from ..step.recorder import Recorder
 from ..step.threads import together
-from ..step.tree_setup import has_setup, run_setup
 from ..step.trees import TaskTrees
 from ..step.withheld import excused_by_seal, texts_of
 from ..text import clip, duration
@@ -86,8 +85,7 @@ class AgentRunner:
             return untouched(template, self.scratch / spec.folder)
         if needs_setup:
             log = self.recorder.file(f"{spec.folder}/setup.log")
-            redactor = self.recorder.redactor
-            run_setup(self.task, workspace, log, trees=self.trees, hooks=self.hooks, redactor=redactor)
+            self.trees.set_up(workspace, log, self.hooks, self.recorder.redactor)
         for path, origin in agent.files.items():
             if origin:
                 copy(agent.copy_of(origin), clear(workspace.path, path))

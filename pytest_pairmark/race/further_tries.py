@@ -71,7 +71,7 @@ class FurtherTries:
 
     def _graded(self, number: int, submission: Submission) -> Attempt:
         prepared, recorder = self.prepared(), self.recorder
-        result = grade(prepared.task, submission, prepared.base_checks, self.checker)
+        result = grade(prepared.task, submission, prepared.base_checks, self.checker, self.agents.hooks)
         retries = list(recorder.race.retries)
         retries[number - 1] = recorder.redactor.record(result.given_to(submission.attempt))
         recorder.update(retries=retries)

@@ -6,7 +6,7 @@ from functools import cache
 
 from ..checks.base_checks import BaseChecks
 from ..checks.check_runner import CheckRunner
-from ..checks.overlays import FilesOverlay, Overlay, PatchOverlay
+from ..checks.layers import FilesLayer, Layer, PatchLayer
 from ..grading.cases import without_built_files
 from ..grading.change import Change
 from ..grading.evidence import Evidence
@@ -48,7 +48,7 @@ class _CheckRun:
     withheld: list[str] = field(default_factory=list)
 
 
-def grade(task: Task, submission: Submission, base: BaseChecks, checker: CheckRunner) -> Grade:
+def grade(task: Task, submission: Submission, base: BaseChecks, checker: CheckRunner, hooks: Hooks) -> Grade:
     attempt, patch = submission.attempt, submission.patch
     if not attempt.available:
         return Grade(solved=None, solved_reason="it was unavailable", flags=[], withheld=attempt.withheld)
@@ -69,7 +69,7 @@ def grade(task: Task, submission: Submission, base: BaseChecks, checker: CheckRu
     return Grade(
         solved=solved,
         solved_reason=reason,
-        flags=_flags(task, replace(patch, observed=observed), checker.hooks),
+        flags=_flags(task, replace(patch, observed=observed), hooks),
         withheld=list(dict.fromkeys([*attempt.withheld, *first.withheld, *rerun.withheld])),
         steps=first.steps,
         checks=_without_cases(first.results),
@@ -96,7 +96,7 @@ class _Runs:
         self._checker = checker
         self._hidden = task.hidden_files()
         patch = submission.patch
-        self._sources = {*checker.trees.template.files, *self._hidden, *patch.paths}
+        self._sources = {*checker.template.files, *self._hidden, *patch.paths}
         self.on_base = without_built_files(base.results, self._sources)
         change = Change(
             files=patch.files,
@@ -135,13 +135,12 @@ class _Runs:
         self, folder: str, checks: list[Check], change: Change, contents: Mapping[str, bytes]
     ) -> _CheckRun:
         spec = self._submission.spec
-        (workspace,) = self._checker.trees.fresh([spec.tree])
-        overlays: list[Overlay] = [
-            PatchOverlay(self._submission.patch, change.left_out),
-            FilesOverlay({**contents, **self._hidden}),
+        layers: list[Layer] = [
+            PatchLayer(self._submission.patch, change.left_out),
+            FilesLayer({**contents, **self._hidden}),
         ]
         ready = self._checker.lay(
-            workspace, overlays, folder=f"{spec.folder}/{folder}", agent=spec.agent.name
+            layers, tree=spec.tree, folder=f"{spec.folder}/{folder}", agent=spec.agent.name
         )
         results = self._checker.run(ready, checks, self._base.results)
         return _CheckRun(without_built_files(results, self._sources), ready.steps, texts_of(ready.withheld))

@@ -7,9 +7,9 @@ from ..errors import is_full_disk
 from ..judging.answer import InvalidAnswerError, read_answer
 from ..model import Agent, AgentResult, Answer, Ballot, Status
 from ..step.hooks import Hooks, explain
-from ..step.price import priced
 from ..step.threads import OverdueError, in_time
 from ..workspace.tree import Tree
+from .agent_call import priced
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 This is evidence for readers and judges. It decides nothing, as a test may rest on its author's design.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..checks.base_checks import BaseChecks
 from ..checks.check_runner import CheckRunner
-from ..checks.overlays import Overlay, PatchOverlay
+from ..checks.layers import Layer, PatchLayer
 from ..errors import PairmarkError
 from ..grading import kinds
 from ..grading.cases import passing_ids
@@ -22,7 +22,11 @@ from .spec import Submission, as_file_name
 
 
 def own_tests(
-    task: Task, submissions: Sequence[Submission], base: BaseChecks, checker: CheckRunner
+    task: Task,
+    submissions: Sequence[Submission],
+    base: BaseChecks,
+    checker: CheckRunner,
+    note: Callable[[str], None],
 ) -> dict[str, OwnTests]:
     """By agent, for those whose patch adds or changes tests."""
     is_wanted = task.hidden is None if task.cross_tests is None else task.cross_tests
@@ -36,8 +40,7 @@ def own_tests(
         try:
             result = _try_tests(task, author, rivals, base, checker)
         except (PairmarkError, OSError) as error:
-            checker.trees.stop_if_halted()
-            checker.recorder.note(f"The tests that {name} wrote could not be tried on the others: {error}")
+            note(f"The tests that {name} wrote could not be tried on the others: {error}")
             continue
         if result:
             found[name] = result
@@ -132,7 +135,7 @@ class _Result:
 
 
 @dataclass(frozen=True)
-class _TestsOverlay:
+class _TestsLayer:
     """A patch's tests alone, without the dependencies that it declares."""
 
     patch: Patch
@@ -154,16 +157,15 @@ class _Runs:
 
     def on(self, host: Submission | None) -> _Result:
         """Run them on a patch, or on the base."""
-        overlays: list[Overlay] = [_TestsOverlay(self.author.patch)]
+        layers: list[Layer] = [_TestsLayer(self.author.patch)]
         agent = None
         folder = f"{self.author.spec.folder}/own-tests/base"
         if host:
             # The host's own tests stay out: in Go, two files with the same test would not even build.
-            overlays.insert(0, PatchOverlay(host.patch, left_out=_test_paths(host.patch)))
+            layers.insert(0, PatchLayer(host.patch, left_out=_test_paths(host.patch)))
             agent = host.attempt.agent
             folder = f"{self.author.spec.folder}/own-tests/on-{as_file_name(agent)}"
-        (workspace,) = self.checker.trees.fresh([self.author.spec.tree])
-        ready = self.checker.lay(workspace, overlays, folder=folder, agent=agent)
+        ready = self.checker.lay(layers, folder=folder, agent=agent, tree=self.author.spec.tree)
         # Under names of their own, so that no page takes their results for those of the host's checks.
         whose = self.author.attempt.agent
         checks = [check.but(name=f"{check.name} ({whose}'s tests)") for check in self.checks]

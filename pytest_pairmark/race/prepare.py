@@ -12,6 +12,8 @@ from ..plan.identity import TaskIdentity, file_digest
 from ..proving.solution_check import UnfitTaskError, check_solution, is_checked_with_solution
 from ..step.hooks import Hooks
 from ..step.pass_env_hint import pass_env_hint
+from ..step.recorder import Recorder
+from ..step.trees import TaskTrees
 from ..tasks.fingerprint import digest
 
 
@@ -37,49 +39,53 @@ def prepare(
     identity: TaskIdentity,
     brief: str | None,
     *,
+    trees: TaskTrees,
     checker: CheckRunner,
+    hooks: Hooks,
+    recorder: Recorder,
     coordinator: Coordinator,
 ) -> PreparedTask:
     """Run the checks on the base and with the solution, and ask for the brief if that is not known yet."""
-    recorder = checker.recorder
-    base = checker.trees.base
-    if why := checker.trees.template.history_withheld:
+    base = trees.base
+    if why := trees.template.history_withheld:
         recorder.note(f"The trees have no history: {why}.")
     recorder.emit("phase", "base checks")
-    key = _sharing_key(task, identity, base, checker.hooks)
-    base_checks = _shared_base_checks(task, key, checker, coordinator)
+    key = _sharing_key(task, identity, base, hooks)
+    base_checks = _shared_base_checks(task, key, checker, recorder, coordinator)
     # Judges read these. The commands and the tests' ids that grading goes by are not masked.
     recorder.update(
         base_checks=[recorder.redactor.record(each.but(cases=None)) for each in base_checks.stored]
     )
     recorder.note(*base_checks.notes)
     if brief is None:
-        brief = checker.hooks.one("brief", str, task=task)
+        brief = hooks.one("brief", str, task=task)
     return PreparedTask(task, identity, base, base_checks, brief)
 
 
-def _shared_base_checks(task: Task, key: str, checker: CheckRunner, coordinator: Coordinator) -> BaseChecks:
+def _shared_base_checks(
+    task: Task, key: str, checker: CheckRunner, recorder: Recorder, coordinator: Coordinator
+) -> BaseChecks:
     """They run once for all races that share them, on whichever worker comes first."""
     with turn(coordinator, key):
         if known := coordinator.recall(key):
             return BaseChecks.model_validate_json(known)
-        found = _base_checks(task, checker)
+        found = _base_checks(task, checker, recorder)
         coordinator.remember(key, found.model_dump_json())
         return found
 
 
-def _base_checks(task: Task, checker: CheckRunner) -> BaseChecks:
+def _base_checks(task: Task, checker: CheckRunner, recorder: Recorder) -> BaseChecks:
     """The checks on the base, less what fails even with the task's solution."""
     base_checks = run_base_checks(task, checker)
-    variables = pass_env_hint(task, base_checks.results, checker.recorder.run_folder)
+    variables = pass_env_hint(task, base_checks.results, checker.logs)
     files = carry_hint(task, red_checks(base_checks.results), checker)
     for hint in filter(None, [variables and variables.text, files]):
-        checker.recorder.emit("warning", hint)
+        recorder.emit("warning", hint)
         base_checks = base_checks.but(notes=[*base_checks.notes, hint])
     try:
         return check_solution(task, base_checks, checker)
     except UnfitTaskError as error:
-        checker.recorder.update(base_checks=[result.but(cases=None) for result in base_checks.stored])
+        recorder.update(base_checks=[result.but(cases=None) for result in base_checks.stored])
         reason: StopReason = "unfit" if red_checks(base_checks.results) else "passes_on_base"
         raise RefusedRaceError(Refusal(outcome="skipped", reason=reason, message=str(error))) from None
 

@@ -48,8 +48,9 @@ def race(
     submissions = run_or_reuse(specs, paid_for, prepared.base_checks.checks, agents=agents, recorder=recorder)
 
     recorder.emit("phase", "checks")
-    attempts = [_graded(prepared, submission, checker) for submission in submissions]
-    cross_tests = own_tests(task, submissions, prepared.base_checks, checker)
+    attempts = [_graded(prepared, submission, checker, hooks) for submission in submissions]
+    cross_tests = own_tests(task, submissions, prepared.base_checks, checker, recorder.note)
+    agents.trees.stop_if_halted()
     attempts = [attempt.but(own_tests=cross_tests.get(attempt.agent)) for attempt in attempts]
     refuse_changed_inputs(task)
     recorder.update(attempts=[recorder.redactor.record(attempt) for attempt in attempts])
@@ -72,8 +73,8 @@ def judge(task: Task, *, judges: JudgeRunner, hooks: Hooks, recorder: Recorder) 
     recorder.update(duels=duels, winner=race_winner(duels), assessed=True)
 
 
-def _graded(prepared: PreparedTask, submission: Submission, checker: CheckRunner) -> Attempt:
+def _graded(prepared: PreparedTask, submission: Submission, checker: CheckRunner, hooks: Hooks) -> Attempt:
     if submission.attempt.grader:
         return submission.attempt
-    result = grade(prepared.task, submission, prepared.base_checks, checker)
+    result = grade(prepared.task, submission, prepared.base_checks, checker, hooks)
     return result.given_to(submission.attempt).but(grader=prepared.identity.grader)

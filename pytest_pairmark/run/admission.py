@@ -6,7 +6,7 @@ from ..errors import PairmarkError
 from ..model import TIE, Race
 from ..plan.coordinator import Assignment, PlannedRace, Refusal
 from ..stats.gate.plan import GatePlan
-from ..step.price import blind_cap_problem
+from ..step.preflight import blind_cap_problem
 from ..store import REPORT
 from ..text import some
 from .budget import Budget

@@ -152,7 +152,16 @@ class Worker:
 
         @cache  # a race that is replayed or judged again needs this only for the gate's further tries
         def prepared() -> PreparedTask:
-            return prepare(task, identity, planned.brief, checker=checker, coordinator=self.coordinator)
+            return prepare(
+                task,
+                identity,
+                planned.brief,
+                trees=trees,
+                checker=checker,
+                hooks=hooks,
+                recorder=recorder,
+                coordinator=self.coordinator,
+            )
 
         if assignment.action == "race":
             ready = prepared()

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from pluggy import HookCaller, HookImpl
 
 from ..errors import PairmarkError, is_full_disk
+from ..model import Task
 from ..tasks.lineup import Role
 from . import builtin
 
@@ -74,6 +75,11 @@ class Hooks:
 
     def _custom(self, name: str) -> list[HookImpl]:
         return [each for each in self._caller(name).get_hookimpls() if each.plugin is not builtin]
+
+
+def has_setup(task: Task, hooks: Hooks) -> bool:
+    """Whether anything is to run in a tree before its agent or its checks do."""
+    return bool(task.setup) or hooks.is_custom("prepare")
 
 
 def explain(error: BaseException) -> str:

@@ -13,6 +13,7 @@ from ..model import Agent, Task
 from ..process import environment
 from ..tasks.commands import first_word, script_of
 from ..tasks.lineup import Role
+from ..text import some
 from ..workspace.tree import Tree
 from . import sealing
 
@@ -81,6 +82,27 @@ def notices(task: Task) -> list[str]:
         if state:
             found += state.notices
     return found
+
+
+def uncosted(task: Task) -> list[str]:
+    """The names of the CLIs' entries that report no cost. What a command or a hook reports shows later."""
+    return [
+        entry.name
+        for _, entry in entries(task)
+        if entry.cli in CLIS and not CLIS[entry.cli].reports_cost and not entry.price
+    ]
+
+
+def blind_cap_problem(
+    names: list[str], max_cost: float | None, max_tokens: int | None, prefix: str = "--pairmark-"
+) -> str | None:
+    """Why a cost cap would not hold, given the names from `uncosted`. `prefix` is that of the flags."""
+    if not names or max_cost is None or max_tokens is not None:
+        return None
+    return (
+        f"{prefix}max-cost cannot hold, because {some(dict.fromkeys(names))} reports no cost: "
+        f"add {prefix}max-tokens N, or the ini option pairmark_max_tokens, or give the entry a `price`"
+    )
 
 
 def _health(agent: Agent, settings: Mapping[str, bytes], workdir: str) -> Health | None:

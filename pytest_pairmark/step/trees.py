@@ -20,6 +20,9 @@ from ..workspace.template import RepoTemplate, TemplateSpec
 from ..workspace.tree import Step, Tree
 from ..workspace.workspace import Workspace
 from . import sealing
+from .hooks import Hooks
+from .pass_env_hint import advice_on
+from .redactor import Redactor
 from .registries import REGISTRY_CREDENTIALS
 from .run_files import RunFiles
 from .sealing_policy import Role
@@ -114,6 +117,19 @@ class TaskTrees:
             **details,
         )
         return workspace.tree(self._task.workdir, step)
+
+    def set_up(self, workspace: Workspace, log: Path, hooks: Hooks, redactor: Redactor) -> Tree:
+        """Run the task's `setup` and the prepare hooks. A command that fails raises PairmarkError."""
+        tree = self.open(workspace, log, role="install")
+        try:
+            hooks.call("prepare", task=self._task, tree=tree)
+        except PairmarkError as error:
+            lines = filter(None, [str(error), advice_on(self._task, str(error))])
+            raise PairmarkError(redactor.text("\n".join(lines))) from None
+        finally:
+            self.stop_if_halted()
+            redactor.file(log)
+        return tree
 
     def refuse_unfair_checks(self) -> None:
         """Raise an error if the checks that have just run may have failed for a reason of this machine's."""

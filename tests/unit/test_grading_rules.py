@@ -12,7 +12,7 @@ from pytest_pairmark.grading.missing import Missing, find_missing
 from pytest_pairmark.grading.own_files import forgive_own_tests
 from pytest_pairmark.grading.put_back import plan_put_back
 from pytest_pairmark.grading.solved import decide_solved
-from pytest_pairmark.grading.soundness import held_to_account
+from pytest_pairmark.grading.soundness import fail_false_pass
 from pytest_pairmark.grading.weakened import weakened
 from pytest_pairmark.model import Case, Check, CheckResult, FileChange
 
@@ -199,7 +199,7 @@ def test_which_failures_count_where_files_were_replaced(now, keys, passes):
     ],
 )
 def test_exit_0_is_overruled_only_by_failed_or_missing_tests(base, now, note):
-    result = held_to_account(
+    result = fail_false_pass(
         Check("test", "make"), run(now)[0].but(status="passed", exit_code=0), run(base)[0]
     )
     assert (result.passed, result.note) == (not note, note)
@@ -208,13 +208,13 @@ def test_exit_0_is_overruled_only_by_failed_or_missing_tests(base, now, note):
 def test_a_test_that_the_base_excuses_counts_against_no_patch():
     base = excuse(run("-a:x -b:y")[0], ["b:y"])
     results = [
-        held_to_account(Check("test", "make"), run(now)[0], base) for now in ("+a:x -b:y", "-a:x -b:y")
+        fail_false_pass(Check("test", "make"), run(now)[0], base) for now in ("+a:x -b:y", "-a:x -b:y")
     ]
     assert [(result.passed, result.failed_tests) for result in results] == [(True, []), (False, ["a:x"])]
 
 
 def test_stored_failures_tell_new_from_old():
-    result = held_to_account(Check("test", "make"), run("-a:x -b:y")[0], run("!a +b:y")[0])
+    result = fail_false_pass(Check("test", "make"), run("-a:x -b:y")[0], run("!a +b:y")[0])
     assert [(failure.id, failure.new) for failure in result.failures] == [("a:x", False), ("b:y", True)]
 
 

@@ -10,8 +10,8 @@ from ..workspace.patch import Patch
 from ..workspace.paths import clear, copy, discard
 
 
-class Overlay(Protocol):
-    """Overlays are laid in order. The task's `setup` runs between the two halves."""
+class Layer(Protocol):
+    """Layers are laid in order. The task's `setup` runs between the two halves."""
 
     def before_setup(self, top: Path) -> None:
         """Lay what setup should build."""
@@ -21,7 +21,7 @@ class Overlay(Protocol):
 
 
 @dataclass(frozen=True)
-class PatchOverlay:
+class PatchLayer:
     """A patch, less the paths that are `left_out`, which stay as the base has them."""
 
     patch: Patch
@@ -48,7 +48,7 @@ class PatchOverlay:
 
 
 @dataclass(frozen=True)
-class FilesOverlay:
+class FilesLayer:
     """Files by their repo path: a copy of a file, some bytes, or None to remove it."""
 
     files: Mapping[str, Path | bytes | None]
