@@ -86,4 +86,4 @@ def _cost(run: Run) -> str:
     cost = run.cost_usd
     if cost is None:
         return "-"
-    return f"{money(cost)} (estimate)" if any(call.cost_estimated for call in run.paid_calls) else money(cost)
+    return f"{money(cost)} (estimate)" if any(call.cost_estimated for call in run.ledger) else money(cost)

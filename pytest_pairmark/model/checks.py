@@ -44,7 +44,7 @@ class Failure(Record):
 
 
 class CheckResult(Positional):
-    model_config = ConfigDict(serialize_by_alias=True)
+    model_config = ConfigDict(extra="allow")  # a stored key that is no field is kept, for `store/upgrade.py`
 
     status: Literal["passed", "failed", "timed_out"]
     log: str = ""  # the end of the output; `log_file` has all of it
@@ -56,8 +56,6 @@ class CheckResult(Positional):
     note: str = ""  # why the status is not what the exit code says
     excused: bool = False  # optional, and red on the base too
     tests: dict[str, int] | None = None  # how many passed, failed, were skipped or broken
-    # Only in an older run, whose `failures` may lack some of these names. No new result has the key.
-    older_names: list[str] | None = Field(default=None, alias="failed_tests", exclude_if=lambda v: v is None)
     failures: list[Failure] = []  # the first few with their messages, then some more without
     excused_tests: list[str] = []  # they fail even with the task's solution
     results_problem: str = ""  # why per-test results that were expected are missing or incomplete
@@ -67,7 +65,7 @@ class CheckResult(Positional):
     @property
     def failed_tests(self) -> list[str]:
         """The ids of the first failing tests."""
-        return list(dict.fromkeys([*(failure.id for failure in self.failures), *(self.older_names or ())]))
+        return list(dict.fromkeys(failure.id for failure in self.failures))
 
     @property
     def passed(self) -> bool:

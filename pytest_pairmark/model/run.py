@@ -7,7 +7,7 @@ from pydantic import Field
 
 from .base import Record, known_sum
 from .race import Base, Race
-from .spending import PaidCall, paid_calls_in
+from .spending import PaidCall
 from .standings import Gate, GateMode, Rate, Standings
 from .task import Seal
 
@@ -73,15 +73,10 @@ class Run(Record):
     standings: Standings = Field(default_factory=Standings)
     rates: list[Rate] = []
     gate: Gate | None = None
-    ledger: list[PaidCall] | None = None  # None in a run that was stored without one
+    ledger: list[PaidCall] = []  # every call that it paid for, those cut off or replaced included
     carried: list[PaidCall] = []  # the calls of the stopped comparisons that this one goes on from
     folder: Path = Field(default_factory=Path, exclude=True)  # where its paths start
 
     @property
-    def paid_calls(self) -> list[PaidCall]:
-        """Every call that it paid for, those that were cut off or replaced included."""
-        return paid_calls_in(self.races) if self.ledger is None else self.ledger
-
-    @property
     def cost_usd(self) -> float | None:
-        return known_sum(call.cost_usd for call in self.paid_calls)
+        return known_sum(call.cost_usd for call in self.ledger)

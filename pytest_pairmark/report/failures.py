@@ -77,13 +77,7 @@ def _causes_in(check: CheckResult, on_base: CheckResult | None) -> set[str]:
         return {LINT}
     if on_base is None or on_base.passed:
         return {BROKE}
-    if check.failures:
-        return {BROKE if failure.new else MISSED for failure in check.failures}
-    # An older run stored names alone. Where the base fails none of them, they are new.
-    now, before = set(check.failed_tests), set(on_base.failed_tests)
-    if now and before and now.isdisjoint(before):
-        return {BROKE}
-    return {MISSED}
+    return {BROKE if failure.new else MISSED for failure in check.failures} or {MISSED}
 
 
 def _is_lint_or_types(check: CheckResult) -> bool:

@@ -37,7 +37,7 @@ def finishing_arguments(run: Run) -> list[str]:
 
 
 def gate_outcome(run: Run) -> str | None:
-    """Failed if the gate failed anything. An older run stored `passed` beside a race that regressed."""
+    """Failed if the gate failed anything. A race can regress before the run has a gate's result."""
     if any(race.regressed for race in run.races):
         return "failed"
     return run.gate.outcome if run.gate else None
@@ -66,7 +66,7 @@ def gate_failures(run: Run, labels: Mapping[str, str]) -> list[str]:
 
 def spend(run: Run) -> str:
     """All that this run paid for, and what that figure leaves out."""
-    paid = run.paid_calls
+    paid = run.ledger
     amounts = _amounts(paid)
     if amounts:
         sentences = [f"Spent {amounts}, judges and further tries included."]

@@ -168,10 +168,8 @@ def check_rows(race: Race) -> dict[str, list[CheckResult | None]]:
 
 
 def failures(check: CheckResult) -> list[tuple[str, str]]:
-    """The name and message of a check's first failing tests. An older run stored names alone."""
-    if check.failures:
-        return [(failure.id, failure.message) for failure in check.failures]
-    return [(name, "") for name in check.failed_tests]
+    """The name and message of a check's first failing tests."""
+    return [(failure.id, failure.message) for failure in check.failures]
 
 
 def own_tests(race: Race, attempt: Attempt) -> str:

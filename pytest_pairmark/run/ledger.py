@@ -18,7 +18,7 @@ _Role = Literal["agent", "judge"]
 class Ledger:
     def __init__(self, run: Run) -> None:
         self._folder = run.folder
-        self._calls = {call.number: call for call in run.paid_calls}
+        self._calls = {call.number: call for call in run.ledger}
         self._numbers = count(max(self._calls, default=-1) + 1)
         self._running: dict[tuple[str, _Role, str], int] = {}  # numbers, by race, role and name
 

@@ -38,7 +38,7 @@ class Settings:
     def paid_before(self) -> list[PaidCall]:
         """The calls of earlier sessions that count against the caps."""
         earlier = self.resumed or self.continued
-        return [*earlier.carried, *earlier.paid_calls] if earlier else []
+        return [*earlier.carried, *earlier.ledger] if earlier else []
 
     @property
     def has_new_caps(self) -> bool:

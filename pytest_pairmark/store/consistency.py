@@ -23,7 +23,7 @@ def check_run(run: Run) -> None:
         raise ValueError("only one of `started` and `finished` has a time zone")
     _check_standings(run.standings)
     _check_finite(run.model_dump(include={"standings", "gate", "margin"}))
-    for call in (*(run.ledger or []), *run.carried):
+    for call in (*run.ledger, *run.carried):
         check_figures(call)
     for base in run.bases:
         _check_base(base)

@@ -13,7 +13,7 @@ from ..model import FORMAT, PaidCall, Race, Run
 from ..text import one_line
 from .consistency import check_figures, check_race, check_run
 from .files import LEDGER
-from .upgrade import with_typed_state
+from .upgrade import refuse_later_format, upgrade_race, upgrade_run
 
 
 class DamagedRunError(PairmarkError):
@@ -31,24 +31,22 @@ def load_run(folder: Path) -> Run:
     path = folder / "run.json"
     try:
         data = read_json(path)
-        _refuse_later_format(path, data)
+        refuse_later_format(path, data, FORMAT)
         run = Run.model_validate(data).but(folder=folder)
         check_run(run)
+        return upgrade_run(run if run.finished else _with_later_work(run))
     except (OSError, ValueError) as error:
         raise DamagedRunError(path, _cause(error)) from None
-    run = run.but(races=[with_typed_state(race) for race in run.races])
-    if run.finished:
-        return run
-    races = {race.id: race for race in (*run.races, *stored_races(folder))}
-    return run.but(races=in_order(races, run.planned), ledger=_ledger(run))
 
 
-def _ledger(run: Run) -> list[PaidCall] | None:
-    """The calls in `run.json`, and those that started or ended after it was written."""
+def _with_later_work(run: Run) -> Run:
+    """Add the races and the calls that started or ended after `run.json` was written."""
+    races = {race.id: race for race in (*run.races, *stored_races(run.folder))}
+    run = run.but(races=in_order(races, run.planned))
     path = run.folder / LEDGER
     if not path.is_file():
-        return run.ledger
-    calls = {call.number: call for call in run.ledger or []}
+        return run
+    calls = {call.number: call for call in run.ledger}
     for line in path.read_bytes().splitlines():
         try:
             call = PaidCall.model_validate_json(line)
@@ -56,18 +54,18 @@ def _ledger(run: Run) -> list[PaidCall] | None:
         except ValueError:
             continue  # a crash can leave half a line
         calls[call.number] = call
-    return list(calls.values())
+    return run.but(ledger=list(calls.values()))
 
 
 def stored_races(run_folder: Path) -> Iterator[Race]:
     """The races that have a readable `race.json`, oldest first, those that a resume repeated included."""
     for path in sorted(run_folder.glob("races/*/race.json")):
         try:
-            race = Race.model_validate(read_json(path))
+            race = upgrade_race(Race.model_validate(read_json(path)))
             check_race(race)
         except (OSError, ValueError):
             continue  # a power cut can leave an empty file, which must not hide the rest
-        yield with_typed_state(race)
+        yield race
 
 
 def in_order(races: dict[str, Race], planned: list[str]) -> list[Race]:
@@ -79,12 +77,6 @@ def in_order(races: dict[str, Race], planned: list[str]) -> list[Race]:
 def read_json(path: Path) -> object:
     """A file's JSON value. Raise ValueError for bad syntax, NaN or endless nesting."""
     return from_json(path.read_bytes().removeprefix(codecs.BOM_UTF8), allow_inf_nan=False)
-
-
-def _refuse_later_format(path: Path, data: object) -> None:
-    number = data.get("format") if isinstance(data, dict) else None
-    if isinstance(number, int) and number > FORMAT:
-        raise PairmarkError(f"{path} has format {number}: upgrade pytest-pairmark to read it")
 
 
 def _cause(error: OSError | ValueError) -> str:

@@ -7,7 +7,8 @@ import pytest
 from sample import FIX
 
 import pytest_pairmark
-from pytest_pairmark.model import CheckResult
+from pytest_pairmark.model import CheckResult, Race
+from pytest_pairmark.store.upgrade import upgrade_race
 from pytest_pairmark.workspace.own_outputs import own_outputs
 
 WRITE = f"{FIX}; mkdir lib; echo work > lib/ops; echo junk > lib/junk"
@@ -119,7 +120,8 @@ def test_an_output_that_tests_read_stays_and_an_open_log_does_not(repo):
 
 def test_only_an_older_run_stores_the_names_of_failed_tests_twice():
     stored = {"status": "failed", "failures": [{"id": "a", "message": "why"}]}
-    older = CheckResult.model_validate(stored | {"failed_tests": ["a", "b"]})
+    checks = [CheckResult.model_validate(stored | {"failed_tests": ["a", "b"]})]
+    (older,) = upgrade_race(Race(id="id", task="task", base_checks=checks)).base_checks
     new = CheckResult.model_validate(stored)
     assert (older.failed_tests, new.failed_tests) == (["a", "b"], ["a"])
     assert {"failed_tests", "older_names"}.isdisjoint(new.model_dump())

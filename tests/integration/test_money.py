@@ -62,7 +62,7 @@ def test_a_resumed_run_keeps_its_options_against_the_projects_until_they_are_typ
     )
     repo.pytest("races", RESUME).assert_outcomes(passed=1, skipped=3)
     repo.pytest("races", RESUME, "--pairmark-max-cost=3").assert_outcomes(passed=3, skipped=1)
-    assert [call.name for call in repo.run.paid_calls] == ["a"] * 3
+    assert [call.name for call in repo.run.ledger] == ["a"] * 3
 
 
 @thorough
@@ -93,7 +93,7 @@ def test_a_call_that_was_lost_with_its_run_counts_as_the_dearest(repo):
     tasks(repo, {"a": f"{COUNT}; {HANG_ONCE}; {DOLLAR}; {FIX}"}, 5)
     stop_when_held(repo, "pytest", "races", "--pairmark-max-cost=3", how=signal.SIGKILL)
     repo.pytest("races", RESUME).assert_outcomes(passed=2, skipped=3)
-    assert [call.status for call in repo.run.paid_calls] == ["lost", "finished", "finished"]
+    assert [call.status for call in repo.run.ledger] == ["lost", "finished", "finished"]
 
 
 @pytest.mark.parametrize("workers", WORKERS)

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from itertools import combinations
 
 from pytest_pairmark.model import Attempt, CheckResult, Duel, Race, Run
+from pytest_pairmark.store.upgrade import paid_calls_in
 
 STARTED = datetime(2030, 5, 17, 9, 30, tzinfo=UTC)
 
@@ -43,6 +44,7 @@ def batch(*stretches):
 
 
 def run(number, races, **fields):
+    fields = {"ledger": paid_calls_in(races)} | fields
     return Run(id=run_id(number), races=races, started=STARTED, finished=STARTED, **fields)
 
 

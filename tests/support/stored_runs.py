@@ -21,6 +21,7 @@ from pytest_pairmark.model import (
     Scores,
 )
 from pytest_pairmark.stats.standings import standings
+from pytest_pairmark.store.upgrade import paid_calls_in
 
 STARTED = datetime(2030, 5, 17, 9, 30, tzinfo=UTC)
 HOSTILE = (
@@ -143,6 +144,7 @@ def run(folder, races, **fields):
         "versions": {"pairmark": "0.1.0"},
         "planned": [each.id for each in races],
         "standings": standings(races),
+        "ledger": paid_calls_in(races),
     }
     return Run(races=races, folder=folder, **usual | fields)
 

@@ -5,14 +5,16 @@ from stored_batches import ANOTHER_TEST, FAILING, THE_TASKS_TEST, failing
 
 from pytest_pairmark.model import Attempt, CheckResult, FileChange, Race
 from pytest_pairmark.report.failures import BROKE, CRASHED, LINT, MISSED, causes, possibly_unfair
+from pytest_pairmark.store.upgrade import upgrade_race
 
 ON_THE_BASE = [failing(THE_TASKS_TEST), CheckResult("passed", name="other")]
+NAMES_ALONE = CheckResult.model_validate(failing().model_dump() | {"failed_tests": [ANOTHER_TEST.id]})
 
 
 def race(*attempts):
     usual = {"solved": False, "files": [FileChange(path="x.py")]}
     made = [Attempt(agent=f"agent-{n}", **usual | fields) for n, fields in enumerate(attempts)]
-    return Race(id="id", task="task", attempts=made, base_checks=ON_THE_BASE)
+    return upgrade_race(Race(id="id", task="task", attempts=made, base_checks=ON_THE_BASE))
 
 
 @pytest.mark.parametrize(
@@ -27,7 +29,7 @@ def race(*attempts):
         ({"checks": [failing(name="other").but(run="npx tsc --noEmit")]}, {LINT}),
         ({"checks": [failing(name="other").but(run="pytest tests/types")]}, {BROKE}),
         ({"checks": [failing(), failing(name="ruff").but(excused=True)]}, {MISSED}),
-        ({"checks": [failing().but(older_names=[ANOTHER_TEST.id])]}, {BROKE}),
+        ({"checks": [NAMES_ALONE]}, {BROKE}),
     ],
 )
 def test_causes(fields, expected):

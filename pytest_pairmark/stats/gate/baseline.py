@@ -12,6 +12,7 @@ from pydantic import Field, ValidationError, model_validator
 from ...errors import PairmarkError
 from ...model import Attempt, Race, Record
 from ...store import write_whole
+from ...store.upgrade import refuse_later_format
 from ...text import one_line
 from ..counted import counted_attempts
 from ..decision.matchup import MOST_COST, Score
@@ -146,8 +147,7 @@ def save(baseline: Baseline, path: Path) -> None:
 def load(path: Path) -> Baseline:
     """The baseline in a file. Raise PairmarkError, with the fix, if it is missing or is no baseline."""
     data = _read(path)
-    if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > _FORMAT:
-        raise PairmarkError(f"{path} has format {data['format']}: upgrade pytest-pairmark to read it")
+    refuse_later_format(path, data, _FORMAT)
     try:
         return Baseline.model_validate(data)
     except ValidationError as error:
