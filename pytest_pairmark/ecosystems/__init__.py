@@ -1,5 +1,6 @@
 """What pairmark knows of each language and its tools. A new ecosystem is a folder here, and a line below."""
 
+from ..sandbox.toolchains import GENERAL_TOOLCHAIN
 from .go import Go
 from .interface import Ecosystem
 from .node import Node
@@ -7,6 +8,9 @@ from .python import Python
 from .rust import Rust
 
 ECOSYSTEMS: tuple[Ecosystem, ...] = (Node(), Python(), Rust(), Go())
+
+# Their facts, joined, for the layers below, which take them as data.
+TOOLCHAIN = sum((each.toolchain for each in ECOSYSTEMS), GENERAL_TOOLCHAIN)
 
 
 def ecosystem_of(path: str) -> Ecosystem | None:

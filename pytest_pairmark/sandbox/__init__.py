@@ -1,11 +1,9 @@
 """Where a step's processes run: on the machine as it is, or in a seal."""
 
-from . import toolchains
 from .bubblewrap.backend import probe as probe_bubblewrap
 from .hosts import Host
 from .interface import Backend, ByProgram, MissingSandbox, NoSandbox, Refusal, Sandbox
 from .policy import PYTHON, Policy, Profile, holds, is_within
-from .project import Project
 from .tools import TRANSCRIPTS, Tools
 
 __all__ = [
@@ -18,14 +16,12 @@ __all__ = [
     "NoSandbox",
     "Policy",
     "Profile",
-    "Project",
     "Refusal",
     "Sandbox",
     "Tools",
     "backend",
     "holds",
     "is_within",
-    "toolchains",
 ]
 
 _PROBES = (probe_bubblewrap,)  # one for each back end, the preferred one first

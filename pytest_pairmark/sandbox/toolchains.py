@@ -1,61 +1,74 @@
-"""The settings and download caches that the user's package managers keep in HOME."""
+"""What the user's package managers keep in HOME and in variables, and a seal must bring along."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..process.secrets import secrets_in_text
 
-_SETTINGS = (".gitconfig", ".config/git/config", ".config/git/ignore", ".config/go/env", ".cargo/config.toml")
-# These name registries, and may hold their passwords.
-_REGISTRY_SETTINGS = (
-    *(".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".config/pnpm/rc"),
-    *(".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml"),
-    *(".config/pypoetry/config.toml", ".m2/settings.xml", ".gradle/gradle.properties"),
-)
-_REGISTRY_LOGINS = (".config/pypoetry/auth.toml", ".cargo/credentials.toml", ".netrc")
-# Where tools download other tools. They take a lock there even if they have nothing to download.
-_DOWNLOADED_TOOLS = (
-    *(".cache/Cypress", ".cache/ms-playwright", ".cache/puppeteer"),
-    *(".cache/node/corepack", ".local/share/uv/python", ".rustup"),
-)
-_REGISTRY_VARIABLES = ("PIP_CONFIG_FILE", "PIP_CONSTRAINT", "NPM_CONFIG_USERCONFIG", "UV_CONFIG_FILE")
+if TYPE_CHECKING:
+    from .tools import Tools
 
 
-def settings(home: Path, *, registries: bool, passwords: bool) -> dict[Path, bytes]:
-    """The files to copy into a seal. Without `passwords`, each line that holds a secret is left out."""
-    names = [
-        *_SETTINGS,
-        *(_REGISTRY_SETTINGS if registries else ()),
-        *(_REGISTRY_LOGINS if passwords else ()),
-    ]
-    paths = [home / name for name in names]
-    files = {path: path.read_bytes() for path in paths if os.access(path, os.R_OK) and path.is_file()}
-    return files if passwords else {path: _without_secrets(content) for path, content in files.items()}
+@dataclass(frozen=True)
+class Toolchain:
+    """Each text lists names between spaces. Paths go from HOME. Toolchains add up with `+`."""
+
+    settings: str = ""  # the files that every sealed step gets
+    registry_settings: str = ""  # those that name registries, and may hold their passwords
+    registry_logins: str = ""  # those that only installs get
+    registry_variables: str = ""  # each names a file of registry settings
+    credentials: str = ""  # patterns for the secret variables that installs and `setup` keep
+    downloaded_tools: str = ""  # tools take a lock in these folders even if they have nothing to download
+    path_variables: str = ""  # each names files or folders that tools read
+    installation_marks: str = ""  # a folder with one of these beside its programs is needed whole
+    installation_names: str = ""  # and so is a folder of such a name, with programs anywhere below
+    show_needs: tuple[Callable[["Tools", Path], None], ...] = ()  # each adds what an installation refers to
+
+    def __add__(self, other: "Toolchain") -> "Toolchain":
+        texts = [each.name for each in fields(self) if each.name != "show_needs"]
+        joined = {name: f"{getattr(self, name)} {getattr(other, name)}" for name in texts}
+        return Toolchain(**joined, show_needs=self.show_needs + other.show_needs)
+
+    def files(self, home: Path, *, registries: bool, passwords: bool) -> dict[Path, bytes]:
+        """The files to copy into a seal. Without `passwords`, each line that holds a secret is left out."""
+        names = self.settings.split()
+        names += self.registry_settings.split() if registries else []
+        names += self.registry_logins.split() if passwords else []
+        paths = [home / name for name in names]
+        files = {path: path.read_bytes() for path in paths if os.access(path, os.R_OK) and path.is_file()}
+        return files if passwords else {path: _without_secrets(content) for path, content in files.items()}
+
+    def registry_files(self, env: Mapping[str, str]) -> list[Path]:
+        """The settings for registries that variables name."""
+        paths = [Path(env.get(name, "")) for name in self.registry_variables.split()]
+        return [path for path in paths if path.is_absolute()]
+
+    def tool_folders(self, home: Path) -> list[Path]:
+        """The folders of browsers, compilers and interpreters that tools have downloaded."""
+        return [home / name for name in self.downloaded_tools.split() if os.access(home / name, os.R_OK)]
+
+
+# Of git, of the system, and of languages that have no ecosystem of their own here.
+GENERAL_TOOLCHAIN = Toolchain(
+    settings=".gitconfig .config/git/config .config/git/ignore",
+    registry_settings=".m2/settings.xml .gradle/gradle.properties",
+    registry_logins=".netrc",
+    # GIT_CONFIG_* is how a job gives git its login, for dependencies in private repos.
+    credentials="""
+        BUNDLE_* COMPOSER_AUTH MAVEN_* ORG_GRADLE_PROJECT_* NUGET_* ARTIFACTORY_* CODEARTIFACT_* NEXUS_*
+        GIT_CONFIG_*
+    """,
+    path_variables="""
+        LD_LIBRARY_PATH PKG_CONFIG_PATH DOTNET_ROOT JAVA_HOME
+        CODEX_CA_CERTIFICATE CURL_CA_BUNDLE GIT_SSL_CAINFO SSL_CERT_DIR SSL_CERT_FILE
+    """,
+    installation_marks="lib libexec versions installs tools",
+)
 
 
 def _without_secrets(content: bytes) -> bytes:
     lines = content.splitlines(keepends=True)
     return b"".join(line for line in lines if not secrets_in_text(os.fsdecode(line)))
-
-
-def registry_files(env: Mapping[str, str]) -> list[Path]:
-    """The settings for registries that variables name."""
-    return [Path(env[name]) for name in _REGISTRY_VARIABLES if env.get(name, "").startswith("/")]
-
-
-def downloaded_tools(home: Path) -> list[Path]:
-    """The folders of browsers, compilers and interpreters that tools have downloaded."""
-    return [home / name for name in _DOWNLOADED_TOOLS if os.access(home / name, os.R_OK)]
-
-
-def caches(home: Path, env: Mapping[str, str], manifests: Collection[str]) -> list[Path]:
-    """The folders in which a project with these manifests has its dependencies, outside its tree."""
-    folders = []
-    if "Cargo.toml" in manifests:
-        cargo = Path(env.get("CARGO_HOME") or home / ".cargo")
-        folders += [cargo / "registry", cargo / "git"]
-    if "go.mod" in manifests:
-        workspace = Path(env.get("GOPATH", "").partition(os.pathsep)[0] or home / "go")
-        folders.append(Path(env.get("GOMODCACHE") or workspace / "pkg/mod"))
-    return [folder for folder in folders if folder.is_absolute() and os.access(folder, os.R_OK)]

@@ -5,36 +5,27 @@ there could name anything.
 """
 
 import os
-import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
 from .policy import SYSTEM, holds, is_within
+from .toolchains import Toolchain
 
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
-# A folder with one of these beside its programs is an installation, and is needed whole.
-_INSTALLATION_MARKS = ("lib", "libexec", "pyvenv.cfg", "versions", "installs", "tools")
-# Variables that name files or folders which tools read.
-_VARIABLES = (
-    *("LD_LIBRARY_PATH", "MYPYPATH", "NODE_PATH", "PKG_CONFIG_PATH", "PYTHONPATH"),
-    *("COREPACK_HOME", "DOTNET_ROOT", "GOROOT", "JAVA_HOME", "PLAYWRIGHT_BROWSERS_PATH", "RUSTUP_HOME"),
-    *("CARGO_HTTP_CAINFO", "CODEX_CA_CERTIFICATE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT"),
-    *("NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "SSL_CERT_DIR", "SSL_CERT_FILE"),
-)
 _IN_HOME = (".config/mise", ".tool-versions")  # which versions the shims on PATH start
 # Where the agent CLIs keep earlier sessions, below HOME. A tool may lie in one, but none is a tool.
 TRANSCRIPTS = (".claude", ".codex", ".gemini", ".local/share/opencode")
 # What installations keep beside their programs that may hold any project's code, or a login.
 _NOT_TOOLS = (".git", ".pairmark", "store", "pkgs", "install/cache", "credentials", "credentials.toml")
-_QUOTED_PATH = re.compile(r"""['"](/[^'"\n]+)['"]""")
 
 
 class Tools:
     """Collects the paths to show."""
 
-    def __init__(self, *, home: Path, closed: Sequence[Path], scratch: Path) -> None:
+    def __init__(self, toolchain: Toolchain, *, home: Path, closed: Sequence[Path], scratch: Path) -> None:
         """Nothing in a `closed` folder is taken for a tool, nor anything in `scratch`, where trees lie."""
+        self._toolchain = toolchain
         self._scratch = scratch
         self._home = home.resolve()
         self._closed = closed
@@ -65,7 +56,7 @@ class Tools:
         """All that PATH and the tools' variables lead to."""
         for folder in _absolute(env.get("PATH", "")):
             self.add_programs(folder)
-        for name in _VARIABLES:
+        for name in self._toolchain.path_variables.split():
             self.add(*_absolute(env.get(name, "")))
         self.add(*(self._home / name for name in _IN_HOME))
 
@@ -83,27 +74,17 @@ class Tools:
         if holds(real, self._closed):
             return
         self.add(folder, *self._installation(real))
-        self.add_python(real.parent)
+        self.add_needs(real.parent)
         for link in _links_out_of_the_system(real):
-            self._add_linked(link)
+            self.add_linked(link)
 
-    def add_python(self, venv: Path) -> None:
-        """What a virtual environment needs outside itself: its interpreter, and editable installs."""
-        interpreter = interpreter_folder(venv)
-        if interpreter is None:
-            return
-        self.add_programs(interpreter)
-        self._add_linked(venv / "bin/python")
-        for site in venv.glob("lib/*/site-packages"):
-            self.add(*_editable_installs(site))
+    def add_needs(self, installation: Path) -> None:
+        """What an installation or a dependency folder needs outside itself, such as its interpreter."""
+        for show_needs in self._toolchain.show_needs:
+            show_needs(self, installation)
 
-    def add_node_modules(self, folder: Path) -> None:
-        """The packages that are links to folders elsewhere, as `npm link` makes them."""
-        for package in (*folder.glob("[!.]*"), *folder.glob("@*/*")):
-            if package.is_symlink():
-                self.add(package.resolve())
-
-    def _add_linked(self, link: Path) -> None:
+    def add_linked(self, link: Path) -> None:
+        """The program that a link leads to, with its installation."""
         target = Path(os.path.realpath(link))
         if is_within(target, SYSTEM) or not self._is_fit(target):
             return
@@ -116,20 +97,21 @@ class Tools:
         if installed:
             self.add(target.parent)
         if target.parent.name in _PROGRAM_FOLDERS:
-            self.add_python(target.parents[1])
+            self.add_needs(target.parents[1])
             if installed:
                 self.add(target.parents[1])
 
     def _installation(self, programs: Path) -> list[Path]:
         """The folders that the programs in a folder need beside themselves."""
-        if "node_modules" in programs.parts:
-            return [Path(*programs.parts[: programs.parts.index("node_modules") + 1])]
+        for folder in (*reversed(programs.parents), programs):
+            if folder.name in self._toolchain.installation_names.split():
+                return [folder]
         top = programs.parent
         if programs.name not in _PROGRAM_FOLDERS:
             return []
         if holds(top, [*self._too_wide, *self._closed]):
             return [top / "lib"]
-        if any(os.path.lexists(top / name) for name in _INSTALLATION_MARKS):
+        if any(os.path.lexists(top / name) for name in self._toolchain.installation_marks.split()):
             return [top]
         return []
 
@@ -139,27 +121,6 @@ class Tools:
         real = path.resolve()
         is_closed = is_within(real, [*self._closed, self._scratch])
         return not is_closed and not holds(real, self._too_wide)
-
-
-def interpreter_folder(venv: Path) -> Path | None:
-    """The folder of the Python that a virtual environment was made from. None if it is no such thing."""
-    config = venv / "pyvenv.cfg"
-    if not os.access(config, os.R_OK):
-        return None
-    found = re.search(r"^home\s*=\s*(/.*)$", os.fsdecode(config.read_bytes()), re.MULTILINE)
-    return Path(found[1].strip()) if found else None
-
-
-def _editable_installs(site: Path) -> Iterator[Path]:
-    """The folders that the path files and editable finders of a site-packages name."""
-    for file in (*site.glob("*.pth"), *site.glob("*.egg-link")):
-        for line in os.fsdecode(file.read_bytes()).splitlines():
-            if line.startswith("/"):
-                yield Path(line.rstrip())
-    for file in site.glob("_*editable*.py"):
-        for named in _QUOTED_PATH.findall(os.fsdecode(file.read_bytes())):
-            yield Path(named)
-            yield Path(f"{named}.py")
 
 
 def _absolute(search_path: str) -> list[Path]:

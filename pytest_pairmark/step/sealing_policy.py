@@ -12,8 +12,10 @@ from typing import Literal
 from .. import process
 from ..agents import CLIS
 from ..agents.sealing import profile
+from ..ecosystems import ECOSYSTEMS, TOOLCHAIN
+from ..ecosystems.copies import ProjectPackages
 from ..model import Agent, Task
-from ..sandbox import PYTHON, Policy, Profile, Project, Tools, backend, holds, is_within, toolchains
+from ..sandbox import PYTHON, Policy, Profile, Tools, backend, holds, is_within
 from ..selection import git_top
 from ..tasks.answers import answers_of_all_tasks
 from ..tasks.commands import script_of
@@ -134,7 +136,7 @@ def confining_policy(task: Task, workspace: Workspace, role: Role, entry: Agent 
     closed = (*secrets.checkouts, *secrets.answers)
     own = profile(entry, task.repo) if entry and entry.cli in CLIS else Profile()
     needs = [path for path in own.needs if not _touches(path, secrets)]
-    named = toolchains.registry_files(env) if entry is None else needs
+    named = TOOLCHAIN.registry_files(env) if entry is None else needs
     tools, not_tools = _tools(
         project,
         env=tuple(sorted(env.items())),
@@ -144,11 +146,11 @@ def confining_policy(task: Task, workspace: Workspace, role: Role, entry: Agent 
         dependencies=tuple(workspace.copies.values()),
         borrowed=(*workspace.borrowed, *named),
     )
-    caches = toolchains.caches(home, env, project.manifests)
-    cached_copies = [copy for cache in caches for copy in project.copies_in_cache(cache)]
+    caches = project.caches(home, env)
+    cached_copies = [copy for copies in caches.values() for copy in copies]
 
-    settings = toolchains.settings(home, registries=entry is None, passwords=role == "install")
-    folders = [*own.folders, *toolchains.downloaded_tools(home)]
+    settings = TOOLCHAIN.files(home, registries=entry is None, passwords=role == "install")
+    folders = [*own.folders, *TOOLCHAIN.tool_folders(home)]
     folders = [folder for folder in folders if not _touches(folder, secrets)]
     return Policy(
         root=workspace.root,
@@ -162,7 +164,7 @@ def confining_policy(task: Task, workspace: Workspace, role: Role, entry: Agent 
         checkouts=secrets.checkouts,
         exposed=[*task.expose, *_scripts(task, entry), *_files_in_checkout(needs, secrets)],
         answers=list(secrets.answers),
-        caches=caches,
+        caches=list(caches),
         overlays=workspace.overlays,
     )
 
@@ -174,7 +176,7 @@ def _lacks_its_own_sandbox(entry: Agent | None) -> bool:
 
 @lru_cache(maxsize=16)
 def _tools(
-    project: Project,
+    project: ProjectPackages,
     *,
     env: tuple[tuple[str, str], ...],
     home: Path,
@@ -184,7 +186,7 @@ def _tools(
     borrowed: tuple[Path, ...],
 ) -> tuple[list[Path], list[Path]]:
     """The paths that the user's tools need, and what must be covered in them."""
-    tools = Tools(home=home, closed=closed, scratch=scratch)
+    tools = Tools(TOOLCHAIN, home=home, closed=closed, scratch=scratch)
     tools.add_environment(dict(env))
     tools.add_programs(PYTHON.parent)
     for path in borrowed:
@@ -193,9 +195,10 @@ def _tools(
         else:
             tools.add(path)
     for origin in dependencies:
-        tools.add_python(origin)
-        if origin.name == "node_modules":
-            tools.add_node_modules(origin)
+        tools.add_needs(origin)
+        for ecosystem in ECOSYSTEMS:
+            if ecosystem.is_dependency_folder(origin):
+                tools.add(*ecosystem.linked_from(origin))
     covered = tools.leftovers()
     for folder in (Path("/usr"), *tools.folders):
         covered += _copies_in(project, folder)
@@ -233,19 +236,19 @@ def _scripts(task: Task, entry: Agent | None) -> list[Path]:
 
 
 @lru_cache(maxsize=4)
-def _project(template: RepoTemplate) -> Project:
-    return Project.of(template.files, template.read)
+def _project(template: RepoTemplate) -> ProjectPackages:
+    return ProjectPackages.of(template.files, template.read)
 
 
 @lru_cache(maxsize=256)
-def _copies_in(project: Project, folder: Path) -> list[Path]:
+def _copies_in(project: ProjectPackages, folder: Path) -> list[Path]:
     try:
-        return project.copies_in(folder)
+        return list(project.copies_in(folder))
     except PermissionError:
         return []  # a sealed process cannot read it either
 
 
-def _remove_own_copies(workspace: Workspace, project: Project, keep: list[Path]) -> None:
+def _remove_own_copies(workspace: Workspace, project: ProjectPackages, keep: list[Path]) -> None:
     """Take the project's own copies out of a tree's dependencies, before its first sealed process.
 
     They are removed and not covered, so that `setup` can install the tree's code in their place.
@@ -255,7 +258,7 @@ def _remove_own_copies(workspace: Workspace, project: Project, keep: list[Path])
     except FileExistsError:
         return
     for place, origin in workspace.copies.items():
-        if origin.name != "node_modules" and not (origin / "pyvenv.cfg").exists():
+        if not any(each.is_dependency_folder(origin) for each in ECOSYSTEMS):
             continue
         for original in _copies_in(project, origin):
             copy = place / original.relative_to(origin)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..agents import CLIS, credentials
+from ..ecosystems import TOOLCHAIN
 from ..errors import PairmarkError
 from ..model import Agent, Base, Task
 from ..workspace.dependencies import Dependencies
@@ -23,7 +24,6 @@ from . import sealing
 from .hooks import Hooks
 from .pass_env_hint import advice_on
 from .redactor import Redactor
-from .registries import REGISTRY_CREDENTIALS
 from .run_files import RunFiles
 from .sealing_policy import Role
 from .threads import together
@@ -104,7 +104,7 @@ class TaskTrees:
         """
         log.write_bytes(b"")
         if role == "install":
-            details["credentials"] = REGISTRY_CREDENTIALS
+            details["credentials"] = TOOLCHAIN.credentials.split()
         elif entry and entry.kind != "patch":
             details["credentials"] = credentials.of_command(entry)  # a CLI narrows them to its own
         step = Step(

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from pytest_pairmark.sandbox import Host, Project
+from pytest_pairmark.ecosystems.copies import ProjectPackages
+from pytest_pairmark.sandbox import Host
 from pytest_pairmark.sandbox.bubblewrap.backend import diagnose
 from pytest_pairmark.sandbox.logins import refreshed
 
@@ -88,6 +89,7 @@ def test_a_projects_names_leave_out_fixtures_broken_files_and_what_it_depends_on
         "Cargo.toml": "[package]\nname = 'calc'",
         "go.mod": "module calc.test/Calc\n",
     }
-    project = Project.of(files, lambda path: files.get(path, "").encode())
-    assert project.python == {"my_calc", "old_calc"}
-    assert (project.node, project.rust, project.go) == ({"@my/calc"}, {"calc"}, {"calc.test/Calc"})
+    project = ProjectPackages.of(files, lambda path: files.get(path, "").encode())
+    names = {ecosystem.name: own for ecosystem, own in project.names.items()}
+    assert names["python"] == {"my_calc", "old_calc"}
+    assert (names["node"], names["rust"], names["go"]) == ({"@my/calc"}, {"calc"}, {"calc.test/Calc"})

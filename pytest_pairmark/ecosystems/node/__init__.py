@@ -1,8 +1,54 @@
 """JavaScript and TypeScript, with npm, pnpm, Yarn and Bun."""
 
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from ...runners.protocol import Read
+from ...sandbox.toolchains import Toolchain
+from ...text import read_text
 from ..interface import Ecosystem
+from .package import fields_of, required_by
+
+# What build tools keep of the code that they have seen.
+_BUILD_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
 
 
 class Node(Ecosystem):
     name = "node"
     suffixes = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
+    manifests = ("/package.json",)
+    package_folders = ("lib/node_modules",)
+    toolchain = Toolchain(
+        registry_settings=".npmrc .yarnrc .yarnrc.yml .bunfig.toml .config/pnpm/rc",
+        registry_variables="NPM_CONFIG_USERCONFIG",
+        credentials="NPM_* NODE_AUTH_TOKEN YARN_* PNPM_* BUN_* COREPACK_NPM_*",
+        downloaded_tools=".cache/Cypress .cache/ms-playwright .cache/puppeteer .cache/node/corepack",
+        path_variables="NODE_PATH COREPACK_HOME PLAYWRIGHT_BROWSERS_PATH NODE_EXTRA_CA_CERTS",
+        installation_names="node_modules",
+    )
+
+    def package_name(self, manifest: str, text: str) -> str:
+        name: str = fields_of(text)["name"]
+        return name
+
+    def required_names(self, manifests: Iterable[str], read: Read) -> set[str]:
+        return required_by(manifests, "dependencies", "devDependencies", "peerDependencies")
+
+    def is_dependency_folder(self, folder: Path) -> bool:
+        return folder.name == "node_modules"
+
+    def linked_from(self, folder: Path) -> Iterable[Path]:
+        """The packages that are links, as `npm link` makes them."""
+        packages = (*folder.glob("[!.]*"), *folder.glob("@*/*"))
+        return [package.resolve() for package in packages if package.is_symlink()]
+
+    def copies_in(self, folder: Path, names: Collection[str]) -> Iterable[Path]:
+        if not self.is_dependency_folder(folder):
+            return []
+        # A link is a workspace's own package. Deeper copies are there because something requires them.
+        copies = {name for name in names if (folder / name).is_dir() and not (folder / name).is_symlink()}
+        if copies:
+            manifests = (*folder.glob("*/package.json"), *folder.glob("@*/*/package.json"))
+            copies -= required_by(map(read_text, manifests), "dependencies", "peerDependencies")
+        caches = [name for name in _BUILD_CACHES if (folder / name).is_dir()]
+        return [folder / name for name in (*sorted(copies), *caches)]
