@@ -13,12 +13,14 @@ from ..agents import CLIS
 from ..checks import carry_hint
 from ..errors import PairmarkError
 from ..grading.detect import detect, package_manager
-from ..mining.first_use import lacks_in_checkout
 from ..model import Agent, Overrides, Task
 from ..plan.instructions import not_under_test
+from ..proving.lacks import try_head
+from ..proving.trial import Workbench
 from ..run.settings import Settings
 from ..step import preflight, sealing
 from ..step.conftests import Conftests
+from ..step.pass_env_hint import advice_on
 from ..step.preflight import blind_cap_problem, uncosted
 from ..step.redactor import Redactor
 from ..tasks.commands import first_word
@@ -82,11 +84,7 @@ def _findings(options: Namespace) -> Iterator[Finding]:
         topic = "checks"
         yield from _packages(one_off)
         yield from _checks(one_off)
-        paths, variables = lacks_in_checkout(one_off, project.top)
-        if paths:
-            yield Finding("FIX", "carry", carry_hint.advice(one_off, paths))
-        if variables:
-            yield Finding("FIX" if variables.is_sure else "note", "secrets", variables.text)
+        yield from _lacks(one_off, Workbench(project.top), conftests)
 
         topic = "tasks"
         tasks, problems = _read_task_files(project, conftests, overrides)
@@ -148,6 +146,23 @@ def _checks(task: Task) -> Iterator[Finding]:
             continue
         level: Level = "note" if check.optional or task.setup else "FIX"
         yield Finding(level, "checks", f"{check.name}: {check.run}: install {program}, or fix `checks`")
+
+
+def _lacks(task: Task, bench: Workbench, conftests: Conftests) -> Iterator[Finding]:
+    """What the tests miss in a tree. None is run where a tree has all that the checkout has."""
+    hooks = conftests.hooks(task.path.parent)
+    try:
+        if not process.withheld_secrets(task.pass_env) and not bench.trial(task, hooks).checker.left_behind():
+            return
+        paths, variables = try_head(task, bench, hooks)
+    except PairmarkError as error:  # a race, or `validate`, names any other fault
+        if advice := advice_on(task, str(error)):
+            yield Finding("FIX", "secrets", advice)
+        return
+    if paths:
+        yield Finding("FIX", "carry", carry_hint.advice(task, paths))
+    if variables:
+        yield Finding("FIX" if variables.is_sure else "note", "secrets", variables.text)
 
 
 def _missing_program(task: Task, command: str) -> str | None:

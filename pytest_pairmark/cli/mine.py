@@ -10,18 +10,17 @@ from pathlib import Path
 
 from ..checks.carry_hint import advice
 from ..errors import PairmarkError
-from ..mining.checkers import Checkers
 from ..mining.commits import Commit
 from ..mining.drops import DropLog, settings_of
-from ..mining.first_use import find_lacks
 from ..mining.generated import is_generated
 from ..mining.history import candidates, is_shallow
 from ..mining.miner import Miner
-from ..mining.pace import Pace
 from ..mining.progress import Progress
 from ..mining.schedule import MOST_FAILURES_IN_A_ROW, Schedule
 from ..mining.task_folder import TaskFolder
 from ..mining.workers import Workers
+from ..proving.lacks import try_head
+from ..proving.trial import Workbench
 from ..selection import folder_of, is_data
 from ..step.conftests import Conftests
 from ..step.hooks import Hooks
@@ -85,19 +84,19 @@ def main(options: Namespace) -> int:
     for author in folder.pattern.judges:
         refuse_unready(author, full_auto=False)
     halt = threading.Event()
-    checkers = [Checkers(project.top, halt) for _ in range(min(options.workers, len(commits)))]
+    benches = [Workbench(project.top, halt) for _ in range(min(options.workers, len(commits)))]
     have = {commit.id for commit in commits if folder.has(commit)}
     wanted = options.limit and max(options.limit - len(have), 0)
     if wanted != 0 and len(have) < len(commits):
-        _check_head(folder, checkers[0], hooks)
+        _check_head(folder, benches[0], hooks)
 
     drops = DropLog(out, settings_of(folder.pattern), forget=options.retry)
     untried = [commit for commit in commits if commit.id not in have and commit.id not in drops]
     remembered = [commit for commit in commits if commit.id not in have and commit.id in drops]
     runs = (options.runs or _RUNS_ON_BASE, options.runs or _RUNS_WITH_SOLUTION)
-    pace = Pace()
+    times: list[float] = []
     workers = Workers(
-        miners=[Miner(folder, each, hooks, pace, *runs) for each in checkers],
+        miners=[Miner(folder, each, hooks, times, *runs) for each in benches],
         halt=halt,
         schedule=Schedule(untried, have, wanted),
         drops=drops,
@@ -132,10 +131,10 @@ def _folders(project: Project, chosen: Path | None) -> tuple[Path, list[Path]]:
     return out, races
 
 
-def _check_head(folder: TaskFolder, checkers: Checkers, hooks: Hooks) -> None:
+def _check_head(folder: TaskFolder, bench: Workbench, hooks: Hooks) -> None:
     """Carry the version files that the build generates. Stop if the tests need more, or cannot start."""
     task = folder.pattern.but(base="HEAD")
-    paths, variables = find_lacks(task, checkers, hooks)
+    paths, variables = try_head(task, bench, hooks)
     if variables and variables.is_sure:
         raise PairmarkError(f"the tests of HEAD fail in a tree. {variables.text}")
     if variables:
@@ -154,13 +153,13 @@ def _check_head(folder: TaskFolder, checkers: Checkers, hooks: Hooks) -> None:
 
 
 def _print_summary(workers: Workers, have: int, remembered: list[Commit], seconds: float) -> None:
-    kept, tried = len(workers.kept), len(workers.kept) + len(workers.dropped)
+    kept, tried = len(workers.kept), len(workers.kept) + workers.dropped.total()
     earlier = f", beside {have} from before" if have else ""
     print(f"Kept {kept} of {plural(tried, 'commit')} tried{earlier}, in {duration(seconds)}.")
     doubted = sum(bool(each.doubts) for each in workers.kept)
     if kept:
         print(f"{kept - doubted:6} ready\n{doubted:6} marked `review`")
-    for reason, count in workers.drops.reasons([commit.id for commit in workers.dropped]).most_common():
+    for reason, count in workers.dropped.most_common():
         print(f"{count:6} dropped: {reason}")
     if remembered:
         log = os.path.relpath(workers.drops.path)

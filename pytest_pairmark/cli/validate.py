@@ -8,17 +8,23 @@ from pathlib import Path
 from textwrap import indent
 
 from ..agents import CLIS
+from ..checks.base_checks import BaseChecks
 from ..errors import PairmarkError
 from ..grading.cases import cases_of, red_checks
-from ..mining.checkers import Checkers
-from ..mining.validator import TaskValidator, Validation
-from ..model import CheckResult, Task
+from ..model import Agent, Attempt, CheckResult, Task
+from ..proving.trial import Trial, Workbench
+from ..proving.validation import TaskValidator, Validation
+from ..race.grade import grade
+from ..race.spec import AttemptSpec, Submission
 from ..selection import TASK_SUFFIXES, folder_of
 from ..step.conftests import Conftests
-from ..step.hooks import explain
+from ..step.hooks import Hooks, explain
 from ..step.redactor import Redactor
+from ..tasks.lineup import SOLUTION
 from ..tasks.loader import Loader
 from ..text import one_line, plain, plural
+from ..workspace.patch import Patch
+from ..workspace.pool import NAMES
 from .project import Project
 
 _RUNS = 3
@@ -48,7 +54,7 @@ def main(options: Namespace) -> int:
     loader = Loader(_races_folders(project, paths), CLIS)
     files = list(dict.fromkeys(_files(loader, paths)))
     conftests = Conftests(project.top)
-    validator = TaskValidator(Checkers(project.top), options.runs)
+    validator = TaskValidator(Workbench(project.top), options.runs, _grade)
 
     names: dict[str, Path] = {}
     valid = 0
@@ -69,6 +75,12 @@ def main(options: Namespace) -> int:
         print(plain(Redactor(task).text("\n".join(rows))), flush=True)
     print(f"{valid} of {plural(len(files), 'task')} valid.")
     return 0 if valid == len(files) else 1
+
+
+def _grade(trial: Trial, solution: Patch, base: BaseChecks, hooks: Hooks) -> Attempt:
+    spec = AttemptSpec(Agent(name=SOLUTION), brief="", tree=NAMES[0], folder=SOLUTION)
+    submission = Submission(spec, Attempt(agent=SOLUTION), solution)
+    return grade(trial.task, submission, base, trial.checker, hooks).given_to(submission.attempt)
 
 
 def _races_folders(project: Project, paths: list[Path]) -> list[Path]:

@@ -1,1 +1,1 @@
-"""Tasks from a repo's history, and the free trials that show whether a task is sound."""
+"""Tasks from a repo's history: which commits are candidates, and the files that are written for them."""

@@ -2,12 +2,12 @@
 
 import ast
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from ..grading import kinds
 from ..model import Case
+from ..proving.trial import Selection
 from ..text import one_line
 from .commits import ChangedFile, Commit
 from .declarations import Function, parse_python
@@ -21,18 +21,6 @@ _ISSUE = re.compile(
 _PRIVATE_NAME = re.compile(r"(?<![\w*])_+[a-zA-Z]")
 _MOST_USERS = 10  # of a changed helper or data file; the first race runs all tests anyway
 _TITLE_LENGTH = 300
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Tests to run. A file that no id names runs whole. With no files, the whole suite runs."""
-
-    files: Sequence[str] = ()
-    ids: Sequence[str] = ()
-
-    @property
-    def whole_files(self) -> "Selection":
-        return Selection(self.files)
 
 
 def changed_tests(commit: Commit) -> Selection:

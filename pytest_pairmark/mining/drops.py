@@ -1,12 +1,10 @@
-"""Why a commit makes no task, and the file that remembers it."""
+"""The file that remembers which commits made no task, and why."""
 
 import site
-from collections import Counter
-from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 
 from ..model import Task
+from ..proving.unfit import UnfitTaskError
 from ..store import write_whole
 from ..tasks.fingerprint import digest
 from ..text import one_line
@@ -15,32 +13,6 @@ FILE_NAME = "_dropped.txt"
 _HEADER = (
     "# Commits that made no task with the settings {settings}. `pairmark mine --retry` tries them again."
 )
-
-
-class Reason(StrEnum):
-    TOO_LARGE = "it is too large"
-    PASSES_BEFORE = "the checks pass without its code"
-    FAILS_AFTER = "its tests fail with its code too"
-    FLAKY = "its tests are flaky"
-    HANGS_BEFORE = "its tests hang without its code"
-    TIMES_OUT = "its tests time out with its code"
-    CANNOT_RUN = "its tests cannot be run"
-
-
-@dataclass
-class DroppedError(Exception):
-    reason: Reason
-    detail: str = ""
-    failing: frozenset[str] = frozenset()  # the tests that failed with its code
-    load_error: str = ""  # why none of them could be loaded, such as a package that is no longer installed
-
-    def __str__(self) -> str:
-        return f"{self.reason} ({one_line(self.detail, 200)})" if self.detail else self.reason
-
-    @property
-    def may_be_interference(self) -> bool:
-        """Whether other tests that ran at the same time may be the cause, as by holding a port."""
-        return self.reason in (Reason.FAILS_AFTER, Reason.FLAKY, Reason.TIMES_OUT)
 
 
 class DropLog:
@@ -57,18 +29,10 @@ class DropLog:
     def __contains__(self, commit_id: str) -> bool:
         return commit_id in self._rows
 
-    def add(self, commit_id: str, subject: str, dropped: DroppedError) -> None:
+    def add(self, commit_id: str, subject: str, dropped: UnfitTaskError) -> None:
         cells = [commit_id, dropped.reason, one_line(subject, 80), one_line(dropped.detail)]
         self._rows[commit_id] = "\t".join(cells).rstrip()
-        self.save()
-
-    def save(self) -> None:
-        if self._rows or self.path.exists():
-            write_whole(self.path, "\n".join([self._header, *self._rows.values(), ""]))
-
-    def reasons(self, commit_ids: list[str]) -> Counter[str]:
-        """How many of these commits were dropped for each reason."""
-        return Counter(self._rows[oid].split("\t")[1] for oid in commit_ids if oid in self._rows)
+        write_whole(self.path, "\n".join([self._header, *self._rows.values(), ""]))
 
 
 def settings_of(pattern: Task) -> str:

@@ -1,28 +1,30 @@
 """From one commit to one task: prove it, find what its tests need, and write the prompt."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
+from ..checks.layers import PatchLayer
 from ..errors import PairmarkError
-from ..model import Check, Task
-from ..proving.solution_check import solution_patch
+from ..grading.cases import cases_of
+from ..grading.install import is_declaration
+from ..model import Check, CheckResult
+from ..proving.quick_proof import prove_quickly
+from ..proving.trial import Trial, Workbench
+from ..proving.unfit import Reason, UnfitTaskError
 from ..step.hooks import Hooks, has_setup
+from ..text import decode
 from ..workspace.scratch import scratch_folder
 from .changed_tests import changed_tests, titles
-from .checkers import Checkers
-from .commit_runner import CommitRunner
 from .commits import Commit
 from .draft import DraftError, draft
-from .drops import DroppedError, Reason
 from .needs import find_needs
-from .pace import Pace
 from .prompt import Prompt, prompt_for, said_by
-from .proof import fail_again, pass_again, passes_when_mutated, prove, refuse_same_failure
-from .removed_packages import refuse_removed_package
 from .scripts import bare_checks
 from .task_folder import TaskFolder, write_materials
 
+_PACKAGE = r"[\w@/.-]+"
+_NOT_FOUND = rf"(?:Cannot find (?:module|package)|No module named) '({_PACKAGE})'"
 _MOST_FILES, _MOST_LINES = 30, 1000
 Phase = Callable[[str], None]
 
@@ -38,14 +40,14 @@ class Miner:
     """One worker, with a tree of its own."""
 
     folder: TaskFolder
-    checkers: Checkers
+    bench: Workbench
     hooks: Hooks
-    pace: Pace
+    times: list[float]  # of the commits' tests so far, shared by all workers
     runs_on_base: int
     runs_with_solution: int
 
-    def mine(self, commit: Commit, phase: Phase, earlier: DroppedError | None = None) -> Kept:
-        """Write its task, or raise DroppedError and leave nothing. `earlier`: how it failed beside others."""
+    def mine(self, commit: Commit, phase: Phase, earlier: UnfitTaskError | None = None) -> Kept:
+        """Write its task, or raise UnfitTaskError. `earlier` is how it failed beside other commits."""
         _refuse_too_large(commit)
         phase("tree")
         with scratch_folder() as scratch:
@@ -56,51 +58,57 @@ class Miner:
             if not has_setup(task, self.hooks):
                 task = task.but(history=0)  # it is slow to pack, and only a build asks git for a version
             try:
-                prompt, checks = self._try(commit, task, phase, earlier)
-            except DraftError:
+                prompt, checks = self._try(commit, self.bench.trial(task, self.hooks), phase, earlier)
+            except (DraftError, UnfitTaskError):
                 raise
             except PairmarkError as error:
-                raise DroppedError(Reason.CANNOT_RUN, str(error)) from None
+                raise UnfitTaskError(Reason.CANNOT_RUN, str(error)) from None
             return Kept(self.folder.add(commit, task, prompt, checks), prompt.doubts)
 
     def _try(
-        self, commit: Commit, task: Task, phase: Phase, earlier: DroppedError | None
+        self, commit: Commit, trial: Trial, phase: Phase, earlier: UnfitTaskError | None
     ) -> tuple[Prompt, list[Check] | None]:
         """The prompt, and the checks that the task file must list."""
-        checker = self.checkers.for_task(task, self.hooks)
-        selection = changed_tests(commit)
-        with solution_patch(task, checker) as solution:
-            runner = CommitRunner(task, checker, solution)
-            if earlier:
+        task, selection = trial.task, changed_tests(commit)
+        with trial.solution() as patch:
+            # An install would bring back the packages of the commit's time, which the base does not get.
+            solution = PatchLayer(patch, installs=False)
+            if earlier and earlier.failing:
                 phase("tests alone")
-                refuse_same_failure(runner, selection, earlier)
-            proof = prove(runner, selection, self.pace, phase)
-            refuse_removed_package(commit, proof.before)
+                if trial.run_with(solution, trial.selecting(selection)).failing == earlier.failing:
+                    raise earlier
+            proved = prove_quickly(trial, solution, selection, self.times, phase)
+            _refuse_removed_package(commit, proved.proof.before)
             phase("tests again")
-            for _ in range(self.runs_on_base - 1):
-                fail_again(runner, proof)
-            for _ in range(self.runs_with_solution - 1):
-                pass_again(runner, proof)
-            description = _description(commit, task, self.checkers, phase)
+            proved.repeat(on_base=self.runs_on_base - 1, with_solution=self.runs_with_solution - 1)
+            description = commit.message
+            if task.judges:
+                phase("draft")
+                description = draft(task, self.bench.trees(task), self.bench.recorder(task), commit)
             phase("names and messages")
-            needs = find_needs(
-                commit, said_by(commit, description), partial(passes_when_mutated, runner, proof)
-            )
-        behaviour = titles(commit, proof.fixed) if proof.fixed else None
+            needs = find_needs(commit, said_by(commit, description), proved.passes_when_mutated)
+        behaviour = titles(commit, proved.fixed) if proved.fixed else None
         is_detected = task.checks is None and not self.hooks.is_custom("checks")
-        checks = bare_checks(runner.checks, runner.read, task.workdir) if is_detected else None
-        return prompt_for(commit, description, needs, behaviour, proof.failed_tests), checks
+        checks = bare_checks(trial.checks, trial.read, task.workdir) if is_detected else None
+        return prompt_for(commit, description, needs, behaviour, proved.failed_tests), checks
 
 
 def _refuse_too_large(commit: Commit) -> None:
     if len(commit.rest) > _MOST_FILES:
-        raise DroppedError(Reason.TOO_LARGE, f"over {_MOST_FILES} files")
+        raise UnfitTaskError(Reason.TOO_LARGE, f"over {_MOST_FILES} files")
     if sum(len(file.added_lines) for file in commit.code_files) > _MOST_LINES:
-        raise DroppedError(Reason.TOO_LARGE, f"over {_MOST_LINES:,} added lines")
+        raise UnfitTaskError(Reason.TOO_LARGE, f"over {_MOST_LINES:,} added lines")
 
 
-def _description(commit: Commit, task: Task, checkers: Checkers, phase: Phase) -> str:
-    if not task.judges:
-        return commit.message
-    phase("draft")
-    return draft(task, checkers.trees(task), checkers.recorder(task), commit)
+def _refuse_removed_package(commit: Commit, on_base: list[CheckResult]) -> None:
+    """Drop a commit whose base misses a package that it removes. No patch could do without that."""
+    output = "\n".join([case.message for case in cases_of(on_base)] + [result.log for result in on_base])
+    not_found = set(re.findall(_NOT_FOUND, output))
+    for path in filter(is_declaration, commit.rest):
+        removed = _packages_in(commit.before(path)) - _packages_in(commit.after(path))
+        if missing := not_found & removed:
+            raise UnfitTaskError(Reason.CANNOT_RUN, f"its base needs {min(missing)}, which is not installed")
+
+
+def _packages_in(declaration: bytes | None) -> set[str]:
+    return set(re.findall(_PACKAGE, decode(declaration or b"")))

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Sequence
 
+from ..proving.unfit import Reason, UnfitTaskError
 from .commits import Commit
-from .drops import DroppedError, Reason
 
 # Older commits need other dependencies than today's, and from some point on none of them works.
 MOST_FAILURES_IN_A_ROW = 50
@@ -18,13 +18,11 @@ class Schedule:
 
     def __init__(self, commits: Sequence[Commit], have: Collection[str], wanted: int | None) -> None:
         """`have`: the ids of the commits that have a task. `wanted`: how many more tasks to keep."""
-        self.kept = 0
-        self.wanted = wanted
+        self._room = len(commits) if wanted is None else wanted  # less those that are kept or under way
         self._waiting = list(commits)
         self._open = {commit.id for commit in commits}  # waiting, running or to be tried alone
         self._have = set(have)
-        self._started = 0  # and not yet kept or dropped
-        self._alone: list[tuple[Commit, DroppedError]] = []
+        self._alone: list[tuple[Commit, UnfitTaskError]] = []
         self._failed_in_a_row = 0
 
     @property
@@ -38,9 +36,7 @@ class Schedule:
 
     def next(self) -> Commit | None:
         """A commit that may run beside others now."""
-        if self.wanted is not None and self.kept + self._started >= self.wanted:
-            return None
-        if self.has_given_up or len(self._alone) >= _MOST_TO_TRY_ALONE:
+        if not self._room or self.has_given_up or len(self._alone) >= _MOST_TO_TRY_ALONE:
             return None
         for commit in list(self._waiting):
             # A pull request is a task only where none of its commits is.
@@ -49,31 +45,27 @@ class Schedule:
                 self._open.remove(commit.id)
             elif self._open.isdisjoint(commit.merged):
                 self._waiting.remove(commit)
-                self._started += 1
+                self._room -= 1
                 return commit
         return None
 
-    def try_alone(self, commit: Commit, failure: DroppedError) -> None:
+    def try_alone(self, commit: Commit, failure: UnfitTaskError) -> None:
         self._alone.append((commit, failure))
 
-    def take_failed(self) -> list[tuple[Commit, DroppedError]]:
+    def take_failed(self) -> list[tuple[Commit, UnfitTaskError]]:
         """The commits that failed beside others, each with that failure. Ask only while nothing runs."""
         failed, self._alone = self._alone, []
         return failed
 
     def keep(self, commit: Commit) -> None:
-        self._close(commit)
-        self.kept += 1
+        self._open.remove(commit.id)
         self._have.add(commit.id)
         self._failed_in_a_row = 0
 
     def drop(self, commit: Commit, reason: Reason) -> None:
-        self._close(commit)
+        self._open.remove(commit.id)
+        self._room += 1
         if reason in (Reason.FAILS_AFTER, Reason.CANNOT_RUN):
             self._failed_in_a_row += 1
         elif reason == Reason.PASSES_BEFORE:
             self._failed_in_a_row = 0
-
-    def _close(self, commit: Commit) -> None:
-        self._open.remove(commit.id)
-        self._started -= 1

@@ -7,11 +7,16 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from functools import partial
 
+from ..proving.unfit import Reason, UnfitTaskError
+from ..text import one_line
 from .commits import Commit
-from .drops import DropLog, DroppedError
+from .drops import DropLog
 from .miner import Kept, Miner
 from .progress import Progress
 from .schedule import Schedule
+
+# Other tests that ran at the same time may be the cause of these, as by holding a port.
+_MAY_BE_INTERFERENCE = (Reason.FAILS_AFTER, Reason.FLAKY, Reason.TIMES_OUT)
 
 
 @dataclass
@@ -24,7 +29,7 @@ class Workers:
     drops: DropLog
     progress: Progress
     kept: list[Kept] = field(default_factory=list)
-    dropped: list[Commit] = field(default_factory=list)
+    dropped: Counter[Reason] = field(default_factory=Counter)
     load_errors: Counter[str] = field(default_factory=Counter)  # of the dropped commits
 
     def run(self) -> None:
@@ -60,17 +65,17 @@ class Workers:
                 idle.append(miner)
                 self._settle(finished, future, alone=future not in accompanied)
 
-    def _alone(self, threads: ThreadPoolExecutor, commit: Commit, failure: DroppedError) -> None:
+    def _alone(self, threads: ThreadPoolExecutor, commit: Commit, failure: UnfitTaskError) -> None:
         if self._is_certain(failure):
             self._drop(commit, failure)
         else:
             self._settle(commit, threads.submit(self._mine, self.miners[0], commit, failure), alone=True)
 
-    def _is_certain(self, failure: DroppedError) -> bool:
+    def _is_certain(self, failure: UnfitTaskError) -> bool:
         """Whether other commits' tests cannot be the cause. A load error that was met alone is not theirs."""
-        return not failure.may_be_interference or failure.load_error in self.load_errors
+        return failure.reason not in _MAY_BE_INTERFERENCE or failure.load_error in self.load_errors
 
-    def _mine(self, miner: Miner, commit: Commit, earlier: DroppedError | None = None) -> Kept:
+    def _mine(self, miner: Miner, commit: Commit, earlier: UnfitTaskError | None = None) -> Kept:
         try:
             return miner.mine(commit, partial(self.progress.phase, commit), earlier)
         finally:
@@ -79,7 +84,7 @@ class Workers:
     def _settle(self, commit: Commit, future: Future[Kept], *, alone: bool) -> None:
         try:
             kept = future.result()
-        except DroppedError as failure:
+        except UnfitTaskError as failure:
             if alone or self._is_certain(failure):
                 self._drop(commit, failure)
             else:
@@ -90,10 +95,13 @@ class Workers:
             remarks = [f"kept as {kept.file_name}", *(f"review it: {why}" for why in kept.doubts)]
             self.progress.finished(commit, "; ".join(remarks), kept=True, left=self.schedule.left)
 
-    def _drop(self, commit: Commit, failure: DroppedError) -> None:
+    def _drop(self, commit: Commit, failure: UnfitTaskError) -> None:
         self.schedule.drop(commit, failure.reason)
         self.drops.add(commit.id, commit.subject, failure)
-        self.dropped.append(commit)
+        self.dropped[failure.reason] += 1
         if failure.load_error:
             self.load_errors[failure.load_error] += 1
-        self.progress.finished(commit, f"dropped: {failure}", kept=False, left=self.schedule.left)
+        detail = f" ({one_line(failure.detail, 200)})" if failure.detail else ""
+        self.progress.finished(
+            commit, f"dropped: {failure.reason}{detail}", kept=False, left=self.schedule.left
+        )

@@ -9,7 +9,9 @@ from ..grading.cases import red_checks
 from ..model import Base, StopReason, Task
 from ..plan.coordinator import Coordinator, Refusal, turn
 from ..plan.identity import TaskIdentity, file_digest
-from ..proving.solution_check import UnfitTaskError, check_solution, is_checked_with_solution
+from ..proving.proof import is_checked_with_solution, prove_all_checks
+from ..proving.trial import Trial
+from ..proving.unfit import Reason, UnfitTaskError
 from ..step.hooks import Hooks
 from ..step.pass_env_hint import pass_env_hint
 from ..step.recorder import Recorder
@@ -83,10 +85,10 @@ def _base_checks(task: Task, checker: CheckRunner, recorder: Recorder) -> BaseCh
         recorder.emit("warning", hint)
         base_checks = base_checks.but(notes=[*base_checks.notes, hint])
     try:
-        return check_solution(task, base_checks, checker)
+        return prove_all_checks(Trial(task, checker), base_checks)
     except UnfitTaskError as error:
         recorder.update(base_checks=[result.but(cases=None) for result in base_checks.stored])
-        reason: StopReason = "unfit" if red_checks(base_checks.results) else "passes_on_base"
+        reason: StopReason = "passes_on_base" if error.reason is Reason.PASSES_BEFORE else "unfit"
         raise RefusedRaceError(Refusal(outcome="skipped", reason=reason, message=str(error))) from None
 
 

@@ -107,7 +107,9 @@ def test_a_commit_whose_tests_fail_beside_others_is_tried_alone(history):
 
 @pytest.mark.thorough
 def test_tests_that_hang_on_the_base_are_soon_dropped_and_slow_ones_are_not(history):
-    history.write({"races/conftest.py": "from pytest_pairmark.mining import pace\npace._MARGIN_SECONDS = 1"})
+    history.write(
+        {"races/conftest.py": "from pytest_pairmark.proving import quick_proof as q\nq._MARGIN_SECONDS = 1"}
+    )
     feature(history, "one", first="until test -f one.sh; do sleep 1; done")
     hanging = history.pairmark("mine")
     hanging.stdout.fnmatch_lines(["*1 dropped: its tests hang without its code"])

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from pytest_pairmark.mining.commits import Commit
-from pytest_pairmark.mining.drops import DroppedError, Reason
 from pytest_pairmark.mining.schedule import MOST_FAILURES_IN_A_ROW, Schedule
+from pytest_pairmark.proving.unfit import Reason, UnfitTaskError
 
 
 def schedule_of(count, wanted=None):
@@ -43,6 +43,6 @@ def test_it_has_not_given_up_where_no_commit_is_left():
 def test_commits_to_try_alone_do_not_wait_for_the_end_of_the_history():
     schedule = schedule_of(1000)
     while commit := schedule.next():
-        schedule.try_alone(commit, DroppedError(Reason.FLAKY))
+        schedule.try_alone(commit, UnfitTaskError(Reason.FLAKY))
     assert len(schedule.take_failed()) == 10
     assert schedule.next().id == "10"

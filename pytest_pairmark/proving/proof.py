@@ -1,0 +1,181 @@
+"""The rules by which a task is sound, for `mine`, `validate` and a race alike.
+
+Its checks fail on the base, and its solution makes one of them pass. A test that fails even with the
+solution says nothing about a patch, so it is excused. A second run gives the same results.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from ..checks.base_checks import BaseChecks
+from ..checks.carry_hint import carry_hint
+from ..checks.layers import PatchLayer
+from ..grading.cases import passing_ids, red_checks
+from ..grading.excuses import excuse
+from ..model import Check, CheckResult, Task
+from ..runners import select_tests
+from ..step.withheld import refuse_hindered_checks
+from ..tasks.lineup import SOLUTION
+from ..text import one_line, plain, plural, some
+from .trial import TestRun, Trial
+from .unfit import Reason, UnfitTaskError
+
+_QUOTED_LOG = 160
+
+
+@dataclass(frozen=True)
+class _Sides:
+    """One check, on the base and with the solution."""
+
+    check: Check
+    before: CheckResult
+    after: CheckResult
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.after.passed and not self.before.passed
+
+    def excusing(self, ids: Collection[str]) -> "_Sides":
+        return _Sides(self.check, excuse(self.before, ids), excuse(self.after, ids))
+
+
+@dataclass(frozen=True)
+class Proof:
+    """The checks by which a task tells its solution from no change, less the excused tests."""
+
+    sides: Sequence[_Sides]
+    notes: Sequence[str]  # on what is excused or left out
+
+    @property
+    def checks(self) -> list[Check]:
+        return [each.check for each in self.sides]
+
+    @property
+    def before(self) -> list[CheckResult]:
+        return [each.before for each in self.sides]
+
+    @property
+    def after(self) -> list[CheckResult]:
+        return [each.after for each in self.sides]
+
+
+def prove(
+    trial: Trial, checks: Sequence[Check], before: TestRun, after: TestRun, retry_with: PatchLayer | None
+) -> Proof:
+    """Weigh the checks' runs on the base and with the solution. Raise UnfitTaskError if they prove nothing.
+
+    A test that passed before and fails after is flaky or broken. `retry_with` is the solution, for one more
+    run that tells which. Without it, the test is taken for flaky.
+    """
+    kept, notes = [], []
+    for sides in map(_Sides, checks, before.results, after.results):
+        if red_checks([sides.after]):
+            if _is_dispensable(trial, sides):
+                notes.append(f"Check `{sides.check.name}` is left out, as it fails with the solution.")
+                continue
+            sides = _excuse_failing_tests(trial, sides, retry_with)
+            notes.append(_excuse_note(sides.before.excused_tests, "failed even with the solution"))
+        kept.append(sides)
+    if not any(sides.is_fixed for sides in kept):
+        raise unsolved(trial, "it makes no failing test pass", after.results)
+    return Proof(kept, notes)
+
+
+def is_checked_with_solution(task: Task) -> bool:
+    """Whether its solution runs before a race. Checks that a person has listed are taken as they are."""
+    return task.solution is not None and (task.mined or task.checks is None)
+
+
+def prove_all_checks(trial: Trial, base: BaseChecks) -> BaseChecks:
+    """Prove a task by its whole suite. Return the base's checks, less what fails even with the solution."""
+    task, before = trial.task, TestRun(base.results)
+    is_for_judges = before.passed and not task.mined
+    if not is_checked_with_solution(task) or not base.checks or is_for_judges:
+        return base
+    refuse_passing_base(before)
+    with trial.solution() as patch:
+        after = trial.run_with(PatchLayer(patch), base.checks, base.results)
+        assert after.tree
+        refuse_hindered_checks(after.results, after.tree.withheld)
+        proof = prove(trial, base.checks, before, after, retry_with=PatchLayer(patch))
+        if task.mined and after.tree.has_installed:
+            proof = _excuse_what_the_install_fixes(trial, proof, PatchLayer(patch, installs=False))
+    cases = [result.cases for result in proof.before]
+    return base.but(checks=proof.checks, stored=proof.before, cases=cases, notes=[*base.notes, *proof.notes])
+
+
+def refuse_passing_base(before: TestRun) -> None:
+    if before.passed:
+        raise UnfitTaskError(Reason.PASSES_BEFORE)
+
+
+def refuse_flaky(where: str, first: Sequence[CheckResult], again: Sequence[CheckResult]) -> None:
+    """Raise UnfitTaskError if a check or a test has passed in one run, and failed in the other."""
+    earlier = {result.name: result for result in first}
+    for later in again:
+        result = earlier.get(later.name, later)
+        one, other = TestRun([result]), TestRun([later])
+        flipped = (one.failing & other.passing) | (one.passing & other.failing)
+        if flipped or result.passed != later.passed:
+            tests = sorted(flipped or {*result.failed_tests, *later.failed_tests})
+            what = one_line(some(tests, 3) or f"{result.status}, then {later.status}")
+            raise UnfitTaskError(Reason.FLAKY, f"check `{result.name}` is flaky {where} ({what})")
+
+
+def unsolved(trial: Trial, why: str, results: Sequence[CheckResult]) -> UnfitTaskError:
+    """The error for a solution with these results. It names what failed, and what the tree may lack."""
+    failed = red_checks(results)
+    if evidence := evidence_of(failed):
+        why += f" ({evidence})"
+    if hint := carry_hint(trial.task, failed, trial.checker):
+        why += f". {hint}"
+    return UnfitTaskError(Reason.FAILS_AFTER, why)
+
+
+def evidence_of(failed: Sequence[CheckResult]) -> str:
+    """Some failing tests, or else the end of a log."""
+    tests = [test for result in failed for test in result.failed_tests]
+    log_ends = [plain(result.log).strip()[-_QUOTED_LOG:] for result in failed]
+    return one_line(some(tests, 3) or "".join(log_ends[:1]), 300)
+
+
+def _is_dispensable(trial: Trial, sides: _Sides) -> bool:
+    """Whether it is a linter or the like. Today's version of one may well object to an old commit."""
+    if sides.check.optional:
+        return True
+    runs_tests = select_tests(sides.check.run, [], trial.read, workdir=trial.task.workdir)
+    has_tests = runs_tests or sides.before.cases or sides.after.cases or "test" in sides.check.name
+    return trial.task.mined and not has_tests
+
+
+def _excuse_failing_tests(trial: Trial, sides: _Sides, retry_with: PatchLayer | None) -> _Sides:
+    """Excuse the tests that fail with the solution. Raise UnfitTaskError if the check fails all the same."""
+    failing = TestRun([sides.after]).failing
+    newly_failing = failing & passing_ids(sides.before.cases or ())
+    if newly_failing and retry_with:
+        again = trial.run_with(retry_with, [sides.check], [sides.before], logs=f"{SOLUTION}/again")
+        if broken := newly_failing & again.failing:
+            raise unsolved(trial, f"it breaks {some(sorted(broken), 3)}", [])
+        failing |= again.failing
+    excused = sides.excusing(failing)
+    if not excused.after.passed:
+        raise unsolved(trial, f"it fails {sides.check.name}", [sides.after])
+    return excused
+
+
+def _excuse_what_the_install_fixes(trial: Trial, proof: Proof, uninstalled: PatchLayer) -> Proof:
+    """Excuse the tests that need the packages which the solution installs: a patch may run with today's."""
+    after = trial.run_with(uninstalled, proof.checks, proof.before, logs=f"{SOLUTION}/no-install")
+    kept, excused = [], set[str]()
+    for sides in map(_Sides, proof.checks, proof.before, after.results):
+        failing = TestRun([sides.after]).failing - passing_ids(sides.before.cases or ())
+        kept.append(sides.excusing(failing))
+        excused |= failing
+    if not excused or not any(sides.is_fixed for sides in kept):
+        return proof
+    note = _excuse_note(sorted(excused), "passed only with the packages that the solution installs")
+    return Proof(kept, [*proof.notes, note])
+
+
+def _excuse_note(ids: list[str], why: str) -> str:
+    return f"Excused {plural(len(ids), 'test')} that {why}: {some(ids, 3)}."
