@@ -54,7 +54,7 @@ class StoredAttempt(Record):
 class Assignment(Record):
     """What a worker is to do about one race."""
 
-    action: Literal["race", "replay", "rejudge", "refuse"]
+    action: Literal["race", "reuse", "refuse"]  # a reused race is judged, unless it is `assessed`
     race: Race
     report: str  # the path of the HTML report
     dropped: list[str] = []  # agents that can no longer be the answer

@@ -194,7 +194,7 @@ class Controller:
         outcome: Outcome = "skipped" if report.skipped else "error"
         message = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longreprtext
         try:
-            self.coordinator.write_off(report.nodeid, outcome, plain(message))
+            self.coordinator.record_unfinished(report.nodeid, outcome, plain(message))
         except OSError as error:
             self._faults["store"] = explain(error)
 

@@ -38,12 +38,7 @@ def gate_result(settings: Settings, admission: Admission, races: Sequence[Race])
     for race in races:
         planned = admission.planned.get(race.id)
         # A race that a mark skips has no identity.
-        if (
-            race.outcome == "skipped"
-            and planned
-            and planned.identity
-            and admission.budget.refusal(planned, [])
-        ):
+        if race.outcome == "skipped" and planned and planned.identity and admission.budget.refusal():
             over_budget.append(race)
     return gate(settings.baseline, races, settings.gate, settings.gate_cost, admission.gate_plan, over_budget)
 

@@ -1,4 +1,4 @@
-"""Deciding what becomes of each race: raced, replayed from a resumed run, judged again, or refused."""
+"""Deciding what becomes of each race: raced, reused whole, or refused."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from ..text import some
 from .budget import Budget
 from .run_writer import RunWriter
 from .settings import Settings
-from .stopping import Absences, StoppingRule, UntilDecided
+from .stopping import UnavailableAgents, UntilDecided
 from .stored_work import StoredWork
 
 
@@ -28,7 +28,7 @@ class Admission:
         )
         self.until_decided = UntilDecided(planned, settings.margin) if settings.until_decided else None
         self.gate_plan = _gate_plan(planned, settings)
-        self._spending_rules: list[StoppingRule] = [self.budget, Absences()]
+        self._unavailable = UnavailableAgents()
         self._settings = settings
         self._writer = writer
 
@@ -46,7 +46,7 @@ class Admission:
             raise PairmarkError("one agent alone can decide no comparison: race two or more")
         run = settings.resumed
         names = {each.race.name for each in planned}
-        if run and self.planned.keys().isdisjoint(run.planned) and names.isdisjoint(self._writer.earlier):
+        if run and self.planned.keys().isdisjoint(run.planned) and names.isdisjoint(self._writer.resumed):
             raise PairmarkError(
                 f"run {run.id} has none of these races (it has {some(run.planned, 3)}): "
                 "name its tasks, or another run from `pairmark runs`"
@@ -57,21 +57,19 @@ class Admission:
         assignment = Assignment(action="race", race=planned.race, report=str(report))
         if self.gate_plan:
             assignment = assignment.but(regression_after=self.gate_plan.failures_to_regress(planned.race))
-        if finished := self.finished_race(planned):
-            no_further_tries = self.budget.refusal(planned, [])
-            race = _as_planned(finished, planned)
-            return assignment.but(action="replay", race=race, no_spending=no_further_tries)
-        if self._settings.rejudged:
-            return self._to_judge_again(planned, assignment)
-        return self._to_race(planned, assignment)
+        race = self.stored.whole_race(planned, self._lineup(planned))
+        if race is None:
+            return self._to_race(planned, assignment)
+        refusal = self.budget.refusal()
+        assignment = assignment.but(action="reuse", race=race, no_spending=refusal)
+        return _refused(assignment, refusal) if refusal and not race.assessed else assignment
 
     def learn(self, planned: PlannedRace, race: Race) -> None:
         """Take in a race that has ended."""
         if self.until_decided:
-            self.until_decided.learn(planned, race)
-        if not self._settings.rejudged and not self.finished_race(planned):
-            for rule in self._spending_rules:
-                rule.learn(planned, race)
+            self.until_decided.learn(race)
+        if not self.stored.whole_race(planned, self._lineup(planned)):
+            self._unavailable.learn(planned, race)
 
     def to_call(self, planned: PlannedRace) -> list[str]:
         """The agents of a race that would have to be paid for."""
@@ -81,26 +79,13 @@ class Admission:
 
     def finished_race(self, planned: PlannedRace) -> Race | None:
         """The race of a resumed run that stands as it is: nothing that it depends on has changed."""
-        race = self._writer.earlier.get(planned.race.name) if self._settings.resumed else None
-        if race is None or not race.assessed or race.result == "no_contest":
-            return None
-        if race.fingerprint != planned.race.fingerprint:
-            return None
-        if planned.identity is None:
-            return None if planned.problem else race
-        if race.judged_by not in ("", planned.identity.judged_by):
-            return None
-        matches = self.stored.matches(planned)
-        for agent in self._lineup(planned):
-            match = matches.get(agent)
-            if not match or match.race is not race or match.attempt.grader != planned.identity.grader:
-                return None
-        return race
+        race = self.stored.whole_race(planned, self._lineup(planned))
+        return race if race and race.assessed else None
 
     def _to_race(self, planned: PlannedRace, assignment: Assignment) -> Assignment:
         to_call = self.to_call(planned)
-        no_spending = self._why_no_spending(planned, to_call)
-        refusal = self.until_decided.refusal(planned, to_call) if self.until_decided else None
+        no_spending = self.budget.refusal() or self._unavailable.refusal(planned, to_call)
+        refusal = self.until_decided.refusal(planned) if self.until_decided else None
         if to_call:
             refusal = refusal or no_spending
         if refusal:
@@ -114,28 +99,6 @@ class Admission:
             stored_hearings=self.stored.copy_hearings(planned, race, self._writer.run),
             no_spending=no_spending,
         )
-
-    def _to_judge_again(self, planned: PlannedRace, assignment: Assignment) -> Assignment:
-        assert self._settings.rejudged
-        payer = self._settings.rejudged.id
-        race = _as_planned(self._writer.earlier[planned.race.name], planned)
-        race = race.but(
-            attempts=[attempt.but(reused_from=attempt.reused_from or payer) for attempt in race.attempts],
-            retries=[attempt.but(reused_from=attempt.reused_from or payer) for attempt in race.retries],
-            duels=[],
-            winner=None,
-            assessed=False,
-            judged_by=planned.race.judged_by,
-        )
-        assignment = assignment.but(action="rejudge", race=race)
-        refusal = self.budget.refusal(planned, [])
-        return _refused(assignment, refusal) if refusal else assignment
-
-    def _why_no_spending(self, planned: PlannedRace, to_call: list[str]) -> Refusal | None:
-        for rule in self._spending_rules:
-            if refusal := rule.refusal(planned, to_call):
-                return refusal
-        return None
 
     def _lineup(self, planned: PlannedRace) -> list[str]:
         dropped = self.until_decided.dropped if self.until_decided else []
@@ -165,11 +128,6 @@ def _gate_plan(planned: Sequence[PlannedRace], settings: Settings) -> GatePlan |
 def _refused(assignment: Assignment, refusal: Refusal) -> Assignment:
     race = assignment.race.but(outcome=refusal.outcome, stop_reason=refusal.reason, message=refusal.message)
     return assignment.but(action="refuse", race=race)
-
-
-def _as_planned(stored: Race, planned: PlannedRace) -> Race:
-    """A stored race under today's id and `expect`."""
-    return stored.but(id=planned.race.id, expect=planned.race.expect, repeats=planned.race.repeats)
 
 
 def _expecting_only(race: Race, lineup: list[str]) -> Race:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ..model import PaidCall, Race
-from ..plan.coordinator import PlannedRace, Refusal
+from ..model import PaidCall
+from ..plan.coordinator import Refusal
 from ..text import money, plural
 from .ledger import Ledger
 
@@ -25,10 +25,7 @@ class Budget:
     carried: Sequence[PaidCall]  # of the stopped comparisons that this one goes on from
     accepted: Sequence[PaidCall]  # made before the user set these caps: they count, and stop nothing
 
-    def learn(self, planned: PlannedRace, race: Race) -> None:
-        """The ledger has heard of its calls already."""
-
-    def refusal(self, planned: PlannedRace, to_call: Collection[str]) -> Refusal | None:
+    def refusal(self) -> Refusal | None:
         why = self._why_spent()
         return Refusal(outcome="skipped", reason="cap_reached", message=why) if why else None
 

@@ -11,9 +11,9 @@ from ..plan.coordinator import Assignment, Plan, PlannedRace
 from ..stats.standings import standings
 from ..store import Store
 from .admission import Admission
-from .order import order_for_deciding
 from .run_writer import RunWriter
 from .settings import Settings
+from .stopping import order_for_deciding
 from .stored_work import StoredWork
 
 _REMEMBERED = 32  # per-test results are large, and a mined task shares its base with none
@@ -31,7 +31,7 @@ class Listener(Protocol):
 class LocalCoordinator:
     def __init__(self, store: Store, settings: Settings, listener: Listener) -> None:
         self.writer = RunWriter(store, settings, self._standings)
-        self.admission = Admission([], settings, StoredWork(None, []), self.writer)
+        self.admission = Admission([], settings, StoredWork(None, None), self.writer)
         self.notices: list[str] = []
         self.running: set[str] = set()
         self._store = store
@@ -109,17 +109,17 @@ class LocalCoordinator:
     def end_turn(self, name: str) -> None:
         self._turns[name].release()
 
-    def write_off(self, race_id: str, outcome: Outcome, message: str) -> None:
+    def record_unfinished(self, race_id: str, outcome: Outcome, message: str) -> None:
         """Record a race that its item did not finish, with what it had stored."""
         with self._changed:
             planned = self.planned[race_id]
             if race_id in self._ended:
                 return
             if finished := self.admission.finished_race(planned):
-                self.finish(finished.but(id=race_id))
+                self.finish(finished)
                 return
             stored = self.writer.races.get(race_id)
-            if stored is None or stored is self.writer.earlier.get(planned.race.name):
+            if stored is None or stored is self.writer.resumed.get(planned.race.name):
                 stored = planned.race
             self.finish(stored.but(outcome=outcome, stop_reason=None, message=message))
 
@@ -134,7 +134,8 @@ class LocalCoordinator:
         if not settings.rejudged:
             self.writer.bases.pin([each.base for each in races if each.identity])
         others = self._store.readable_runs(self._warn) if settings.reuse else []
-        stored = StoredWork(settings.resumed, [run for run in others if run.id != self.writer.run.id])
+        others = [run for run in others if run.id != self.writer.run.id]
+        stored = StoredWork(settings.resumed, settings.rejudged, others)
         stored.match(races, self.writer.bases)
         if settings.until_decided:
             earlier = settings.resumed.planned if settings.resumed else []

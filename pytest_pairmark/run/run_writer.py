@@ -44,7 +44,7 @@ class RunWriter:
         self.is_open = False
         self.planned: list[str] = []
         self.races = {race.id: race for race in resumed.races} if resumed else {}
-        self.earlier = {race.name: race for race in source.races} if source else {}
+        self.resumed = {race.name: race for race in self.races.values()}
         self._settings = settings
         self._tally = tally
         self._race_folders = len(list(source.folder.glob("races/*"))) if source else 0
@@ -87,18 +87,16 @@ class RunWriter:
         self._race_folders += 1
         return race.but(folder=f"races/{self._race_folders:04}-{slug(race.name)}")
 
-    def store_race(self, race: Race) -> Race:
-        """Return the race that the run now holds under this name."""
+    def store_race(self, race: Race) -> None:
+        """Store a race in place of the resumed run's race of that name."""
         self.open()
-        earlier = self.earlier.get(race.name) if self._settings.resumed else None
-        if earlier:
+        if earlier := self.resumed.get(race.name):
             if earlier.attempts and not race.attempts:
-                return earlier  # its patches stay until new ones replace them
+                return  # its patches stay until new ones replace them
             self.races.pop(earlier.id, None)
         race = self.with_folder(race)
         self.races[race.id] = race
         save_race(self.run.folder, race)
-        return race
 
     def save_now_and_then(self) -> None:
         if time.monotonic() >= self._next_save:

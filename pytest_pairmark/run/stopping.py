@@ -1,27 +1,20 @@
-"""When no further race may start. With no rule, all tasks are raced."""
+"""Stopping early: when an agent is unavailable, or when the comparison is decided."""
 
+import random
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol
 
 from ..model import Race
 from ..plan.coordinator import PlannedRace, Refusal
 from ..stats.decision.decide import DecisionTally
 from ..text import one_line
-
-
-class StoppingRule(Protocol):
-    def learn(self, planned: PlannedRace, race: Race) -> None:
-        """Take in a race that has ended."""
-
-    def refusal(self, planned: PlannedRace, to_call: Collection[str]) -> Refusal | None:
-        """Why nothing more may be paid for in this race. `to_call` are its agents with no stored attempt."""
+from .stored_work import StoredWork
 
 
 @dataclass
-class Absences:
+class UnavailableAgents:
     """Stops the races of an agent that is known to be unavailable, so that its rival is not paid for."""
 
     _away: dict[str, str] = field(default_factory=dict)  # why, by account
@@ -72,7 +65,7 @@ class UntilDecided:
     def dropped(self) -> list[str]:
         return list(self._tally.dropped)
 
-    def learn(self, planned: PlannedRace, race: Race) -> None:
+    def learn(self, race: Race) -> None:
         self._ended[race.task].append(race)
         while self._counted < len(self.order):
             task = self.order[self._counted]
@@ -81,7 +74,7 @@ class UntilDecided:
             self._tally.add(self._ended.pop(task))
             self._counted += 1
 
-    def refusal(self, planned: PlannedRace, to_call: Collection[str]) -> Refusal | None:
+    def refusal(self, planned: PlannedRace) -> Refusal | None:
         if self.decided:
             return Refusal(outcome="skipped", reason="decided", message=self._why_decided)
         if set(planned.agents) <= set(self.dropped):
@@ -93,3 +86,26 @@ class UntilDecided:
     @cached_property
     def _why_decided(self) -> str:
         return f"the comparison is decided: {self._tally.decision().reason}"
+
+
+def order_for_deciding(
+    planned: Sequence[PlannedRace], seed: int, stored: StoredWork, earlier: Sequence[str]
+) -> list[PlannedRace]:
+    """Tasks in an order drawn from the seed, each with its repeats. `earlier` are a resumed run's race ids.
+
+    Tasks with stored attempts come first, in the order in which they were paid for. Asking again then
+    replays the same evidence and stops at the same task. A new shuffle would be a second roll of the dice.
+    """
+    by_task: dict[str, list[PlannedRace]] = defaultdict(list)
+    for each in planned:
+        by_task[each.race.task].append(each)
+    places = {race_id: place for place, race_id in enumerate(earlier)}
+
+    def key(races: list[PlannedRace]) -> tuple[object, ...]:
+        place_in_resumed_run = min(places.get(each.race.id, len(places)) for each in races)
+        attempts = sum(len(each.agents) for each in races)
+        share_stored = sum(len(stored.matches(each)) for each in races) / attempts
+        drawn = random.Random(repr((seed, races[0].race.task))).random()
+        return place_in_resumed_run, -share_stored, stored.first_place(races[0]), drawn
+
+    return [each for races in sorted(by_task.values(), key=key) for each in races]

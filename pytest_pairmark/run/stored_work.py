@@ -1,11 +1,14 @@
-"""Finding the stored attempts and answers that can stand in for new ones, and copying them into a run."""
+"""Finding paid work that can stand in for new work, and copying it into a run.
+
+Resuming, reusing and judging again all come here. Resuming reuses a run's own races and attempts.
+Judging again reuses another run's races without their verdicts, and so calls no agent.
+"""
 
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from ..errors import PairmarkError
@@ -18,8 +21,8 @@ from ..race.spec import folder_of_attempt
 from ..step.redactor import MASK
 from ..store import make_folder
 
-# Copies of an attempt in later runs share this, and two attempts with one identity do not.
-_Payment = tuple[str | None, datetime | None]
+# How closely a stored attempt belongs to a planned one. The closest are given out first.
+_OWN_RUN, _SAME_AGENT, _SAME_TASK, _ANY_TASK = _DISTANCES = range(4)
 
 
 @dataclass(frozen=True)
@@ -31,12 +34,15 @@ class Match:
     attempt: Attempt
 
     @property
-    def payment(self) -> _Payment:
-        return self.attempt.identity, self.attempt.made
+    def payment(self) -> Hashable:
+        """What all copies of one paid attempt share, and two attempts with one identity do not."""
+        return self.attempt.identity, self.attempt.made or (self.race.name, self.attempt.agent)
 
 
 @dataclass(frozen=True)
 class _Wanted:
+    """An attempt that the plan calls for."""
+
     planned: PlannedRace
     agent: str
     contestant: str
@@ -45,45 +51,45 @@ class _Wanted:
 
 
 class StoredWork:
-    """`resumed` is the run that goes on. `others` are the runs to reuse, oldest first."""
+    """The run that is resumed or the one that is judged again, and `others` to reuse, oldest first."""
 
-    def __init__(self, resumed: Run | None, others: Sequence[Run]) -> None:
+    def __init__(self, resumed: Run | None, rejudged: Run | None, others: Sequence[Run] = ()) -> None:
         self.others = others
         self._resumed = resumed
+        self._rejudged = rejudged
+        source = resumed or rejudged
+        self._races = {race.name: race for race in source.races} if source else {}
         self._matches: dict[str, dict[str, Match]] = defaultdict(dict)
-        self._places: dict[_Payment, tuple[str, int]] = {}
-        self._by_identity: dict[str | None, list[Match]] = defaultdict(list)  # the newest last
-        for run in others:
-            for place, race in enumerate(run.races):
-                for attempt in race.attempts:
-                    if attempt.reusable and _is_a_fair_sample(attempt):
-                        match = Match(run, race, attempt)
-                        self._by_identity[attempt.identity].append(match)
-                        self._places.setdefault(match.payment, (run.id, place))
+        self._places: dict[Hashable, tuple[str, int]] = {}
 
     def match(self, planned: Sequence[PlannedRace], bases: Bases) -> None:
         """Give out each stored attempt at most once: used twice, it would pass for twice the evidence."""
         wanted = [each for race in planned for each in _wanted_by(race, bases)]
-        taken: set[_Payment] = set()
-        if self._resumed:
-            self._match_in_resumed_run(self._resumed, wanted)
-            taken = {(a.identity, a.made) for race in self._resumed.races for a in race.attempts}
-        closest_first: list[Callable[[_Wanted, Match], bool]] = [
-            lambda want, match: (
-                (match.race.task, match.attempt.agent) == (want.planned.race.task, want.agent)
-            ),
-            lambda want, match: match.race.task == want.planned.race.task,
-            lambda want, match: True,
-        ]
-        for is_close in closest_first:
+        by_identity: dict[str | None, list[Match]] = defaultdict(list)
+        for match in (*self._reusable_in_other_runs(), *self._own_attempts(wanted)):
+            by_identity[match.attempt.identity].append(match)
+        taken: set[Hashable] = set()
+        for distance in _DISTANCES:
             for want in wanted:
                 matches = self._matches[want.planned.race.id]
-                for match in reversed(self._by_identity.get(want.identity, [])):
+                for match in reversed(by_identity[want.identity]):
                     if want.agent in matches:
                         break
-                    if match.payment not in taken and is_close(want, match) and _is_whole(match):
+                    is_close = self._distance(want, match) == distance
+                    if is_close and match.payment not in taken and _is_usable(match):
                         matches[want.agent] = match
                         taken.add(match.payment)
+
+    def whole_race(self, planned: PlannedRace, lineup: Sequence[str]) -> Race | None:
+        """The stored race that stands in for this one. If it is not `assessed`, it is to be judged."""
+        race = self._races.get(planned.race.name)
+        if race is None:
+            return None
+        if self._rejudged:
+            race = _without_verdict(race, self._rejudged.id).but(judged_by=planned.race.judged_by)
+        elif not self._is_up_to_date(race, planned, lineup):
+            return None
+        return race.but(id=planned.race.id, expect=planned.race.expect, repeats=planned.race.repeats)
 
     def matches(self, planned: PlannedRace) -> dict[str, Match]:
         """By the name of the agent that each stands in for."""
@@ -112,7 +118,7 @@ class StoredWork:
         return [each.without_grade() for each in tries]
 
     def copy_hearings(self, planned: PlannedRace, race: Race, run: Run) -> list[Hearing]:
-        """Likewise the judges' answers on those attempts."""
+        """Copy the judges' answers on a race's stored attempts into its folder."""
         sources = {id(match.race): match for match in self.matches(planned).values()}
         copies: list[Hearing] = []
         for source in sources.values():
@@ -126,19 +132,54 @@ class StoredWork:
                     copies.append(copy.but(reused_from=_payer(hearing.reused_from, source.run, run)))
         return copies
 
-    def _match_in_resumed_run(self, run: Run, wanted: Sequence[_Wanted]) -> None:
-        races = {race.name: race for race in run.races}
+    def _reusable_in_other_runs(self) -> Iterator[Match]:
+        """Oldest first. Those that the resumed run holds a copy of are left out, as it counts them."""
+        own = {(each.identity, each.made) for race in self._races.values() for each in race.attempts}
+        for run in self.others:
+            for place, race in enumerate(run.races):
+                for match in (Match(run, race, each) for each in race.attempts if each.reusable):
+                    self._places.setdefault(match.payment, (run.id, place))
+                    if match.payment not in own:
+                        yield match
+
+    def _own_attempts(self, wanted: Sequence[_Wanted]) -> Iterator[Match]:
+        """The resumed run's attempts in the races that are planned again."""
         for want in wanted:
-            race = races.get(want.planned.race.name)
-            for attempt in race.attempts if race else ():
-                assert race
-                if attempt.agent != want.agent:
-                    continue
+            race = self._races.get(want.planned.race.name)
+            if self._resumed and race and any(each.agent == want.agent for each in race.attempts):
+                attempt = race.attempt(want.agent)
                 if attempt.identity is None:
-                    attempt = _with_identity(attempt, race, run, want)
-                match = Match(run, race, attempt)
-                if attempt.identity == want.identity and _is_a_fair_sample(attempt) and _is_whole(match):
-                    self._matches[want.planned.race.id][want.agent] = match
+                    attempt = _with_identity(attempt, race, self._resumed, want)
+                yield Match(self._resumed, race, attempt)
+
+    def _distance(self, want: _Wanted, match: Match) -> int | None:
+        """None for an attempt of the resumed run in another place than its own."""
+        same_agent = match.attempt.agent == want.agent
+        if match.run is self._resumed:
+            return _OWN_RUN if same_agent and match.race.name == want.planned.race.name else None
+        if match.race.task != want.planned.race.task:
+            return _ANY_TASK
+        return _SAME_AGENT if same_agent else _SAME_TASK
+
+    def _is_up_to_date(self, race: Race, planned: PlannedRace, lineup: Sequence[str]) -> bool:
+        """Whether a race has ended, and nothing that it depends on has changed."""
+        if not race.assessed or race.result == "no_contest" or race.fingerprint != planned.race.fingerprint:
+            return False
+        if planned.identity is None:
+            return not planned.problem
+        own = {agent: each.attempt for agent, each in self.matches(planned).items() if each.race is race}
+        graded = all(agent in own and own[agent].grader == planned.identity.grader for agent in lineup)
+        return graded and race.judged_by in ("", planned.identity.judged_by)
+
+
+def _without_verdict(race: Race, payer: str) -> Race:
+    return race.but(
+        attempts=[attempt.but(reused_from=attempt.reused_from or payer) for attempt in race.attempts],
+        retries=[attempt.but(reused_from=attempt.reused_from or payer) for attempt in race.retries],
+        duels=[],
+        winner=None,
+        assessed=False,
+    )
 
 
 def _wanted_by(planned: PlannedRace, bases: Bases) -> Iterator[_Wanted]:
@@ -175,14 +216,10 @@ def _has_brief(race: Race, run: Run, brief: str | None) -> bool:
     return stored == brief or MASK in stored
 
 
-def _is_a_fair_sample(attempt: Attempt) -> bool:
-    """Failures are kept just as successes are. What says nothing about the agent is not."""
-    return attempt.available and not attempt.interrupted
-
-
-def _is_whole(match: Match) -> bool:
+def _is_usable(match: Match) -> bool:
+    """Whether an attempt says something of its agent, as a failure does too, and its files are whole."""
     attempt, folder = match.attempt, match.run.folder
-    if not (attempt.patch and attempt.diff):
+    if not attempt.available or attempt.interrupted or not (attempt.patch and attempt.diff):
         return False
     needed = filter(None, [attempt.patch, attempt.diff, attempt.start_patch])
     if not all((folder / link).is_file() for link in needed):
@@ -201,7 +238,7 @@ def _hearings(race: Race) -> Iterator[Hearing]:
 
 
 def _copy_attempt(match: Match, run_folder: Path, target: str) -> Attempt:
-    """Its patch is `source`.patch, and all its other files are in the folder `source`."""
+    """Copy an attempt's folder to `target`, and its patch to `target`.patch. Return it with those paths."""
     attempt = match.attempt
     source = (attempt.patch or "").removesuffix(".patch")
     make_folder(run_folder / target)

@@ -178,7 +178,7 @@ class Worker:
                 hooks=hooks,
                 recorder=recorder,
             )
-        elif assignment.action == "rejudge":
+        elif not assignment.race.assessed:
             judge(task, judges=judges, hooks=hooks, recorder=recorder)
 
         refuse_unavailable(recorder.race.attempts)
