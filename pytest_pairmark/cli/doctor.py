@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,8 +10,9 @@ from typing import Literal, NamedTuple
 from .. import process, sandbox
 from ..agents import CLIS
 from ..checks import carry_hint
+from ..ecosystems import CONVENTIONS
 from ..errors import PairmarkError
-from ..grading.detect import detect, package_manager
+from ..grading.detect import detect
 from ..model import Agent, Overrides, Task
 from ..plan.instructions import not_under_test
 from ..proving.lacks import try_head
@@ -122,15 +122,9 @@ def _problems(task: Task, conftests: Conftests, folder: Path) -> list[str]:
 
 
 def _packages(task: Task) -> Iterator[Finding]:
-    workdir = task.repo / task.workdir
-    if not (workdir / "package.json").is_file():
-        return
-    manager = package_manager(workdir, task.repo)
-    yield Finding("ok", "packages", f"the package manager is {manager}")
-    if not any((folder / "node_modules").is_dir() for folder in (workdir, task.repo)):
-        yield Finding(
-            "note", "packages", f"there is no node_modules: run `{manager} install` if it needs any"
-        )
+    for conventions in CONVENTIONS:
+        for is_well, text in conventions.describe_packages(task.repo / task.workdir, task.repo):
+            yield Finding("ok" if is_well else "note", "packages", text)
 
 
 def _checks(task: Task) -> Iterator[Finding]:
@@ -166,14 +160,13 @@ def _lacks(task: Task, bench: Workbench, conftests: Conftests) -> Iterator[Findi
 
 
 def _missing_program(task: Task, command: str) -> str | None:
-    """The program that a command starts with, if neither a virtual environment nor PATH has it."""
+    """The program that a command starts with, if neither the project nor PATH has it."""
     program = first_word(command)
     if not re.fullmatch(r"[\w.+-]+", program):
         return None
-    search_path = []
-    for folder in (task.repo / task.workdir, task.repo):
-        search_path += [f"{config.parent}/bin" for config in folder.glob("*/pyvenv.cfg")]
-    search_path += [f"{sys.prefix}/bin", *os.get_exec_path()]
+    homes = (task.repo / task.workdir, task.repo)
+    own = [str(folder) for home in homes for each in CONVENTIONS for folder in each.program_folders(home)]
+    search_path = [*own, *os.get_exec_path()]
     lookup = ["/bin/sh", "-c", f"command -v {program}"]  # unlike `which`, it knows the shell's own words
     answer = process.ask(lookup, cwd=task.repo, env={"PATH": os.pathsep.join(search_path)})
     return program if answer.returncode else None

@@ -11,13 +11,11 @@ from pathlib import Path
 from ..checks.carry_hint import advice
 from ..errors import PairmarkError
 from ..mining.commits import Commit
-from ..mining.drops import DropLog, settings_of
-from ..mining.generated import is_generated
 from ..mining.history import candidates, is_shallow
 from ..mining.miner import Miner
 from ..mining.progress import Progress
 from ..mining.schedule import MOST_FAILURES_IN_A_ROW, Schedule
-from ..mining.task_folder import TaskFolder
+from ..mining.task_folder import DropLog, TaskFolder
 from ..mining.workers import Workers
 from ..proving.lacks import try_head
 from ..proving.trial import Workbench
@@ -90,9 +88,9 @@ def main(options: Namespace) -> int:
     if wanted != 0 and len(have) < len(commits):
         _check_head(folder, benches[0], hooks)
 
-    drops = DropLog(out, settings_of(folder.pattern), forget=options.retry)
-    untried = [commit for commit in commits if commit.id not in have and commit.id not in drops]
-    remembered = [commit for commit in commits if commit.id not in have and commit.id in drops]
+    drops = DropLog(folder, forget=options.retry)
+    untried = [commit for commit in commits if commit.id not in have and commit not in drops]
+    remembered = [commit for commit in commits if commit.id not in have and commit in drops]
     runs = (options.runs or _RUNS_ON_BASE, options.runs or _RUNS_WITH_SOLUTION)
     times: list[float] = []
     workers = Workers(
@@ -141,7 +139,7 @@ def _check_head(folder: TaskFolder, bench: Workbench, hooks: Hooks) -> None:
         print(plain(variables.text), flush=True)
     if not paths:
         return
-    if not (all(is_generated(task.repo, path) for path in paths) and folder.carry(paths)):
+    if not folder.carry(paths):
         build = (
             "Every agent can then read it. "
             "If a build makes that from the code, put the build's command under `setup` instead."

@@ -11,6 +11,7 @@ ECOSYSTEMS: tuple[Ecosystem, ...] = (Node(), Python(), Rust(), Go())
 
 # Their facts, joined, for the layers below, which take them as data.
 TOOLCHAIN = sum((each.toolchain for each in ECOSYSTEMS), GENERAL_TOOLCHAIN)
+CONVENTIONS = tuple(each.conventions for each in ECOSYSTEMS)
 
 
 def ecosystem_of(path: str) -> Ecosystem | None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..runners.protocol import Read
 from ..sandbox.toolchains import Toolchain
+from .conventions import Conventions
 
 
 class Ecosystem:
@@ -14,6 +15,7 @@ class Ecosystem:
     suffixes: tuple[str, ...]  # of its source files
     manifests: tuple[str, ...]  # how the paths end, with a slash in front, of the files that name a package
     toolchain = Toolchain()
+    conventions = Conventions()
     package_folders: tuple[str, ...] = ()  # globs for where an installation of its tools keeps packages
 
     # What a seal shows and hides

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..grading import kinds
-from ..text import slug
+from ..text import decode, slug
 from ..workspace.git import Git, users
 from .shipped import is_shipped
 
@@ -111,7 +111,7 @@ class Commit:
 
     def _message_of(self, commit: str) -> str:
         shown = self.git("log", "-1", "--no-show-signature", "--encoding=UTF-8", "--format=%B", commit)
-        return shown.decode(errors="replace").strip()
+        return decode(shown).strip()
 
     def _is_test(self, path: str) -> bool:
         return kinds.is_test(path) and not is_shipped(path, self.shipped)

@@ -8,7 +8,7 @@ from ..errors import PairmarkError
 from ..model import Task
 from ..step.recorder import Recorder
 from ..step.trees import TaskTrees
-from ..text import clip
+from ..text import clip, decode
 from .commits import Commit
 
 _SCHEMA = {
@@ -42,7 +42,7 @@ class DraftError(PairmarkError):
 def draft(task: Task, trees: TaskTrees, recorder: Recorder, commit: Commit) -> str:
     """The agent's report. This costs money."""
     author = task.judges[0]
-    diff = commit.diff([*commit.code, *commit.tests]).decode(errors="replace")
+    diff = decode(commit.diff([*commit.code, *commit.tests]))
     request = _REQUEST.format(message=commit.message, diff=clip(diff, _DIFF_LENGTH))
     tree = trees.open(
         trees.for_reading([author]),

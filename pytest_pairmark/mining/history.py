@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from ..errors import PairmarkError
 from ..workspace import source
@@ -14,11 +13,7 @@ from .shipped import shipped_folders
 
 _MOST_MERGED = 20  # a longer branch is a release, and no pull request
 _MOST_BEHIND = 500  # how far back a pull request may have branched off
-
-
-class _Change(NamedTuple):
-    kind: str
-    mode: str
+_Changes = dict[str, tuple[str, str]]  # the kind of change and the new mode, by path
 
 
 def candidates(repo: Path, since: str | None, races_folders: Sequence[Path]) -> list[Commit]:
@@ -37,8 +32,8 @@ def candidates(repo: Path, since: str | None, races_folders: Sequence[Path]) -> 
             repo=repo,
             id=oid,
             parent=parents[oid][0],
-            changes={path: change.kind for path, change in changes[oid].items()},
-            modes={path: change.mode for path, change in changes[oid].items()},
+            changes={path: kind for path, (kind, _) in changes[oid].items()},
+            modes={path: mode for path, (_, mode) in changes[oid].items()},
             shipped=shipped,
             merged=pull_requests.get(oid, ()),
         )
@@ -128,12 +123,12 @@ def _added(commit: Commit) -> list[str]:
     return [file.added_text for file in (*commit.code_files, *commit.test_files)]
 
 
-def _changes(git: Git, parents: Mapping[str, str], omitted: list[str]) -> dict[str, dict[str, _Change]]:
+def _changes(git: Git, parents: Mapping[str, str], omitted: list[str]) -> dict[str, _Changes]:
     """What each commit changes against the given parent, by path. Submodules are left out."""
     pairs = lines(f"{oid} {parent}" for oid, parent in parents.items())
     # The output is a commit's id, then a record and a path for each of its files.
     fields = iter(git.fields(*DIFF, "--stdin", "--raw", "-z", input=pairs))
-    changes: dict[str, dict[str, _Change]] = defaultdict(dict)
+    changes: dict[str, _Changes] = defaultdict(dict)
     oid = ""
     for field in fields:
         if not field.startswith(":"):
@@ -142,5 +137,5 @@ def _changes(git: Git, parents: Mapping[str, str], omitted: list[str]) -> dict[s
         old_mode, new_mode, _, _, kind = field[1:].split()
         path = next(fields)
         if GITLINK not in (old_mode, new_mode) and not is_below(path, omitted):
-            changes[oid][path] = _Change(kind, new_mode)
+            changes[oid][path] = (kind, new_mode)
     return changes

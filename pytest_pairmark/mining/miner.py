@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ..checks.layers import PatchLayer
+from ..ecosystems import CONVENTIONS
 from ..errors import PairmarkError
 from ..grading.cases import cases_of
 from ..grading.install import is_declaration
@@ -12,6 +13,7 @@ from ..model import Check, CheckResult
 from ..proving.quick_proof import prove_quickly
 from ..proving.trial import Trial, Workbench
 from ..proving.unfit import Reason, UnfitTaskError
+from ..runners import select_tests
 from ..step.hooks import Hooks, has_setup
 from ..text import decode
 from ..workspace.scratch import scratch_folder
@@ -20,11 +22,8 @@ from .commits import Commit
 from .draft import DraftError, draft
 from .needs import find_needs
 from .prompt import Prompt, prompt_for, said_by
-from .scripts import bare_checks
 from .task_folder import TaskFolder, write_materials
 
-_PACKAGE = r"[\w@/.-]+"
-_NOT_FOUND = rf"(?:Cannot find (?:module|package)|No module named) '({_PACKAGE})'"
 _MOST_FILES, _MOST_LINES = 30, 1000
 Phase = Callable[[str], None]
 
@@ -89,8 +88,21 @@ class Miner:
             needs = find_needs(commit, said_by(commit, description), proved.passes_when_mutated)
         behaviour = titles(commit, proved.fixed) if proved.fixed else None
         is_detected = task.checks is None and not self.hooks.is_custom("checks")
-        checks = bare_checks(trial.checks, trial.read, task.workdir) if is_detected else None
+        checks = _bare_checks(trial) if is_detected else None
         return prompt_for(commit, description, needs, behaviour, proved.failed_tests), checks
+
+
+def _bare_checks(trial: Trial) -> list[Check] | None:
+    """The test runners alone, if a detected test script also lints, checks types or the like. Else None.
+
+    Only the runner was proved on the commit. Today's linter may reject an old base before any test runs.
+    """
+    read, workdir, bare = trial.read, trial.task.workdir, []
+    for check in trial.checks:
+        runner = select_tests(check.run, [], read, workdir=workdir) or check.run
+        does_more = any(each.script_does_more(check.run, runner, read, workdir) for each in CONVENTIONS)
+        bare.append(check.but(run=runner) if does_more or check.run.startswith("make ") else check)
+    return bare if bare != trial.checks else None
 
 
 def _refuse_too_large(commit: Commit) -> None:
@@ -103,7 +115,8 @@ def _refuse_too_large(commit: Commit) -> None:
 def _refuse_removed_package(commit: Commit, on_base: list[CheckResult]) -> None:
     """Drop a commit whose base misses a package that it removes. No patch could do without that."""
     output = "\n".join([case.message for case in cases_of(on_base)] + [result.log for result in on_base])
-    not_found = set(re.findall(_NOT_FOUND, output))
+    patterns = [each.missing_package for each in CONVENTIONS if each.missing_package]
+    not_found = {name for pattern in patterns for name in re.findall(pattern, output)}
     for path in filter(is_declaration, commit.rest):
         removed = _packages_in(commit.before(path)) - _packages_in(commit.after(path))
         if missing := not_found & removed:
@@ -111,4 +124,4 @@ def _refuse_removed_package(commit: Commit, on_base: list[CheckResult]) -> None:
 
 
 def _packages_in(declaration: bytes | None) -> set[str]:
-    return set(re.findall(_PACKAGE, decode(declaration or b"")))
+    return set(re.findall(r"[\w@/.-]+", decode(declaration)))

@@ -1,9 +1,10 @@
 """Folders that are named like tests and are part of the product, as `django/test` is."""
 
-import json
 from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
 
+from ..ecosystems import ECOSYSTEMS
+from ..ecosystems.interface import Ecosystem
 from ..grading import kinds
 from ..workspace.git import Git
 from ..workspace.paths import folders_of, is_below
@@ -15,23 +16,25 @@ def is_shipped(path: str, folders: Sequence[str]) -> bool:
     """Whether a file in one of these folders is shipped code, and not a test of that code."""
     for folder in folders:
         if is_below(path, [folder]):
-            inner = path.removeprefix(f"{folder}/")
-            return not kinds.is_test(inner) and not inner.endswith("conftest.py")
+            return not _serves_tests(path.removeprefix(f"{folder}/"))
     return False
 
 
 def shipped_folders(git: Git, commit: str) -> list[str]:
     """The folders of a commit that users or the product's own code import."""
     files = git.listing(commit).keys()
+
+    def read(path: str) -> bytes:
+        return git("cat-file", "blob", f"{commit}:{path}")
+
     shipped = []
     for folder in sorted(map(PurePosixPath, folders_of(files))):
         if folder.name not in _NAMES or kinds.is_test(f"{folder.parent}/file"):
             continue
-        if f"{folder.parent}/__init__.py" in files and f"{folder}/__init__.py" in files:
-            is_public = not _holds_tests(folder, files) or _is_imported(git, commit, folder)
-        else:
-            is_public = not _holds_tests(folder, files) and _is_exported(git, commit, folder, files)
-        if is_public:
+        publishers = [each for each in ECOSYSTEMS if each.conventions.is_published(folder, files, read)]
+        if any(
+            not _holds_tests(folder, files) or _is_imported(git, commit, folder, each) for each in publishers
+        ):
             shipped.append(str(folder))
     return shipped
 
@@ -42,22 +45,15 @@ def _holds_tests(folder: PurePosixPath, files: Collection[str]) -> bool:
     return any(kinds.is_named_as_test(path) and not kinds.test_root(path) for path in inner)
 
 
-def _is_imported(git: Git, commit: str, folder: PurePosixPath) -> bool:
-    """Whether the code of the Python package around it imports it."""
-    pattern = rf"^ *(from|import) ([a-z_.]*{folder.parent.name}\.|\.+){folder.name}[. ]"
-    found = git.fields("grep", "-l", "-z", "-E", "-e", pattern, commit, "--", f"{folder.parent}/*.py", ok=1)
-    importers = [row.removeprefix(f"{commit}:") for row in found]
-    return any(not kinds.is_test(path) and not path.endswith("conftest.py") for path in importers)
+def _is_imported(git: Git, commit: str, folder: PurePosixPath, ecosystem: Ecosystem) -> bool:
+    """Whether the code of the package around it imports it."""
+    pattern = ecosystem.conventions.import_pattern(folder)
+    sources = [f"{folder.parent}/*{suffix}" for suffix in ecosystem.suffixes]
+    found = (
+        git.fields("grep", "-l", "-z", "-E", "-e", pattern, commit, "--", *sources, ok=1) if pattern else []
+    )
+    return any(not _serves_tests(row.removeprefix(f"{commit}:")) for row in found)
 
 
-def _is_exported(git: Git, commit: str, folder: PurePosixPath, files: Collection[str]) -> bool:
-    """Whether the nearest package.json lists it under `exports`."""
-    manifests = [str(parent / "package.json") for parent in folder.parents]
-    manifest = next((path for path in manifests if path in files), None)
-    if manifest is None:
-        return False
-    try:
-        exports = json.loads(git("cat-file", "blob", f"{commit}:{manifest}"))["exports"]
-        return any(is_below(key, [f"./{folder.name}"]) for key in exports)
-    except (LookupError, TypeError, ValueError):
-        return False
+def _serves_tests(path: str) -> bool:
+    return kinds.is_test(path) or any(path.endswith(each.conventions.test_setup_files) for each in ECOSYSTEMS)

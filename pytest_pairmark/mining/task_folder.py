@@ -1,23 +1,27 @@
-"""The folder that `mine` writes to: task files, their hidden tests and solutions, and the defaults."""
+"""The folder that `mine` writes to: tasks, their hidden tests and solutions, the defaults and the drops."""
 
 import os
+import posixpath
 import re
 import shutil
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ..agents import CLIS
+from ..ecosystems import CONVENTIONS
 from ..errors import PairmarkError
 from ..model import Check, Overrides, Task
 from ..model.task import HIDDEN_SUFFIX
+from ..proving.unfit import UnfitTaskError
 from ..selection import TASK_SUFFIXES, git_top
 from ..step.hooks import Hooks
 from ..store import write_whole
 from ..tasks.document import as_yaml
+from ..tasks.fingerprint import digest
 from ..tasks.layers import defaults_in
 from ..tasks.loader import Loader
-from ..text import one_line
+from ..text import one_line, read_text
 from ..workspace.git import SYMLINK
 from ..workspace.paths import clear, discard
 from .commits import Commit
@@ -29,7 +33,7 @@ expect:
   solved: optional
 """
 _CARRY_REMARK = "# The tests need these generated files, which git ignores.\n"
-_PRETTIER_SETTINGS = '{ "requirePragma": true }\n'  # Prettier then leaves this folder alone
+_DROPS_HEADER = "# Commits that made no task with the settings {}. `pairmark mine --retry` tries them again."
 
 
 def write_materials(commit: Commit, folder: Path) -> tuple[Path, Path]:
@@ -63,7 +67,7 @@ class TaskFolder:
         self._load_pattern()
         files = [file for folder in races_folders for file in folder.rglob("[!_]*") if file.is_file()]
         tasks = [file for file in files if file.suffix.lower() in TASK_SUFFIXES]
-        self._known = "\n".join(f"{file.name}\n{file.read_text('utf-8', 'replace')}" for file in tasks)
+        self._known = "\n".join(f"{file.name}\n{read_text(file)}" for file in tasks)
 
     def has(self, commit: Commit) -> bool:
         """Whether a task was made from it, however that has been edited, renamed or moved since."""
@@ -72,7 +76,9 @@ class TaskFolder:
         return short_id in self._known and re.search(marks, self._known) is not None
 
     def carry(self, paths: Sequence[str]) -> bool:
-        """Add `carry` to this folder's defaults. False if they have one already, which is the user's."""
+        """Add version files to `carry` in the defaults. False for other paths, or a `carry` of the user."""
+        if not all(is_generated(self._repo, path) for path in paths):
+            return False
         defaults = defaults_in(self.path)
         if defaults is None or "carry" in defaults.keys.model_fields_set:
             return False
@@ -114,8 +120,9 @@ class TaskFolder:
             return
         self.path.mkdir(parents=True, exist_ok=True)
         write_whole(self.path / "_defaults.yaml", _DEFAULTS)
-        if _uses_prettier(self._repo):
-            write_whole(self.path / ".prettierrc", _PRETTIER_SETTINGS)
+        for conventions in CONVENTIONS:
+            for name, text in conventions.formatter_opt_outs(self._repo).items():
+                write_whole(self.path / name, text)
 
     def _load_pattern(self) -> None:
         """`pattern` is a task with all that the defaults give, and nothing of a commit."""
@@ -143,5 +150,40 @@ class TaskFolder:
             discard(self.path, name)
 
 
-def _uses_prettier(repo: Path) -> bool:
-    return (repo / "node_modules/prettier").exists() or any(repo.glob("*prettier*"))
+class DropLog:
+    """A file with a line for each commit that made no task. A change of the settings forgets them."""
+
+    def __init__(self, folder: TaskFolder, *, forget: bool) -> None:
+        self.path = folder.path / "_dropped.txt"
+        self._header = _DROPS_HEADER.format(_settings_digest(folder.pattern))
+        self._rows: dict[str, str] = {}
+        rows = read_text(self.path).splitlines() if self.path.is_file() else []
+        if rows[:1] == [self._header] and not forget:
+            self._rows = {row.partition("\t")[0]: row for row in rows[1:] if "\t" in row}
+
+    def __contains__(self, commit: Commit) -> bool:
+        return commit.id in self._rows
+
+    def add(self, commit: Commit, why: UnfitTaskError) -> None:
+        cells = [commit.id, why.reason, one_line(commit.subject, 80), one_line(why.detail)]
+        self._rows[commit.id] = "\t".join(cells).rstrip()
+        write_whole(self.path, "\n".join([self._header, *self._rows.values(), ""]))
+
+
+def _settings_digest(pattern: Task) -> str:
+    """A digest of what decides whether a commit's tests can run: the defaults, and what is installed."""
+    checks = [(check.name, check.run) for check in pattern.checks or ()]
+    folders = [folder for each in CONVENTIONS for folder in each.install_folders(pattern.repo)]
+    installed = [sorted(path.name for path in folder.glob("[!._]*")) for folder in folders]
+    settings = [checks, pattern.setup, pattern.carry, pattern.workdir, pattern.timeouts.check, installed]
+    return digest([*settings, *pattern.pass_env])[:8]
+
+
+def is_generated(repo: Path, path: str) -> bool:
+    """Whether a manifest in a folder above the file names it as the version file that the build writes."""
+    for folder in PurePosixPath(path).parents:
+        named = [name for each in CONVENTIONS for name in each.version_files(repo / folder)]
+        starts = (folder, folder / "src", PurePosixPath())  # tools differ in where a path starts
+        if any(posixpath.normpath(start / name) == path for start in starts for name in named):
+            return True
+    return False

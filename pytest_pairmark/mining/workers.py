@@ -10,10 +10,10 @@ from functools import partial
 from ..proving.unfit import Reason, UnfitTaskError
 from ..text import one_line
 from .commits import Commit
-from .drops import DropLog
 from .miner import Kept, Miner
 from .progress import Progress
 from .schedule import Schedule
+from .task_folder import DropLog
 
 # Other tests that ran at the same time may be the cause of these, as by holding a port.
 _MAY_BE_INTERFERENCE = (Reason.FAILS_AFTER, Reason.FLAKY, Reason.TIMES_OUT)
@@ -97,7 +97,7 @@ class Workers:
 
     def _drop(self, commit: Commit, failure: UnfitTaskError) -> None:
         self.schedule.drop(commit, failure.reason)
-        self.drops.add(commit.id, commit.subject, failure)
+        self.drops.add(commit, failure)
         self.dropped[failure.reason] += 1
         if failure.load_error:
             self.load_errors[failure.load_error] += 1

@@ -6,6 +6,7 @@ from statistics import median
 
 from ..checks.carry_hint import carry_hint
 from ..checks.layers import PatchLayer
+from ..ecosystems import ecosystem_of
 from ..grading.cases import red_checks
 from ..model import Case, Check
 from ..text import duration
@@ -129,7 +130,8 @@ def _selection_of(cases: list[Case]) -> Selection | None:
 
 
 def _names_functions(test_file: str) -> bool:
-    return test_file.endswith(".py")
+    ecosystem = ecosystem_of(test_file)
+    return ecosystem is not None and ecosystem.conventions.names_tests_by_function
 
 
 def _first_failure(run: TestRun) -> str:

@@ -7,7 +7,7 @@ import pytest
 
 import pytest_pairmark
 from pytest_pairmark.agents import credentials
-from pytest_pairmark.mining.generated import is_generated
+from pytest_pairmark.mining.task_folder import is_generated
 from pytest_pairmark.model import Agent
 from pytest_pairmark.plan.identity import grading_code
 from pytest_pairmark.process import environment

@@ -7,6 +7,7 @@ from ...runners.protocol import Read
 from ...sandbox.toolchains import Toolchain
 from ...text import read_text
 from ..interface import Ecosystem
+from .conventions import NodeConventions
 from .package import fields_of, required_by
 
 # What build tools keep of the code that they have seen.
@@ -18,6 +19,7 @@ class Node(Ecosystem):
     suffixes = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
     manifests = ("/package.json",)
     package_folders = ("lib/node_modules",)
+    conventions = NodeConventions()
     toolchain = Toolchain(
         registry_settings=".npmrc .yarnrc .yarnrc.yml .bunfig.toml .config/pnpm/rc",
         registry_variables="NPM_CONFIG_USERCONFIG",

@@ -7,6 +7,7 @@ from pathlib import Path
 from ...sandbox.toolchains import Toolchain
 from ..interface import Ecosystem
 from . import installed
+from .conventions import PythonConventions
 
 
 class Python(Ecosystem):
@@ -14,6 +15,7 @@ class Python(Ecosystem):
     suffixes = (".py",)
     manifests = ("/pyproject.toml", "/setup.cfg", "/setup.py")
     package_folders = ("lib/python*/*-packages",)
+    conventions = PythonConventions()
     toolchain = Toolchain(
         registry_settings="""
             .pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml .config/pypoetry/config.toml
