@@ -1,4 +1,4 @@
-"""Calling an agent or a judge: one file for each CLI, and one for commands and stored patches."""
+"""Calling an agent or a judge: one folder for each CLI, and one file for commands and stored patches."""
 
 from typing import Any
 
@@ -12,6 +12,9 @@ from .gemini.adapter import Gemini
 from .opencode.adapter import OpenCode
 
 CLIS: dict[str, type[Cli]] = {cli.name: cli for cli in (Claude, Codex, Gemini, OpenCode)}
+TRANSCRIPTS = tuple(cli.transcripts for cli in CLIS.values())
+INSTRUCTION_FILES = tuple(dict.fromkeys(cli.instruction_file for cli in CLIS.values()))
+SIGNATURES = dict(pair for cli in CLIS.values() for pair in cli.signature)
 
 
 def work(agent: Agent, brief: str, tree: Tree) -> AgentResult | None:

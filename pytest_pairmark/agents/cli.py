@@ -12,11 +12,10 @@ from ..model import Agent, AgentResult
 from ..sandbox import NoSandbox, Refusal, Sandbox
 from ..text import one_line
 from ..workspace.tree import Tree
-from . import credentials
 from .call_folder import call_folder
-from .login import Login, Setup
 from .progress import Progress
 from .records import Lines, Records, tee
+from .setup import Setup
 from .status import outcome_of
 
 
@@ -29,21 +28,30 @@ class Launch:
 
 
 class Cli(ABC):
-    """One call of a CLI."""
+    """One call of a CLI. A subclass that leaves out a fact without a default fails on import."""
 
     name: ClassVar[str]  # of its program
     package: ClassVar[str]  # on npm
-    reports_cost: ClassVar[bool] = False
-    takes_effort: ClassVar[bool] = True
-    makes_a_sandbox: ClassVar[bool] = False  # of the system, as a judge and when it is restricted
+    setup: ClassVar[type[Setup]]
+    reports_cost: ClassVar[bool]
+    takes_effort: ClassVar[bool]
+    makes_a_sandbox: ClassVar[bool]  # of the system, as a judge and when it is restricted
+    transcripts: ClassVar[str]  # the folder below HOME that holds its earlier sessions. No seal shows it
+    instruction_file: ClassVar[str]  # the one that it reads in a repo
+    settings_files: ClassVar[tuple[str, ...]]  # files of a repo that can change whom it bills
+    always_loads: ClassVar[tuple[str, ...]]  # what no switch keeps it from reading in a repo, as a judge
+    litter: ClassVar[tuple[str, ...]]  # new files that it writes for itself, as in .gitignore. In no patch
+    # The words that give it away to a judge, as pairs of patterns. The second is masked, unless the task
+    # uses a word of the first: a task that speaks of a vendor may well import that vendor's library.
+    signature: ClassVar[tuple[tuple[str, str], ...]]
     # Seconds in which it may take its work up again, after it said that it was over.
     patience: ClassVar[float] = 0
-    # Instruction files and folders of a repo that no switch keeps from it as a judge.
-    always_loads: ClassVar[tuple[str, ...]] = ()
-    # New files that it writes for itself, as in .gitignore. They are in no patch.
-    litter: ClassVar[tuple[str, ...]] = ()
-    # Files of a repo that can change whom it bills.
-    settings_files: ClassVar[tuple[str, ...]] = ()
+    certificate_variables: ClassVar[tuple[str, ...]] = ()  # of its own. A seal shows the files that they name
+
+    def __init_subclass__(cls) -> None:
+        missing = [name for name in Cli.__annotations__ if not hasattr(cls, name)]
+        if missing := missing or sorted(cls.setup.__abstractmethods__):
+            raise TypeError(f"{cls.__name__} must give {', '.join(missing)}")
 
     def __init__(self, agent: Agent, emit: Callable[..., None]) -> None:
         self.agent = agent
@@ -63,11 +71,6 @@ class Cli(ABC):
     @abstractmethod
     def read(self, record: dict[str, Any]) -> None:
         """Tell `self.progress` what one JSON line of its stdout says."""
-
-    @staticmethod
-    @abstractmethod
-    def login(setup: Setup) -> Login:
-        """Whether it is logged in, and who pays. Spends nothing."""
 
     # What an adapter may give.
 
@@ -141,7 +144,7 @@ class Cli(ABC):
             stdout=records,
             stderr=tee(stderr_tail, stderr_lines),
             done=is_done,
-            credentials=credentials.of_cli(self.agent, tree.workdir),
+            credentials=self.setup.of(self.agent, tree.workdir).credentials(),
         )
         records.flush()
         stderr_lines.flush()

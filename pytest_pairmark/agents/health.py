@@ -14,7 +14,7 @@ from ..workspace.scratch import scratch_folder
 from . import CLIS
 from .cli import Cli
 from .credentials import cli_environment
-from .login import Setup
+from .setup import Setup
 
 
 @dataclass(frozen=True)
@@ -54,18 +54,18 @@ def examine(agent: Agent, settings: Mapping[str, bytes] | None = None, workdir: 
             clear(top, path).write_bytes(content)
         folder = top / workdir
         folder.mkdir(parents=True, exist_ok=True)
-        return _examine(cli, Setup(cli.name, agent.args, cli_environment(agent, folder), folder))
+        return _examine(cli, cli.setup(cli_environment(agent, folder), agent.args, agent.model, folder))
 
 
 def _examine(cli: type[Cli], setup: Setup) -> Health:
-    answer = setup.ask("--version")
+    answer = setup.ask(cli.name, "--version")
     if answer.returncode or answer.timed_out:
         said = one_line(answer.stderr[-300:], 300) or "no answer"
         return Health(problems=[f"{cli.name} does not start ({said}): run `npm install -g {cli.package}`"])
     number = re.search(r"\d+\.\d+\S*", answer.stdout)
     version = number[0] if number else "unknown"
     try:
-        login = cli.login(setup)
+        login = setup.login()
     except PairmarkError as error:
         return Health(version, problems=[str(error)])
     return Health(

@@ -1,20 +1,12 @@
 """Keeping a patch's maker off the ballot without spoiling code that the task needs."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 
 from ..model import Attempt
 
 MASK = "[masked]"
-# What to mask, by the words that show a task to need it: one that speaks of Claude may `import anthropic`.
-_VENDORS = {
-    "claude|anthropic|opus|sonnet|haiku": r"claude|anthropic|(?:opus|sonnet|haiku)[ -]\d[\w.-]*",
-    "codex|openai|chatgpt|gpt|gpt[0-9]": r"openai|chatgpt|gpt-?\d[\w.-]*",
-    "codex": "codex",
-    "gemini": "gemini",
-    "opencode": "opencode",
-}
 _CREDIT = (
     r"(?:generated|written|authored|created|made|built|produced|assisted|implemented|fixed|added|edited|patched|"
     r"modified|refactored|reviewed|signed)(?:[ -]\w+)??[ -](?:with|by|using|via)|author|generator|"
@@ -27,10 +19,15 @@ _FILLER = r"(?:(?:the|an?|ai|agent|model|google|github)\W{1,3}){0,3}"  # as in "
 class Masker:
     """Hides signatures, vendors' names and the paths of trees."""
 
-    def __init__(self, attempts: Iterable[Attempt], is_needed: Callable[[str], bool]) -> None:
-        """`is_needed` says whether the brief or the base uses a word of a vendor's pattern."""
+    def __init__(
+        self, attempts: Iterable[Attempt], signatures: Mapping[str, str], is_needed: Callable[[str], bool]
+    ) -> None:
+        """`signatures` has the patterns to mask, each by the words that show a task to need it.
+
+        `is_needed` says whether the brief or the base uses such a word.
+        """
         names = _names_of(attempts)
-        makers = "|".join([*_VENDORS.values(), *map(re.escape, names)])
+        makers = "|".join([*signatures.values(), *map(re.escape, names)])
         # "Generated with Claude Code", to the end of its line or string.
         self._credit = re.compile(
             rf"(?im)(?:{_CREDIT})\W{{1,6}}{_FILLER}(?:{makers})(?![\w(]|\.\w)[^\n\"'`]*"
@@ -40,7 +37,7 @@ class Masker:
             rf"(?i)(?:{makers})(?: code)?[ -](?:generated|wrote|was here|made this|fixed this)"
             rf"|(?:(?<=# )|(?<=// ))(?:{makers})(?: code)?(?=:)"
         )
-        self._telling = dict(_VENDORS)
+        self._telling = dict(signatures)
         for name in names:
             # A name such as `good` is a common word too. One with a digit or a dash names only its agent.
             if len(name) > 4 and re.search(r"[\d-]", name):

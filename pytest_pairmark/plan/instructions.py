@@ -6,11 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
+from ..agents import INSTRUCTION_FILES
 from ..model import Task
 from ..text import plural, some
 from ..workspace.git import Git, GitError, lines, users
-
-INSTRUCTION_FILES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md")
 
 
 def not_under_test(tasks: Iterable[Task]) -> list[str]:

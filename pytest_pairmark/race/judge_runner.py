@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from ..agents import SIGNATURES
 from ..judging.ballot import Papers
 from ..judging.mask import Masker
 from ..judging.quotes import verified
@@ -44,7 +45,9 @@ class JudgeRunner:
             return bool(re.search(words, brief, re.IGNORECASE)) or self.trees.template.mentions(words)
 
         recorder = self.recorder
-        return Papers.of(brief, recorder.race.base_checks, pair, recorder.run_folder, Masker(pair, is_needed))
+        return Papers.of(
+            brief, recorder.race.base_checks, pair, recorder.run_folder, Masker(pair, SIGNATURES, is_needed)
+        )
 
     def opinions(self, pair: list[Attempt], papers: Papers) -> list[Opinion]:
         """Each judge's first look."""

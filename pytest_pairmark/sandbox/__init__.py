@@ -4,11 +4,10 @@ from .bubblewrap.backend import probe as probe_bubblewrap
 from .hosts import Host
 from .interface import Backend, ByProgram, MissingSandbox, NoSandbox, Refusal, Sandbox
 from .policy import PYTHON, Policy, Profile, holds, is_within
-from .tools import TRANSCRIPTS, Tools
+from .tools import Tools
 
 __all__ = [
     "PYTHON",
-    "TRANSCRIPTS",
     "Backend",
     "ByProgram",
     "Host",

@@ -63,7 +63,7 @@ GENERAL_TOOLCHAIN = Toolchain(
     """,
     path_variables="""
         LD_LIBRARY_PATH PKG_CONFIG_PATH DOTNET_ROOT JAVA_HOME
-        CODEX_CA_CERTIFICATE CURL_CA_BUNDLE GIT_SSL_CAINFO SSL_CERT_DIR SSL_CERT_FILE
+        CURL_CA_BUNDLE GIT_SSL_CAINFO SSL_CERT_DIR SSL_CERT_FILE
     """,
     installation_marks="lib libexec versions installs tools",
 )

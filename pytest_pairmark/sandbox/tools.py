@@ -14,8 +14,6 @@ from .toolchains import Toolchain
 
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
 _IN_HOME = (".config/mise", ".tool-versions")  # which versions the shims on PATH start
-# Where the agent CLIs keep earlier sessions, below HOME. A tool may lie in one, but none is a tool.
-TRANSCRIPTS = (".claude", ".codex", ".gemini", ".local/share/opencode")
 # What installations keep beside their programs that may hold any project's code, or a login.
 _NOT_TOOLS = (".git", ".pairmark", "store", "pkgs", "install/cache", "credentials", "credentials.toml")
 
@@ -23,13 +21,24 @@ _NOT_TOOLS = (".git", ".pairmark", "store", "pkgs", "install/cache", "credential
 class Tools:
     """Collects the paths to show."""
 
-    def __init__(self, toolchain: Toolchain, *, home: Path, closed: Sequence[Path], scratch: Path) -> None:
-        """Nothing in a `closed` folder is taken for a tool, nor anything in `scratch`, where trees lie."""
+    def __init__(
+        self,
+        toolchain: Toolchain,
+        *,
+        home: Path,
+        closed: Sequence[Path],
+        scratch: Path,
+        transcripts: Sequence[str],
+    ) -> None:
+        """Nothing in a `closed` folder is taken for a tool, nor anything in `scratch`, where trees lie.
+
+        `transcripts` are the agent CLIs' folders below `home`. A tool may lie in one, but none is a tool.
+        """
         self._toolchain = toolchain
         self._scratch = scratch
         self._home = home.resolve()
         self._closed = closed
-        self._too_wide = [scratch, *(self._home / name for name in (".cache", ".config", *TRANSCRIPTS))]
+        self._too_wide = [scratch, *(self._home / name for name in (".cache", ".config", *transcripts))]
         self._too_wide.append(Path("/opt"))
         self._found: dict[Path, Path] = {}  # each path as it was named, and without links
         self._searched: set[Path] = set()

@@ -1,6 +1,5 @@
 """Every secret that we know of: from the environment, the CLIs' settings and logins, and carried files."""
 
-import json
 import os
 import re
 from collections.abc import Iterator, Mapping
@@ -10,9 +9,12 @@ from itertools import islice
 from pathlib import Path
 
 from ..agents import CLIS
+from ..agents.settings_files import matching
+from ..agents.setup import files_in_arguments
 from ..model import Task
 from ..process import environment
 from ..process.secrets import secrets_in_text, secrets_in_variable
+from ..text import head
 
 _LARGEST_FILE = 1 << 20
 _MOST_FILES_IN_A_FOLDER = 500
@@ -23,15 +25,7 @@ _IN_HOME = (
     *(".pypirc", ".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml", ".config/pypoetry/auth.toml"),
     ".gradle/gradle.properties",
 )
-_IN_THE_CHECKOUT = (
-    ".env",
-    ".env.local",
-    ".mcp.json",
-    ".codex/config.toml",
-    "opencode.json",
-    "opencode.jsonc",
-)
-_FILE_VARIABLES = ("GOOGLE_APPLICATION_CREDENTIALS", "OPENCODE_CONFIG", "AWS_SHARED_CREDENTIALS_FILE")
+_FILE_VARIABLES = ("GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE")
 _SETTINGS_FILE = re.compile(
     r"(?i)(^|\.)env\b|secret|credential|settings|token|passw|^id_"
     r"|\.(json|ya?ml|toml|ini|cfg|conf|pem|key|properties)$"
@@ -41,7 +35,7 @@ _CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".go", ".rs", ".rb", ".php")
 _RANDOM = r"[\w+/=.-]*?(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{16}[\w+/=.-]*"
 _PUBLIC = "SHA|COMMIT|REV|VERSION|RELEASE|DIR|PATH"
 _RANDOM_VARIABLE = re.compile(rf"""(?m)^(?:export )?(?!\w*(?:{_PUBLIC}))\w+ *= *["']?({_RANDOM})["']?\s*$""")
-_OAUTH_TOKEN = re.compile(r'"(?:access|refresh)"\s*:\s*"([^"]{16,})"')  # as OpenCode stores them
+_OAUTH_TOKEN = re.compile(r'"(?:access|refresh)"\s*:\s*"([^"]{16,})"')  # in a CLI's login
 
 
 def known_secrets(task: Task | None) -> set[str]:
@@ -57,8 +51,7 @@ def known_secrets(task: Task | None) -> set[str]:
     for entry in entries:
         found |= secrets_in_text(" ".join([entry.command or "", *entry.args]))
         files.update(entry.copy_of(file) for file in entry.files.values() if file)
-        named = (argument.rpartition("=")[2] for argument in entry.args)
-        files.update(Path(path) for path in named if path.startswith("/"))
+        files.update(files_in_arguments(entry.args))
     if task:
         found |= secrets_in_text("\n".join([*task.setup, *(check.run for check in task.checks or ())]))
         files.update(_of_the_checkout(task))
@@ -74,34 +67,19 @@ _in_variable = lru_cache(maxsize=1024)(secrets_in_variable)
 
 def _settings_and_logins(env: Mapping[str, str]) -> Iterator[Path]:
     """Those of every CLI, since a command can start or read any."""
-    home = Path(env.get("HOME") or Path.home())
-    config = Path(env.get("XDG_CONFIG_HOME") or home / ".config")
-    data = Path(env.get("XDG_DATA_HOME") or home / ".local/share")
-    places = [
-        (Path(env.get("CLAUDE_CONFIG_DIR") or home / ".claude"), ("settings*.json", ".credentials.json")),
-        (Path(env.get("CLAUDE_CONFIG_DIR") or home), (".claude.json",)),
-        (Path("/etc/claude-code"), ("managed-settings.json",)),
-        (Path("/Library/Application Support/ClaudeCode"), ("managed-settings.json",)),
-        (
-            Path(env.get("CODEX_HOME") or home / ".codex"),
-            ("*config.toml", "auth.json", ".credentials.json", ".env"),
-        ),
-        (Path(env.get("GEMINI_CLI_HOME") or home, ".gemini"), ("*.json", ".env")),
-        (config / "opencode", ("*.json", "*.jsonc")),
-        (data / "opencode", ("*auth.json",)),
-        (home, _IN_HOME),
-    ]
-    for folder, patterns in places:
-        for pattern in patterns:
-            with suppress(OSError):
-                yield from folder.glob(pattern) if "*" in pattern else [folder / pattern]
+    for cli in CLIS.values():
+        yield from cli.setup(env).secret_files()
+    yield from matching(Path(env.get("HOME") or Path.home()), *_IN_HOME)
     yield from (Path(env[name]) for name in _FILE_VARIABLES if env.get(name))
 
 
 def _of_the_checkout(task: Task) -> Iterator[Path]:
     """The CLIs' settings in it, and what the task carries."""
-    names = [*_IN_THE_CHECKOUT, *(name for cli in CLIS.values() for name in cli.settings_files)]
-    yield from (folder / name for folder in (task.repo, task.repo / task.workdir) for name in names)
+    names = [".env", ".env.local"]
+    for cli in CLIS.values():
+        names += {*cli.settings_files, *cli.setup({}).project_files} - {cli.instruction_file}
+    for folder in {task.repo, task.repo / task.workdir}:
+        yield from matching(folder, *names)
     for pattern in task.carry:
         for match in [task.repo / pattern] if (task.repo / pattern).exists() else task.repo.glob(pattern):
             yield from _settings_below(match) if match.is_dir() else [match]
@@ -119,10 +97,10 @@ def _settings_below(folder: Path) -> list[Path]:
 
 @lru_cache(maxsize=1024)
 def _in_file(file: Path, _modified: int) -> set[str]:
-    if file.name == ".claude.json":
-        return secrets_in_text(_keys_of_claudes_state(file))
-    with file.open("rb") as stream:
-        text = stream.read(_LARGEST_FILE).decode(errors="replace")
+    for cli in CLIS.values():
+        if (part := cli.setup({}).secret_part(file)) is not None:
+            return secrets_in_text(part)
+    text = head(file, _LARGEST_FILE)
     if "\0" in text:
         return set()
     found = secrets_in_text(text, is_code=file.suffix in _CODE) | set(_OAUTH_TOKEN.findall(text))
@@ -133,14 +111,3 @@ def _in_file(file: Path, _modified: int) -> set[str]:
     ):
         found.add(text.strip())  # it holds nothing but a key
     return found
-
-
-def _keys_of_claudes_state(file: Path) -> str:
-    """That file is large, and most of it is history."""
-    with suppress(ValueError, AttributeError):
-        state = json.loads(file.read_bytes())
-        parts = [state, *state.get("projects", {}).values()]
-        return json.dumps(
-            [{key: part.get(key) for key in ("primaryApiKey", "env", "mcpServers")} for part in parts]
-        )
-    return ""

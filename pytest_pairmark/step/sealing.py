@@ -7,10 +7,9 @@ needs we cannot know: it keeps the machine, less the answers and the right to ch
 import os
 from pathlib import Path
 
-from ..agents import CLIS
+from ..agents import CLIS, TRANSCRIPTS
 from ..model import Agent, Task
 from ..sandbox import (
-    TRANSCRIPTS,
     ByProgram,
     Host,
     MissingSandbox,

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Literal
 
 from .. import process
-from ..agents import CLIS
-from ..agents.sealing import profile
+from ..agents import CLIS, TRANSCRIPTS
+from ..agents.settings_files import named_by
 from ..ecosystems import ECOSYSTEMS, TOOLCHAIN
 from ..ecosystems.copies import ProjectPackages
 from ..model import Agent, Task
@@ -134,7 +134,7 @@ def confining_policy(task: Task, workspace: Workspace, role: Role, entry: Agent 
 
     secrets = secrets_of(task)
     closed = (*secrets.checkouts, *secrets.answers)
-    own = profile(entry, task.repo) if entry and entry.cli in CLIS else Profile()
+    own = CLIS[entry.cli].setup.of(entry, task.repo).profile() if entry and entry.cli in CLIS else Profile()
     needs = [path for path in own.needs if not _touches(path, secrets)]
     named = TOOLCHAIN.registry_files(env) if entry is None else needs
     tools, not_tools = _tools(
@@ -186,9 +186,11 @@ def _tools(
     borrowed: tuple[Path, ...],
 ) -> tuple[list[Path], list[Path]]:
     """The paths that the user's tools need, and what must be covered in them."""
-    tools = Tools(TOOLCHAIN, home=home, closed=closed, scratch=scratch)
+    tools = Tools(TOOLCHAIN, home=home, closed=closed, scratch=scratch, transcripts=TRANSCRIPTS)
     tools.add_environment(dict(env))
     tools.add_programs(PYTHON.parent)
+    for cli in CLIS.values():
+        tools.add(*(path for name in cli.certificate_variables for path in named_by(dict(env), name)))
     for path in borrowed:
         if path.name == "bin":
             tools.add_programs(path)

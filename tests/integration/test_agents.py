@@ -6,7 +6,8 @@ import shutil
 import pytest
 from sample import FIX, RECORDINGS, WRONG, flags, say
 
-from pytest_pairmark.agents.codex.config import as_arguments, user_settings
+from pytest_pairmark.agents.codex.config import as_arguments
+from pytest_pairmark.agents.codex.setup import CodexSetup
 
 BOTH = ["claude", "codex"]
 
@@ -168,6 +169,6 @@ def test_a_codex_judge_keeps_model_and_provider_with_no_secret_in_its_arguments(
         '[mcp_servers.x]\ncommand = "x"'
     )
     (tmp_path / "deep.config.toml").write_text('model = "b"')
-    args, env = as_arguments(user_settings({"CODEX_HOME": str(tmp_path)}, ["--profile", "deep"]))
+    args, env = as_arguments(CodexSetup({"CODEX_HOME": str(tmp_path)}, ["--profile", "deep"]).settings)
     provider = 'model_providers.p={"base_url" = "u", "env_key" = "PAIRMARK_CODEX_SECRET_0"}'
     assert (args[1::2], list(env.values())) == (['model="b"', 'model_provider="p"', provider], ["hush"])

@@ -14,6 +14,7 @@ from sample import unless_missing
 from sealed import need_a_sandbox, serving
 
 from pytest_pairmark import process
+from pytest_pairmark.agents import TRANSCRIPTS
 from pytest_pairmark.ecosystems import TOOLCHAIN
 from pytest_pairmark.errors import PairmarkError
 from pytest_pairmark.sandbox import PYTHON, Policy, Profile, Tools, backend
@@ -33,7 +34,7 @@ def seal(tmp_path, home):
     def run(command, *, tree="tree", env=(), limit=60, must_start=True, halt_at=None, tools=(), **fields):
         root = tmp_path / "trees" / tree
         root.mkdir(parents=True, exist_ok=True)
-        python = Tools(TOOLCHAIN, home=home, closed=[], scratch=root.parent)
+        python = Tools(TOOLCHAIN, home=home, closed=[], scratch=root.parent, transcripts=TRANSCRIPTS)
         python.add_programs(PYTHON.parent)
         policy = Policy(root=root, state=root.with_suffix(".seal"), tools=[*python.paths, *tools], **fields)
         sandbox, output = backend().seal(policy, must_start=must_start), process.Tail()
@@ -203,7 +204,9 @@ def test_tools_are_found_with_their_installations_and_without_the_users_other_fi
     (home / ".local/bin").mkdir()
     for target in (".codex/packages/1/bin/codex", "code/clone/script", "repo/bin/own"):
         (home / ".local/bin" / Path(target).name).symlink_to(home / target)
-    tools = Tools(TOOLCHAIN, home=home, closed=[home / "repo"], scratch=tmp_path / "trees")
+    tools = Tools(
+        TOOLCHAIN, home=home, closed=[home / "repo"], scratch=tmp_path / "trees", transcripts=TRANSCRIPTS
+    )
     folders = (".nvm/v20/bin", ".local/bin", ".claude/bin", "repo/bin", "")
     tools.add_environment({"PATH": ":".join(str(home / name) for name in folders)})
     assert sorted(str(path.relative_to(home)) for path in tools.paths) == [

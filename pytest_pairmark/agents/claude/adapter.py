@@ -10,7 +10,7 @@ from typing import Any
 from ...model import Agent, Cause
 from ..cli import Cli, Launch, option
 from ..progress import Usage
-from . import login as claude_login
+from .setup import SETTINGS_FILES, ClaudeSetup
 
 _HEADLESS = ["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]
 _EDITS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
@@ -46,7 +46,17 @@ _OWN_STOPS = {
 class Claude(Cli):
     name = "claude"
     package = "@anthropic-ai/claude-code"
+    setup = ClaudeSetup
     reports_cost = True
+    takes_effort = True
+    makes_a_sandbox = False
+    transcripts = ".claude"
+    instruction_file = "CLAUDE.md"
+    settings_files = SETTINGS_FILES
+    always_loads = ()
+    signature = (
+        ("claude|anthropic|opus|sonnet|haiku", r"claude|anthropic|(?:opus|sonnet|haiku)[ -]\d[\w.-]*"),
+    )
     litter = (
         "**/.claude/agent-memory/",
         "**/.claude/agent-memory-local/",
@@ -57,8 +67,6 @@ class Claude(Cli):
         "**/.claude/settings.local.json",
         "**/.claude/worktrees/",
     )
-    settings_files = claude_login.SETTINGS_FILES
-    login = staticmethod(claude_login.login)
 
     def __init__(self, agent: Agent, emit: Callable[..., None]) -> None:
         super().__init__(agent, emit)

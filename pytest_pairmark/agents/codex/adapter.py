@@ -6,18 +6,16 @@ import shlex
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ... import process
 from ...model import Agent, AgentResult
 from ...workspace.tree import Tree
 from ..causes import is_out_of_room
 from ..cli import Cli, Launch, option
-from . import login as codex_login
-from .config import as_arguments, codex_home, user_settings, without_profile
+from .config import as_arguments, without_profile
 from .sessions import read_session, usage_of
+from .setup import CodexSetup
 
 _NEVER_ASK = ["-c", 'approval_policy="never"']
 _NO_WEB = ["-c", 'web_search="disabled"', "--disable", "apps"]
@@ -39,11 +37,21 @@ _OWN_STOPS = re.compile(
 class Codex(Cli):
     name = "codex"
     package = "@openai/codex"
+    setup = CodexSetup
+    reports_cost = False
+    takes_effort = True
     makes_a_sandbox = True
-    login = staticmethod(codex_login.login)
+    transcripts = ".codex"
+    instruction_file = "AGENTS.md"
+    settings_files = ()
+    always_loads = ()
+    litter = ()
+    signature = (("codex|openai|chatgpt|gpt|gpt[0-9]", r"openai|chatgpt|gpt-?\d[\w.-]*"), ("codex", "codex"))
+    certificate_variables = ("CODEX_CA_CERTIFICATE",)
 
     def __init__(self, agent: Agent, emit: Callable[..., None]) -> None:
         super().__init__(agent, emit)
+        self._setup = CodexSetup.of(agent)
         self._began = time.time()
         self._thread: str | None = None
         self._sub_agents: set[str] = set()  # the ids of their threads
@@ -58,7 +66,7 @@ class Codex(Cli):
     def judge(self, schema: dict[str, Any], folder: Path) -> Launch:
         schema_file = folder / "schema.json"
         schema_file.write_text(json.dumps(schema))
-        settings, env = as_arguments(self._settings)
+        settings, env = as_arguments(self._setup.settings)
         mode = [*self._own_sandbox("read-only"), *_READ_ONLY, *settings, "--output-schema", str(schema_file)]
         return Launch(self._args(mode, without_profile(self.agent.args)), env)
 
@@ -71,13 +79,9 @@ class Codex(Cli):
 
     def _args(self, mode: list[str], own: list[str]) -> list[str]:
         agent = self.agent
-        self.progress.model = agent.model or self._settings.get("model")  # the stream does not name it
+        self.progress.model = agent.model or self._setup.settings.get("model")  # the stream does not name it
         effort = agent.effort and f"model_reasoning_effort={json.dumps(agent.effort)}"
         return ["exec", "--json", *mode, *option("-m", agent.model), *option("-c", effort), *own, "-"]
-
-    @cached_property
-    def _settings(self) -> dict[str, Any]:
-        return user_settings(process.environment(self.agent.env), self.agent.args)
 
     def read(self, record: dict[str, Any]) -> None:
         progress = self.progress
@@ -129,7 +133,7 @@ class Codex(Cli):
     def after_exit(self, tree: Tree) -> None:
         """Its stream has no tokens of sub-agents, and none at all if it is stopped. Its transcripts do."""
         progress = self.progress
-        folder = tree.step.sandbox.locate(codex_home(process.environment(self.agent.env)) / "sessions")
+        folder = tree.step.sandbox.locate(self._setup.config / "sessions")
         session = read_session(folder, self._thread, since=self._began)
         if (session.usage.context_tokens or 0) > (progress.usage.context_tokens or 0):
             progress.has_used(session.usage)

@@ -11,7 +11,7 @@ from ...workspace.tree import Tree
 from ..causes import is_out_of_room
 from ..cli import Cli, Launch, option
 from ..progress import Usage
-from . import login as gemini_login
+from .setup import GeminiSetup
 
 _READING = ["read_file", "list_directory", "glob", "grep_search"]
 _WEB = ["google_web_search", "web_fetch"]
@@ -26,11 +26,16 @@ _OWN_RESPONSES = re.compile(r"malformed function call|unexpected tool call|token
 class Gemini(Cli):
     name = "gemini"
     package = "@google/gemini-cli"
+    setup = GeminiSetup
+    reports_cost = False
     takes_effort = False
+    makes_a_sandbox = False
+    transcripts = ".gemini"
+    instruction_file = "GEMINI.md"
+    settings_files = (".gemini/settings.json", ".gemini/.env", ".env")
     always_loads = ("GEMINI.md", ".gemini", ".agents")
     litter = ("**/.gemini/worktrees/",)
-    settings_files = gemini_login.SETTINGS_FILES
-    login = staticmethod(gemini_login.login)
+    signature = (("gemini", "gemini"),)
 
     def __init__(self, agent: Agent, emit: Callable[..., None]) -> None:
         super().__init__(agent, emit)

@@ -13,9 +13,9 @@ from ...model import Agent, AgentResult
 from ...workspace.tree import Tree
 from ..call_folder import is_plain_file
 from ..cli import Cli, Launch, option
-from ..login import Login, Setup
 from ..progress import Usage
 from .sessions import sub_agents_usage
+from .setup import OpenCodeSetup
 
 _HEADLESS = [
     *("run", "--format", "json"),
@@ -39,7 +39,14 @@ _OWN_STOPS = (
 class OpenCode(Cli):
     name = "opencode"
     package = "opencode-ai"
+    setup = OpenCodeSetup
     reports_cost = True
+    takes_effort = True
+    makes_a_sandbox = False
+    transcripts = ".local/share/opencode"
+    instruction_file = "AGENTS.md"
+    settings_files = ()
+    signature = (("opencode", "opencode"),)
     patience = 120  # it has no final event: after it sums up a full context, the next step follows
     always_loads = ("AGENTS.md", "CLAUDE.md", "CONTEXT.md")  # those beside a file that it reads
     litter = (
@@ -57,11 +64,6 @@ class OpenCode(Cli):
         self._step_used_tools = False
         self._broken_steps = 0  # in a row
         self._had_sub_agents = False
-
-    @staticmethod
-    def login(setup: Setup) -> Login:
-        doubt = "its provider's login may come from its settings, `opencode auth login` or a variable"
-        return Login("not checked (it depends on the provider)", doubt=doubt)
 
     def contestant(self, allowed: Sequence[str] | None, web: bool, folder: Path) -> Launch:
         permissions: dict[str, object] = {}
@@ -190,9 +192,8 @@ class OpenCode(Cli):
         """Its stream has nothing of what its sub-agents used. Its database does."""
         progress = self.progress
         if self._had_sub_agents or self._in_step:  # a sub-agent shows in the stream only once it ends
-            env = process.environment(self.agent.env)
-            data = env.get("XDG_DATA_HOME") or Path(env.get("HOME") or Path.home(), ".local/share")
-            usage = sub_agents_usage(tree.step.sandbox.locate(Path(data, "opencode")), self._session)
+            data = tree.step.sandbox.locate(OpenCodeSetup.of(self.agent).data)
+            usage = sub_agents_usage(data, self._session)
             if usage:
                 progress.has_used(progress.usage + usage)
             elif self._had_sub_agents:
