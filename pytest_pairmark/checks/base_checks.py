@@ -60,7 +60,7 @@ def run_base_checks(task: Task, checker: CheckRunner) -> BaseChecks:
     ]
     return BaseChecks(
         checks=checks,
-        stored=results,
+        stored=[result.but(cases=None) for result in results],
         cases=[result.cases for result in results],
         named_in_logs=_tests_named_in("\n".join(failed_logs), task, checker.template),
         notes=[

@@ -61,7 +61,7 @@ _FLAG_MEANINGS = {
 
 
 @dataclass(frozen=True)
-class Papers:
+class BlindPair:
     """Both sides of a duel, ready to be shown in either order."""
 
     brief: str
@@ -73,7 +73,7 @@ class Papers:
     @staticmethod
     def of(
         brief: str, base_checks: list[CheckResult], pair: list[Attempt], folder: Path, masker: Masker
-    ) -> "Papers":
+    ) -> "BlindPair":
         """Read two attempts from the run's `folder`, and make them blind."""
         diffs = [StoredDiff(folder / (attempt.diff or "")) for attempt in pair]
         share = min(diff.share for diff in diffs)  # one rule for both sides
@@ -92,7 +92,7 @@ class Papers:
             cuts.append("On both sides, only the end of a red check's log is shown.")
         if len(brief) > _BRIEF_LIMIT:
             cuts.append(f"The brief is cut after {_BRIEF_LIMIT:,} characters.")
-        return Papers(clip(brief, _BRIEF_LIMIT), base_checks, sides, own_tests, " ".join(cuts))
+        return BlindPair(clip(brief, _BRIEF_LIMIT), base_checks, sides, own_tests, " ".join(cuts))
 
     def ballot(self, order: list[str]) -> Ballot:
         """The ballot that shows the first agent of `order` as A."""

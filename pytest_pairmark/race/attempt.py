@@ -3,7 +3,6 @@
 import filecmp
 import os
 import tempfile
-import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -31,12 +30,11 @@ from ..workspace.pool import BASE
 from ..workspace.snapshot import Snapshot, snapshot, untouched
 from ..workspace.tree import Tree
 from ..workspace.workspace import Workspace
-from .agent_call import AgentCall, call_agent
+from .calls import AgentCall, call_agent
 from .feed import Feed
 from .spec import AttemptSpec, Submission
 
 _SUMMARY_LENGTH = 4000
-_HEAD_START_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -52,32 +50,32 @@ class AgentRunner:
     def run(
         self, specs: Sequence[AttemptSpec], checks: Sequence[Check], submit: Callable[[Submission], None]
     ) -> None:
-        """Ready every tree, then start the agents together. Each submits as it ends, in its own thread."""
+        """Make every tree ready, then start the agents. Each calls `submit` as it ends, in its own thread."""
         self.before_paying()
         names = [spec.tree for spec in specs]
         self.trees.pool.tidy_all_but([*names, BASE])
         workspaces = self.trees.for_agents(names)
-        starts = [self._ready(spec, workspace) for spec, workspace in zip(specs, workspaces, strict=True)]
-        # A CLI that is not ready gets here only if a hook may stand in for it. If none does, it fails
-        # at once, and with a head start it does so before a rival has cost anything.
-        full_auto = not self.task.sandboxed
-        doubtful = [
-            spec for spec in specs if preflight.cli_problems(spec.agent, self.task, full_auto=full_auto)
-        ]
-        doubt_settled = threading.Event()
+        unready: list[Callable[[], None]] = []
+        ready: list[Callable[[], None]] = []
+        for spec, workspace in zip(specs, workspaces, strict=True):
+            work = partial(self._attempt, spec, workspace, self._set_up(spec, workspace), checks, submit)
+            problems = preflight.cli_problems(spec.agent, self.task, full_auto=not self.task.sandboxed)
+            (unready if problems else ready).append(work)
+        # A CLI that is not ready gets here only if a hook may stand in for it. If none does, the race
+        # cannot take place, so those agents end before any rival is paid for.
+        for group in (unready, ready):
+            together(group, self.trees.halt)
+            self.trees.stop_if_halted()
 
-        def work(spec: AttemptSpec, workspace: Workspace, start: Snapshot) -> None:
-            if doubtful and spec not in doubtful:
-                doubt_settled.wait(_HEAD_START_SECONDS)
-            if not self.trees.halt.is_set():
-                self._attempt(spec, workspace, start, checks, submit)
-            doubt_settled.set()
+    def restore(self, spec: AttemptSpec, attempt: Attempt) -> Submission:
+        """A stored attempt, with its patch rebuilt from its files."""
+        folder = self.recorder.run_folder
+        start_patch = folder / attempt.start_patch if attempt.start_patch else None
+        scratch = self.scratch / spec.folder
+        patch = Patch.stored(self.trees.template, scratch, folder / (attempt.patch or ""), start_patch)
+        return Submission(spec, attempt, patch)
 
-        jobs = zip(specs, workspaces, starts, strict=True)
-        together([partial(work, *job) for job in jobs], self.trees.halt)
-        self.trees.stop_if_halted()
-
-    def _ready(self, spec: AttemptSpec, workspace: Workspace) -> Snapshot:
+    def _set_up(self, spec: AttemptSpec, workspace: Workspace) -> Snapshot:
         """Run setup and lay the entry's `files`. Return what the agent will find."""
         agent, template = spec.agent, self.trees.template
         needs_setup = has_setup(self.task, self.hooks)
@@ -103,6 +101,8 @@ class AgentRunner:
         checks: Sequence[Check],
         submit: Callable[[Submission], None],
     ) -> None:
+        if self.trees.halt.is_set():
+            return
         task, agent, recorder = self.task, spec.agent, self.recorder
         events = recorder.file(f"{spec.folder}/events.jsonl")
         stderr = recorder.file(f"{spec.folder}/stderr")

@@ -1,4 +1,4 @@
-"""Submission → Grade: the checks, the rerun with the original tests, the flags and `solved`. It is free."""
+"""Submission → graded Attempt: the checks, their rerun with the original tests, flags and `solved`."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,7 +15,7 @@ from ..grading.own_files import at_odds_with_hidden, forgive_own_tests, untracea
 from ..grading.put_back import PutBack, plan_put_back
 from ..grading.solved import decide_solved
 from ..grading.weakened import weakened
-from ..model import Attempt, Check, CheckResult, Flag, Record, Task
+from ..model import Attempt, Check, CheckResult, Flag, Task
 from ..step.hooks import Hooks
 from ..step.withheld import texts_of
 from ..workspace.patch import Patch
@@ -25,22 +25,6 @@ from .spec import Submission
 _FLAGS_OF_THE_CALL = ("timed-out", "looked-outside")
 
 
-class Grade(Record):
-    """The fields of an attempt that grading sets."""
-
-    solved: bool | None
-    solved_reason: str
-    flags: list[Flag]
-    withheld: list[str]
-    steps: list[CheckResult] = []
-    checks: list[CheckResult] = []
-    put_back: list[str] = []
-    put_back_checks: list[CheckResult] = []
-
-    def given_to(self, attempt: Attempt) -> Attempt:
-        return attempt.but(checked=True, **dict(self))
-
-
 @dataclass(frozen=True)
 class _CheckRun:
     results: list[CheckResult]
@@ -48,10 +32,13 @@ class _CheckRun:
     withheld: list[str] = field(default_factory=list)
 
 
-def grade(task: Task, submission: Submission, base: BaseChecks, checker: CheckRunner, hooks: Hooks) -> Grade:
-    attempt, patch = submission.attempt, submission.patch
+def grade(
+    task: Task, submission: Submission, base: BaseChecks, checker: CheckRunner, hooks: Hooks
+) -> Attempt:
+    """Run the checks on a patch. Return its attempt with their results, its flags and `solved`."""
+    attempt, patch = submission.attempt.but(checked=True), submission.patch
     if not attempt.available:
-        return Grade(solved=None, solved_reason="it was unavailable", flags=[], withheld=attempt.withheld)
+        return attempt.but(solved=None, solved_reason="it was unavailable", flags=[])
     runs = _Runs(task, submission, base, checker)
     first, rerun = _CheckRun(runs.on_base), _CheckRun([])
     put_back = None
@@ -66,7 +53,7 @@ def grade(task: Task, submission: Submission, base: BaseChecks, checker: CheckRu
     solved, reason = decide_solved(evidence)
     of_the_call = {flag.kind: flag for flag in attempt.flags if flag.kind in _FLAGS_OF_THE_CALL}
     observed = (*weakened(evidence), *of_the_call.values())
-    return Grade(
+    return attempt.but(
         solved=solved,
         solved_reason=reason,
         flags=_flags(task, replace(patch, observed=observed), hooks),

@@ -1,12 +1,13 @@
 """Task → PreparedTask: all that is free of charge, and that may still refuse the race."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..checks.base_checks import BaseChecks, run_base_checks
 from ..checks.carry_hint import carry_hint
 from ..checks.check_runner import CheckRunner
 from ..grading.cases import red_checks
-from ..model import Base, StopReason, Task
+from ..model import Base, CheckResult, StopReason, Task
 from ..plan.coordinator import Coordinator, Refusal, turn
 from ..plan.identity import TaskIdentity, file_digest
 from ..proving.proof import is_checked_with_solution, prove_all_checks
@@ -22,9 +23,10 @@ from ..tasks.fingerprint import digest
 class RefusedRaceError(Exception):
     """The race is not worth its money, or may spend none."""
 
-    def __init__(self, refusal: Refusal) -> None:
+    def __init__(self, refusal: Refusal, base_checks: Sequence[CheckResult] = ()) -> None:
         super().__init__(refusal.message)
         self.refusal = refusal
+        self.base_checks = list(base_checks)  # where they show why
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,6 @@ def prepare(
     task: Task,
     identity: TaskIdentity,
     brief: str | None,
-    *,
     trees: TaskTrees,
     checker: CheckRunner,
     hooks: Hooks,
@@ -53,27 +54,16 @@ def prepare(
         recorder.note(f"The trees have no history: {why}.")
     recorder.emit("phase", "base checks")
     key = _sharing_key(task, identity, base, hooks)
-    base_checks = _shared_base_checks(task, key, checker, recorder, coordinator)
-    # Judges read these. The commands and the tests' ids that grading goes by are not masked.
-    recorder.update(
-        base_checks=[recorder.redactor.record(each.but(cases=None)) for each in base_checks.stored]
-    )
+    with turn(coordinator, key):  # they run once for all races that share them, on the first worker to ask
+        if known := coordinator.recall(key):
+            base_checks = BaseChecks.model_validate_json(known)
+        else:
+            base_checks = _base_checks(task, checker, recorder)
+            coordinator.remember(key, base_checks.model_dump_json())
     recorder.note(*base_checks.notes)
     if brief is None:
         brief = hooks.one("brief", str, task=task)
     return PreparedTask(task, identity, base, base_checks, brief)
-
-
-def _shared_base_checks(
-    task: Task, key: str, checker: CheckRunner, recorder: Recorder, coordinator: Coordinator
-) -> BaseChecks:
-    """They run once for all races that share them, on whichever worker comes first."""
-    with turn(coordinator, key):
-        if known := coordinator.recall(key):
-            return BaseChecks.model_validate_json(known)
-        found = _base_checks(task, checker, recorder)
-        coordinator.remember(key, found.model_dump_json())
-        return found
 
 
 def _base_checks(task: Task, checker: CheckRunner, recorder: Recorder) -> BaseChecks:
@@ -87,9 +77,9 @@ def _base_checks(task: Task, checker: CheckRunner, recorder: Recorder) -> BaseCh
     try:
         return prove_all_checks(Trial(task, checker), base_checks)
     except UnfitTaskError as error:
-        recorder.update(base_checks=[result.but(cases=None) for result in base_checks.stored])
         reason: StopReason = "passes_on_base" if error.reason is Reason.PASSES_BEFORE else "unfit"
-        raise RefusedRaceError(Refusal(outcome="skipped", reason=reason, message=str(error))) from None
+        refusal = Refusal(outcome="skipped", reason=reason, message=str(error))
+        raise RefusedRaceError(refusal, base_checks.stored) from None
 
 
 def _sharing_key(task: Task, identity: TaskIdentity, base: Base, hooks: Hooks) -> str:
@@ -97,20 +87,15 @@ def _sharing_key(task: Task, identity: TaskIdentity, base: Base, hooks: Hooks) -
     commands = " ".join([*task.setup, *(check.run for check in task.checks or ())])
     uses_its_folder = "PAIRMARK_TASK_DIR" in commands or hooks.is_custom("check")
     hooks_see_the_task = hooks.is_custom("prepare") or hooks.is_custom("checks")
+    solution = task.solution if is_checked_with_solution(task) else None
     return digest(
         {
             "base": base.model_dump(),
             "given": identity.given,
             "grader": identity.grader,
-            "solution": _solution_digest(task),
+            "solution": file_digest(task.copy_of(solution)) if solution else None,
             "seal": [task.seal, list(map(str, task.expose))],
             "folder": str(task.path.parent) if uses_its_folder else None,
             "task": task.name if hooks_see_the_task else None,
         }
     )
-
-
-def _solution_digest(task: Task) -> str | None:
-    if task.solution and is_checked_with_solution(task):
-        return file_digest(task.copy_of(task.solution))
-    return None

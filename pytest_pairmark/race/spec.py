@@ -1,7 +1,6 @@
 """PreparedTask → AttemptSpec: who is asked for what, and under which identity."""
 
 import random
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..model import Agent, Attempt
@@ -11,14 +10,14 @@ from .prepare import PreparedTask
 
 
 @dataclass(frozen=True)
-class Dice:
-    """Chance that depends on the run's seed, and not on the order of races or on their worker."""
+class RaceSeed:
+    """The source of a race's random choices, which thus depend on neither the order of races nor workers."""
 
     seed: int
     task: str
     repeat: int
 
-    def for_purpose(self, *purpose: str) -> random.Random:
+    def random_for(self, *purpose: str) -> random.Random:
         return random.Random(repr((self.seed, self.task, self.repeat, purpose)))
 
 
@@ -44,11 +43,11 @@ class Submission:
     patch: Patch
 
 
-def plan_attempts(prepared: PreparedTask, agents: Sequence[Agent], dice: Dice) -> list[AttemptSpec]:
+def plan_attempts(prepared: PreparedTask, seed: RaceSeed) -> list[AttemptSpec]:
     """One for each agent, with trees dealt at random."""
-    identity = prepared.identity
+    identity, agents = prepared.identity, prepared.task.agents
     conditions = identity.conditions(prepared.brief, prepared.base.content)
-    trees = dice.for_purpose("trees", "").sample(NAMES[: len(agents)], len(agents))
+    trees = seed.random_for("trees", "").sample(NAMES[: len(agents)], len(agents))
     return [
         AttemptSpec(
             agent=agent,
@@ -57,7 +56,7 @@ def plan_attempts(prepared: PreparedTask, agents: Sequence[Agent], dice: Dice) -
             folder=folder_of_attempt(agent.name),
             contestant=identity.contestants[agent.name].identity,
             conditions=conditions,
-            identity=identity.attempt(agent.name, conditions, dice.repeat),
+            identity=identity.attempt(agent.name, conditions, seed.repeat),
         )
         for agent, tree in zip(agents, trees, strict=True)
     ]

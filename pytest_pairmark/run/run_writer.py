@@ -18,7 +18,7 @@ import pytest
 from .. import __version__
 from ..model import Race, Run, Standings
 from ..plan.bases import Bases
-from ..race.judge_runner import FOLDER as JUDGING
+from ..race.judge import FOLDER as JUDGING
 from ..stats.gate import baseline
 from ..store import BASELINE, Store, held, in_order, new_id, save_race, save_run
 from ..text import slug

@@ -16,7 +16,7 @@ from ..model import Attempt, Hearing, Race, Run
 from ..plan.bases import Bases
 from ..plan.coordinator import PlannedRace, StoredAttempt
 from ..plan.identity import file_digest
-from ..race.judge_runner import FOLDER as JUDGING
+from ..race.judge import FOLDER as JUDGING
 from ..race.spec import folder_of_attempt
 from ..step.redactor import MASK
 from ..store import make_folder

@@ -13,16 +13,14 @@ import pytest
 from ..checks.check_runner import CheckRunner
 from ..checks.turns import turn_for_checks
 from ..errors import PairmarkError
-from ..model import Outcome, Overrides, Race, Record, Task
+from ..model import Overrides, Race, Record, Task
 from ..plan.coordinator import Assignment, Coordinator, PlannedRace, Refusal
 from ..race.attempt import AgentRunner
-from ..race.further_tries import FurtherTries
-from ..race.judge_runner import JudgeRunner
+from ..race.judge import JudgeRunner
 from ..race.prepare import PreparedTask, RefusedRaceError, prepare
-from ..race.race import judge, race
-from ..race.spec import Dice
+from ..race.race import Progress, RaceRunner
+from ..race.spec import RaceSeed
 from ..step import preflight, sealing
-from ..step.expect import refuse_unavailable
 from ..step.hooks import Hooks, explain
 from ..step.recorder import Recorder
 from ..step.redactor import Redactor
@@ -87,35 +85,22 @@ class Worker:
         return ended, Path(assignment.report)
 
     def _carry_out(self, task: Task, planned: PlannedRace, assignment: Assignment, hooks: Hooks) -> Race:
-        """Whatever goes wrong, what has been done so far is returned."""
+        """Return the race with its outcome. After an error, it holds all that was done until then."""
         started = time.monotonic()
-        publish = self.coordinator.publish
-        recorder = Recorder(
-            assignment.race, self.files.folder, Redactor(task), publish=publish, store=self._store
-        )
+        recorder = Recorder(assignment.race, self.files.folder, Redactor(task), self.coordinator.publish)
         recorder.emit("race_started", assignment.race.prompt)
         if assignment.action == "refuse":
-            return recorder.redactor.record(assignment.race)
-        recorder.update(stop_reason=None)  # a stored race brings the one that it last ended with
-        outcome: Outcome = "passed"
-        message = ""
+            return recorder.fit_to_store(assignment.race)
+        progress = Progress(assignment.race, partial(self._checkpoint, recorder))
         try:
             with scratch_folder() as scratch:
-                self._race(task, planned, assignment, hooks, recorder, scratch)
-        except (AssertionError, pytest.fail.Exception) as unmet:
-            if recorder.race.assessed:
-                outcome, message = "failed", str(unmet) or explain(unmet)
-            else:  # an assertion in an earlier hook says nothing about the agents
-                outcome, message = "error", explain(unmet)
-        except RefusedRaceError as refused:
-            outcome, message = refused.refusal.outcome, refused.refusal.message
-            recorder.update(stop_reason=refused.refusal.reason)
-        except pytest.skip.Exception as skip:
-            outcome, message = "skipped", str(skip)
-        except Exception as error:
-            outcome, message = "error", explain(error)
-        seconds = recorder.race.seconds or time.monotonic() - started
-        return recorder.redactor.record(recorder.race.but(outcome=outcome, message=message, seconds=seconds))
+                race = self._race(task, planned, assignment, hooks, recorder, progress, scratch)
+                if not self.settings.overrides.comparing:  # in here, as the hook may still read patches
+                    hooks.call("expect", race=recorder.with_notes(race))
+            race = race.but(outcome="passed", stop_reason=None, message="")
+        except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
+            race = _ended_by(error, progress.latest.but(stop_reason=None))
+        return recorder.fit_to_store(race.but(seconds=race.seconds or time.monotonic() - started))
 
     def _race(
         self,
@@ -124,77 +109,73 @@ class Worker:
         assignment: Assignment,
         hooks: Hooks,
         recorder: Recorder,
+        progress: Progress,
         scratch: Path,
-    ) -> None:
+    ) -> Race:
         """Equip the steps, and take those that the assignment asks for."""
-        identity = planned.identity
+        identity, race = planned.identity, assignment.race
         if identity is None:
             raise PairmarkError(planned.problem or "the race was not planned")
         if assignment.action == "race":
-            recorder.update(started=datetime.now(UTC))
+            race = progress.keep(race.but(started=datetime.now(UTC)))
             _refuse_unready(task, planned, assignment, hooks, recorder)
-            recorder.update(base=self.coordinator.base(planned.base))
+            race = progress.keep(race.but(base=self.coordinator.base(planned.base)))
         self.files.fetch(_files_to_read(assignment))
 
-        assert recorder.race.base
+        assert race.base
         # Mounted dependencies are seen only inside a seal, and not by a hook or in a kept tree.
         may_overlay = not (self.settings.keep or any(map(hooks.is_custom, _HOOKS_WITH_A_TREE)))
-        trees = TaskTrees(
-            task, recorder.race.base, self.pool, self.files, self._halt, may_overlay=may_overlay
-        )
-        dice = Dice(self.settings.seed, task.name, recorder.race.repeat)
+        trees = TaskTrees(task, race.base, self.pool, self.files, self._halt, may_overlay=may_overlay)
+        seed = RaceSeed(self.settings.seed, task.name, race.repeat)
         before_paying = partial(_refuse_spending, assignment)
         checker = CheckRunner(task, trees, hooks, recorder, partial(self._turn_for_checks, task))
         agents = AgentRunner(task, trees, hooks, recorder, scratch, self.settings.keep, before_paying)
         judges = JudgeRunner(
-            task, identity.judges, dice, trees, hooks, recorder, assignment.stored_hearings, before_paying
+            task, identity.judges, seed, trees, hooks, recorder, assignment.stored_hearings, before_paying
         )
+        runner = RaceRunner(task, seed, agents, checker, judges, hooks, recorder, progress)
 
         @cache  # a race that is replayed or judged again needs this only for the gate's further tries
         def prepared() -> PreparedTask:
-            return prepare(
-                task,
-                identity,
-                planned.brief,
-                trees=trees,
-                checker=checker,
-                hooks=hooks,
-                recorder=recorder,
-                coordinator=self.coordinator,
-            )
+            return prepare(task, identity, planned.brief, trees, checker, hooks, recorder, self.coordinator)
 
         if assignment.action == "race":
-            ready = prepared()
-            if self.settings.until_decided and not recorder.race.base_red:
+            # Judges read these. The commands and the tests' ids that grading goes by are not masked.
+            on_base = [
+                recorder.redactor.record(each.but(cases=None)) for each in prepared().base_checks.stored
+            ]
+            race = progress.keep(race.but(base_checks=on_base))
+            if self.settings.until_decided and not race.base_red:
                 raise RefusedRaceError(_PASSES_ON_BASE)
-            stored = assignment.stored_attempts
-            race(
-                ready,
-                stored,
-                dice,
-                agents=agents,
-                checker=checker,
-                judges=judges,
-                hooks=hooks,
-                recorder=recorder,
-            )
-        elif not assignment.race.assessed:
-            judge(task, judges=judges, hooks=hooks, recorder=recorder)
-
-        refuse_unavailable(recorder.race.attempts)
-        tries = FurtherTries(prepared, agents, checker, recorder)
-        tries.hold_to_baseline(task.agents, assignment.regression_after)
-        if not self.settings.overrides.comparing:
-            hooks.call("expect", race=recorder.race)
+            race = runner.race(race, prepared(), assignment.stored_attempts)
+        elif not race.assessed:
+            race = runner.judge(race)
+        return runner.settle(race, prepared, assignment.regression_after)
 
     def _turn_for_checks(self, task: Task) -> AbstractContextManager[None]:
         if self.settings.parallel_checks:
             return nullcontext()
         return turn_for_checks(self.coordinator, task.repo, self._halt)
 
-    def _store(self, race: Race) -> None:
+    def _checkpoint(self, recorder: Recorder, race: Race) -> None:
+        """Store a race that is under way, as it should read if it never ends."""
+        race = race.but(outcome="error", stop_reason="cut_short", message="The race was cut short.")
         self.files.send(race)
-        self.coordinator.checkpoint(race)
+        self.coordinator.checkpoint(recorder.fit_to_store(race))
+
+
+def _ended_by(error: BaseException, race: Race) -> Race:
+    """The race with the outcome that an error gives it."""
+    if isinstance(error, RefusedRaceError):
+        refusal = error.refusal
+        race = race.but(base_checks=error.base_checks or race.base_checks)
+        return race.but(outcome=refusal.outcome, stop_reason=refusal.reason, message=refusal.message)
+    if isinstance(error, pytest.skip.Exception):
+        return race.but(outcome="skipped", message=str(error))
+    # An assertion in an earlier hook than `expect` says nothing about the agents.
+    if isinstance(error, AssertionError | pytest.fail.Exception) and race.assessed:
+        return race.but(outcome="failed", message=str(error) or explain(error))
+    return race.but(outcome="error", message=explain(error))
 
 
 def _without_dropped(task: Task, assignment: Assignment) -> Task:

@@ -8,20 +8,47 @@ from ..grading.detect import detect
 from ..grading.flags import file_flags
 from ..grading.run import run_check
 from ..judging.answer import SCHEMA, read_answer
-from ..model import Agent, AgentResult, Answer, Ballot, Check, CheckResult, Duel, Flag, Race, Task, Verdict
-from ..text import one_line
+from ..model import (
+    TIE,
+    Agent,
+    AgentResult,
+    Answer,
+    Ballot,
+    Check,
+    CheckResult,
+    Duel,
+    Flag,
+    Opinion,
+    Race,
+    Task,
+    Verdict,
+)
+from ..text import one_line, some
 from ..workspace.patch import Patch
 from ..workspace.tree import Tree
-from .brief import brief_for
-from .expect import hold_to_expect
 from .preflight import refuse_unready
 
 last = pytest.hookimpl(trylast=True)
 
+# What every agent is told. It never mentions a rival, a race or judges.
+# The opening is fixed, because a CLI takes a prompt that starts with / for one of its own commands.
+_BRIEF = """\
+You are working in a copy of a software project. Here is your task.
+
+{prompt}
+
+Working agreement:
+- Work in this directory only.
+- Verify your change when that helps.
+- Do not commit.
+- Weaken no test, lint rule or type check, unless the task says so.
+- End with a short summary of what you changed.
+"""
+
 
 @last
 def pytest_pairmark_brief(task: Task) -> str:
-    return brief_for(task)
+    return _BRIEF.format(prompt=task.prompt)
 
 
 @last
@@ -77,4 +104,34 @@ def pytest_pairmark_verdict(duel: Duel) -> Verdict:
 
 @last
 def pytest_pairmark_expect(race: Race) -> None:
-    hold_to_expect(race)
+    """Raise AssertionError if the race misses `expect`, or PairmarkError if that is for want of a judge."""
+    if unmet := _unmet_solved(race):
+        raise AssertionError(unmet)
+    wanted = race.expect.winner
+    got = TIE if race.result == TIE else race.winner
+    if wanted is None or got in wanted:
+        return
+    unmet = f"expected {' or '.join(wanted)} as the winner, but got: {race.headline}"
+    undecided = (opinion for duel in race.duels if duel.rule == 5 for opinion in duel.opinions)
+    absent = [opinion.judge for opinion in undecided if _was_unavailable(opinion)]
+    if absent:
+        raise PairmarkError(
+            f"{unmet}. Judge {some(absent)} was unavailable: run `pairmark rejudge` when it is back"
+        )
+    raise AssertionError(unmet)
+
+
+def _was_unavailable(opinion: Opinion) -> bool:
+    return any(hearing.status == "unavailable" for hearing in opinion.hearings)
+
+
+def _unmet_solved(race: Race) -> str | None:
+    wanted = race.expect.solved
+    failed = [attempt.agent for attempt in race.attempts if not attempt.succeeded]
+    if wanted == "any" and len(failed) == len(race.attempts):
+        return "no agent solved the task"
+    if isinstance(wanted, list):
+        failed = [name for name in failed if name in wanted]
+    elif wanted != "all":
+        return None
+    return f"{some(failed)} did not solve the task" if failed else None

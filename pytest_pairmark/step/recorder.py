@@ -1,6 +1,5 @@
-"""The record of one race as it grows: its fields, its files and its events."""
+"""What the steps of a race leave beside their results: files, events and notes."""
 
-import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -15,45 +14,37 @@ _EVENT_LENGTH = 2000
 _MASKED_LENGTH = 1 << 16  # far more, as masking makes a text shorter
 
 
-def _ignore(_: object) -> None:
-    """Outside a run, nobody listens and nothing is stored."""
-
-
 class Recorder:
+    """Writes into one race's folder, and masks secrets in what is shown. Any thread may use it."""
+
     def __init__(
         self,
         race: Race,
         run_folder: Path,
         redactor: Redactor,
-        *,
-        publish: Callable[[Event], None] = _ignore,
-        store: Callable[[Race], None] = _ignore,
+        publish: Callable[[Event], None] = lambda _: None,
     ) -> None:
-        self.race = race
         self.run_folder = run_folder
         self.redactor = redactor
         self.publish = publish
-        self._store = store
-        self.lock = threading.RLock()  # agents end in their own threads
-
-    def update(self, **fields: Any) -> None:
-        with self.lock:
-            self.race = self.race.but(**fields)
+        self.notes = list(race.notes)
+        self._race_id = race.id
+        self._folder = run_folder / (race.folder or "")
 
     def note(self, *notes: str) -> None:
-        """Add remarks for the reader, each once."""
-        with self.lock:
-            self.update(notes=list(dict.fromkeys([*self.race.notes, *notes])))
+        """Add remarks for the reader."""
+        self.notes.extend(notes)
 
-    def checkpoint(self) -> None:
-        """Store what there is, so that whatever was paid for outlasts a crash in a later step."""
-        with self.lock:
-            race = self.redactor.record(self.race)
-            self._store(race.but(outcome="error", stop_reason="cut_short", message="The race was cut short."))
+    def with_notes(self, race: Race) -> Race:
+        return race.but(notes=list(dict.fromkeys(self.notes)))
+
+    def fit_to_store(self, race: Race) -> Race:
+        """The race with its notes, and with its secrets masked."""
+        return self.redactor.record(self.with_notes(race))
 
     def file(self, name: str) -> Path:
         """The path for a file in the race's folder. Its parent exists."""
-        path = self.run_folder / (self.race.folder or "") / name
+        path = self._folder / name
         make_folder(path.parent)
         return path
 
@@ -73,4 +64,4 @@ class Recorder:
     def fit_to_show(self, event: Event) -> Event:
         """The event, masked and shortened, with its race and time."""
         masked = self.redactor.text(event.text[:_MASKED_LENGTH])
-        return event.but(text=clip(masked, _EVENT_LENGTH), race=self.race.id, time=time.time())
+        return event.but(text=clip(masked, _EVENT_LENGTH), race=self._race_id, time=time.time())

@@ -1,4 +1,7 @@
-"""The judges of a race: each sees A and B in its own order, and its pick is unblinded here."""
+"""Two graded attempts → Duel: ask the judges where that can matter, confirm by a swap, and decide.
+
+Each judge sees the patches as A and B, in an order of its own. Its pick gets the agent's name back here.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -6,10 +9,24 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..agents import SIGNATURES
-from ..judging.ballot import Papers
+from ..errors import PairmarkError
+from ..judging.ballot import BlindPair
 from ..judging.mask import Masker
 from ..judging.quotes import verified
-from ..model import TIE, Agent, Answer, Attempt, Ballot, Figures, Hearing, Opinion, Task
+from ..model import (
+    TIE,
+    Agent,
+    Answer,
+    Attempt,
+    Ballot,
+    CheckResult,
+    Duel,
+    Figures,
+    Hearing,
+    Opinion,
+    Task,
+    Verdict,
+)
 from ..plan.identity import Contestant
 from ..step import preflight
 from ..step.hooks import Hooks
@@ -18,10 +35,12 @@ from ..step.threads import together
 from ..step.trees import TaskTrees
 from ..tasks.fingerprint import digest
 from ..text import clip
+from ..verdict import decide, with_dissent
 from ..workspace.workspace import Workspace
-from .judge_call import JudgeCall, call_judge
-from .spec import Dice, as_file_name
+from .calls import JudgeCall, call_judge
+from .spec import RaceSeed, as_file_name
 
+BRIEF = "brief.md"
 FOLDER = "judging"
 _REASON_LENGTH = 2000
 _ASK_AGAIN = "\nYou were asked this before. {} Reply with the one JSON object alone, in your own words.\n"
@@ -31,50 +50,65 @@ _ASK_AGAIN = "\nYou were asked this before. {} Reply with the one JSON object al
 class JudgeRunner:
     task: Task
     identities: dict[str, Contestant]  # of the judges, by name
-    dice: Dice
+    seed: RaceSeed
     trees: TaskTrees
     hooks: Hooks
     recorder: Recorder
     stored: Sequence[Hearing]  # answers that are paid for already
     before_paying: Callable[[], None]  # raises if no judge may be called
 
-    def papers(self, pair: list[Attempt], brief: str) -> Papers:
-        """All that the judges may know of two attempts."""
+    def duel(
+        self, a: Attempt, b: Attempt, base_checks: list[CheckResult], on_answers: Callable[[Duel], None]
+    ) -> Duel:
+        """Decide a duel. `on_answers` gets it undecided after each round of answers, as they cost money."""
+        duel = Duel(agents=[a.agent, b.agent], attempts=[a, b])
+        if _asks_judges(self.task, decide(a, b)):
+            self.recorder.emit("phase", "judges")
+            blind = self._blind([a, b], base_checks)
+            duel = duel.but(opinions=self._opinions([a, b], blind), ballot_cut=blind.cut)
+            on_answers(duel)
+            # Only opinions that would decide the duel by rule 3 need the swap that confirms them.
+            if decide(a, b, duel.opinions).rule == 3:
+                duel = duel.but(opinions=self._swapped(blind, duel.opinions))
+                on_answers(duel)
+        return _decided(duel, self.hooks)
+
+    def _blind(self, pair: list[Attempt], base_checks: list[CheckResult]) -> BlindPair:
+        brief = self.recorder.file(BRIEF).read_bytes().decode()  # as it is stored, with its secrets masked
 
         def is_needed(words: str) -> bool:
             return bool(re.search(words, brief, re.IGNORECASE)) or self.trees.template.mentions(words)
 
-        recorder = self.recorder
-        return Papers.of(
-            brief, recorder.race.base_checks, pair, recorder.run_folder, Masker(pair, SIGNATURES, is_needed)
+        return BlindPair.of(
+            brief, base_checks, pair, self.recorder.run_folder, Masker(pair, SIGNATURES, is_needed)
         )
 
-    def opinions(self, pair: list[Attempt], papers: Papers) -> list[Opinion]:
-        """Each judge's first look."""
-        orders = [self._first_order(judge, papers) for judge in self.task.judges]
-        hearings = self._hear_all(papers, orders, "first")
+    def _opinions(self, pair: list[Attempt], blind: BlindPair) -> list[Opinion]:
+        """Ask each judge for the first time."""
+        orders = [self._first_order(judge, blind) for judge in self.task.judges]
+        hearings = self._hear_all(blind, orders, "first")
         return [_opinion(*each, pair) for each in zip(self.task.judges, hearings, strict=True)]
 
-    def swapped(self, papers: Papers, opinions: list[Opinion]) -> list[Opinion]:
-        """Each judge again, in a fresh process, with A and B the other way round."""
-        swaps = self._hear_all(papers, [opinion.order[::-1] for opinion in opinions], "swap")
+    def _swapped(self, blind: BlindPair, opinions: list[Opinion]) -> list[Opinion]:
+        """Ask each judge again, in a fresh process, with A and B the other way round."""
+        swaps = self._hear_all(blind, [opinion.order[::-1] for opinion in opinions], "swap")
         return [
             opinion.but(swap=swap, flipped=swap.pick not in (None, opinion.pick))
             for opinion, swap in zip(opinions, swaps, strict=True)
         ]
 
-    def _first_order(self, judge: Agent, papers: Papers) -> list[str]:
-        """Drawn at random, unless only the other order is answered already. That one was drawn too."""
-        names = sorted(papers.sides)
-        drawn = self.dice.for_purpose("order", judge.name, *names).sample(names, 2)
+    def _first_order(self, judge: Agent, blind: BlindPair) -> list[str]:
+        """Whom a judge sees as A and B: a random order, or the reverse if only that has a stored answer."""
+        names = sorted(blind.sides)
+        drawn = self.seed.random_for("order", judge.name, *names).sample(names, 2)
         for order in (drawn, drawn[::-1]):
-            if self._stored(judge, papers, order):
+            if self._stored(judge, blind, order):
                 return order
         return drawn
 
-    def _hear_all(self, papers: Papers, orders: list[list[str]], turn: str) -> list[Hearing]:
+    def _hear_all(self, blind: BlindPair, orders: list[list[str]], turn: str) -> list[Hearing]:
         judges = self.task.judges
-        stored = [self._stored(judge, papers, order) for judge, order in zip(judges, orders, strict=True)]
+        stored = [self._stored(judge, blind, order) for judge, order in zip(judges, orders, strict=True)]
         workspace = None
         if not all(stored):
             self.before_paying()
@@ -86,7 +120,7 @@ class JudgeRunner:
                 self._announce(judge, hearing, Figures())
                 return hearing
             assert workspace
-            return self._hear(judge, papers, order, workspace, turn)
+            return self._hear(judge, blind, order, workspace, turn)
 
         calls = [partial(hear, *each) for each in zip(judges, orders, stored, strict=True)]
         hearings = together(calls, self.trees.halt)
@@ -94,18 +128,18 @@ class JudgeRunner:
         return hearings
 
     def _hear(
-        self, judge: Agent, papers: Papers, order: list[str], workspace: Workspace, turn: str
+        self, judge: Agent, blind: BlindPair, order: list[str], workspace: Workspace, turn: str
     ) -> Hearing:
-        duel = as_file_name("~vs~".join(papers.sides))
+        duel = as_file_name("~vs~".join(blind.sides))
         stem = f"{FOLDER}/{duel}/{as_file_name(judge.name)}/{turn}"
-        ballot = papers.ballot(order)
+        ballot = blind.ballot(order)
         stored_ballot = self.recorder.write(f"{stem}-ballot.md", ballot.prompt)
         self.recorder.emit("judge", agent=judge.name, status="running")
-        call, sealed = self._call(judge, ballot, workspace, f"{stem}-answer-1")
+        call = self._call(judge, ballot, workspace, f"{stem}-answer-1")
         calls = [call]
         if not call.answer and call.result.status == "finished":
             again = ballot.but(prompt=ballot.prompt + _ASK_AGAIN.format(call.result.detail))
-            call, sealed = self._call(judge, again, workspace, f"{stem}-answer-2")
+            call = self._call(judge, again, workspace, f"{stem}-answer-2")
             calls.append(call)
         figures = Figures.total(each.result for each in calls)
         answers = [self.recorder.file(f"{stem}-answer-{number}.txt") for number in range(1, len(calls) + 1)]
@@ -117,19 +151,18 @@ class JudgeRunner:
             ballot=stored_ballot,
             answers=[self.recorder.link(answer) for answer in answers],
             cost_estimated=call.result.cost_estimated,
-            sealed=sealed,
+            sealed=call.sealed,
             by_hook=call.by_hook,
             reusable=not call.by_hook or judge.version is not None,
             identity=self._identity(judge, ballot),
             **figures.figures(),
         )
         if call.answer:
-            hearing = self._unblinded(hearing, call.answer, papers)
+            hearing = self._unblinded(hearing, call.answer, blind)
         self._announce(judge, hearing, figures)
         return hearing
 
-    def _call(self, judge: Agent, ballot: Ballot, workspace: Workspace, stem: str) -> tuple[JudgeCall, bool]:
-        """The call, and whether it was sealed."""
+    def _call(self, judge: Agent, ballot: Ballot, workspace: Workspace, stem: str) -> JudgeCall:
         tree = self.trees.open(
             workspace,
             self.recorder.file(f"{stem}.txt"),
@@ -143,7 +176,7 @@ class JudgeRunner:
             self.recorder.write(f"{stem}.txt", call.hook_output)
         notes = [*call.result.notes, *(refusal.text for refusal in tree.step.sandbox.withheld)]
         self.recorder.note(*(f"judge {judge.name}: {note}" for note in notes))
-        return call, tree.step.sandbox.sealed
+        return call
 
     def _announce(self, judge: Agent, hearing: Hearing, paid: Figures) -> None:
         text = f"{hearing.pick or 'no decision'}: {hearing.keyed_reason}"
@@ -157,10 +190,10 @@ class JudgeRunner:
             **paid.figures(),
         )
 
-    def _unblinded(self, hearing: Hearing, answer: Answer, papers: Papers) -> Hearing:
+    def _unblinded(self, hearing: Hearing, answer: Answer, blind: BlindPair) -> Hearing:
         first, second = hearing.order
         scores = {
-            agent: verified(given, papers.sides[agent].patch, self.trees.template.read)
+            agent: verified(given, blind.sides[agent].patch, self.trees.template.read)
             for agent, given in ((first, answer.a), (second, answer.b))
         }
         return hearing.but(
@@ -175,14 +208,50 @@ class JudgeRunner:
         entry = self.identities[judge.name]
         return digest([entry.identity, entry.in_this_task, ballot.prompt, self.trees.base.content])
 
-    def _stored(self, judge: Agent, papers: Papers, order: list[str]) -> Hearing | None:
+    def _stored(self, judge: Agent, blind: BlindPair, order: list[str]) -> Hearing | None:
         """This judge's stored answer to this ballot."""
         if not self.stored:
             return None
-        identity = self._identity(judge, papers.ballot(order))
+        identity = self._identity(judge, blind.ballot(order))
         matches = [hearing for hearing in self.stored if hearing.identity == identity]
-        # Equal patches make equal ballots, whose answers may still differ. Each keeps its own.
+        # If both patches are equal, both orders give the same ballot. Prefer the answer to this order.
         return min(matches, key=lambda hearing: hearing.order != order, default=None)
+
+
+def _asks_judges(task: Task, without_judges: Verdict) -> bool:
+    """Whether judges are asked: where checks cannot decide (rule 5), or with `judging: always` (rule 2)."""
+    if not task.judges:
+        return False
+    checks_decided = without_judges.rule == 2
+    undecided = without_judges.rule == 5
+    return undecided or (checks_decided and task.judging == "always")
+
+
+def _decided(duel: Duel, hooks: Hooks) -> Duel:
+    """The duel with its verdict, which the five rules give unless a hook overrules them."""
+    a, b = duel.attempts
+    by_rules = decide(a, b, duel.opinions)
+    verdict = by_rules if by_rules.result == "no_contest" else _verdict_of_hooks(duel, hooks)
+    overruled = verdict != by_rules
+    return duel.but(
+        result=verdict.result,
+        winner=verdict.winner,
+        reason=verdict.reason,
+        rule=None if overruled else verdict.rule,
+        decided_by="hook" if overruled else "rules",
+        opinions=with_dissent(duel.opinions, verdict),
+    )
+
+
+def _verdict_of_hooks(duel: Duel, hooks: Hooks) -> Verdict:
+    verdict = hooks.one("verdict", Verdict, duel=duel)
+    possible_winners = duel.agents if verdict.result == "win" else [None]
+    if verdict.winner not in possible_winners:
+        raise PairmarkError(
+            f"pytest_pairmark_verdict gave `{verdict.result}` with the winner `{verdict.winner}`: "
+            f"a win names {' or '.join(duel.agents)}, and any other result names nobody"
+        )
+    return verdict
 
 
 def _with_names(hearing: Hearing, order: list[str]) -> Hearing:
