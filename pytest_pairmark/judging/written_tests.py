@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 
 from ..model import Case
+from ..syntax.source import Source
+from ..text import decode
 
 
 def written_by_patch(
@@ -15,7 +17,9 @@ def written_by_patch(
     files = {case.file for case in cases}
     on_base = {case.id for case in base_cases if case.file in files and case.status != "broken"}
     titles = {case.id: _title(case) for case in cases}
-    edited = {title for title in set(titles.values()) if _blocks(title, before) != _blocks(title, after)}
+    path = next(iter(files), None) or ""
+    old, current = Source(path, decode(before)), Source(path, decode(after))
+    edited = {title for title in set(titles.values()) if _code(title, old) != _code(title, current)}
     if on_base.isdisjoint(titles):
         # On the base the file did not load, had another name, or reported through JUnit. Only its text tells.
         on_base = set(titles)
@@ -38,21 +42,14 @@ def _title(case: Case) -> str:
     return name
 
 
-def _blocks(title: str, content: bytes) -> list[str]:
-    """Each line that holds the title, with the lines that are indented below it."""
-    holds_title = re.compile(rf"(?<!\w){re.escape(title)}(?!\w)")
-    found = []
-    depth = None  # the indent of the title's line, while its block lasts
-    for line in content.decode(errors="replace").splitlines():
-        if not line.strip():
-            continue
-        indent = len(line) - len(line.lstrip())
-        # As in the `):` that ends a long Python signature.
-        goes_on = line.lstrip().startswith(")") and line.rstrip().endswith((":", "{"))
-        if depth is not None and indent <= depth and not goes_on:
-            depth = None
-        if depth is None and title in line and holds_title.search(line):
-            depth = indent
-        if depth is not None:
-            found.append(line.strip())
-    return found
+def _code(title: str, source: Source) -> list[str]:
+    """The lines of the tests with this title, without their indentation.
+
+    Where the grammar knows no such test, as with a row of a table or a language without a grammar,
+    they are each line that holds the title and those that are indented below it.
+    """
+    blocks = [source[node] for name, node in source.tests if name == title]
+    if not blocks and title in source.text:
+        block = rf"(?m)^([ \t]*+).*(?<!\w){re.escape(title)}(?!\w).*(?:\n\1[ \t].*|\n\r?$)*"
+        blocks = [found[0] for found in re.finditer(block, source.text)]
+    return [line.strip() for block in blocks for line in block.splitlines() if line.strip()]

@@ -1,6 +1,5 @@
 """The tests that a commit adds or changes: which to run, and what their titles say."""
 
-import ast
 import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
@@ -10,11 +9,8 @@ from ..model import Case
 from ..proving.trial import Selection
 from ..text import one_line
 from .commits import ChangedFile, Commit
-from .declarations import Function, parse_python
 from .source_text import SourceText
 
-_HOLDS_TESTS = re.compile(r"\b(it|test|describe|suite)\b[.(]|\bdef test|\bfunc (Test|Example)|#\[\w*:*test")
-_BEFORE_A_TITLE = r"""\b(def|fn|func) |\b((it|test|specify)(\.\w+)*\(|(name|title|description):)\s*["'`]"""
 _ISSUE = re.compile(
     r"(?i) ?\(?((regression test for|see|issues?|pr) )*((\{\w+\}|:\w+:)`\d+`|#\d+(, #\d+)*|https?://\S+)\)?"
 )
@@ -24,15 +20,15 @@ _TITLE_LENGTH = 300
 
 
 def changed_tests(commit: Commit) -> Selection:
-    """Its test files, and those that mention its helpers and data. In Python, only the tests that changed."""
+    """Its test files, and those that mention its helpers and data. Where it can tell, only changed tests."""
     with_tests = [file for file in commit.test_files if _holds_tests(file)]
     support = set(commit.tests) - {file.path for file in with_tests}
     users = _tests_that_mention(commit, support)
     files = list(dict.fromkeys([*(file.path for file in with_tests), *users]))
     ids = []
     for file in with_tests:
-        if file.path.endswith(".py") and file.path not in users:
-            ids += [f"{file.path}::{name}" for name in _changed_python_tests(file)]
+        if file.path not in users:
+            ids += [f"{file.path}::{name.replace('.', '::')}" for name in _changed_in(file)]
     return Selection(files, ids)
 
 
@@ -41,42 +37,33 @@ def titles(commit: Commit, cases: Iterable[Case]) -> list[str]:
 
     A title that is made from a table of inputs is left out, as it would give the test away.
     """
-    files = {file.path: file for file in commit.test_files}
-    python = {path: _python_tests(file.after) for path, file in files.items() if path.endswith(".py")}
-    found = []
-    for case in cases:
-        file = files.get(case.file or "")
-        if file is None:
-            continue
-        name = case.function.partition("::")[2]
-        own_name = re.split("::| > ", name)[-1]
-        if file.path.endswith((".go", ".rs")):
-            own_name = own_name.partition("/")[0]
-        if not re.search(rf"""({_BEFORE_A_TITLE}){re.escape(own_name)}["'`(]""", file.added_text):
-            continue
-        if file.path in python:
-            summary = _summary(python[file.path].get(name))
-            found.append(max(summary, _in_words(own_name), key=len))
-        elif file.path.endswith((".go", ".rs")):
-            found.append(_in_words(own_name))
-        else:
-            found.append(_without_generated_groups(name, file.after))
+    sources = {file.path: SourceText.of(file) for file in commit.test_files}
+    found = [_title(case, sources[case.file]) for case in cases if case.file in sources]
     return list(dict.fromkeys(one_line(title, _TITLE_LENGTH) for title in found if title))
 
 
-def _without_generated_groups(name: str, source: str) -> str:
-    """A test's title below those of its groups that the file spells out."""
-    *groups, own_name = name.split(" > ")
-    written = [group for group in groups if group in source]
-    return " > ".join([*written, own_name])
+def _title(case: Case, source: SourceText) -> str:
+    """Empty unless an added line spells the test's name out."""
+    name = case.function.partition("::")[2]
+    own_name = re.split("::| > ", name)[-1]
+    for spelt, node in source.tests:
+        is_this_function = node in source.marked("function") and spelt == own_name.partition("/")[0]
+        if is_this_function and source.is_added(source.text.find(spelt, node.start_byte)):
+            body = node.named_children[-1]
+            docstrings = [each for each in source.marked("summary") if each.start_byte == body.start_byte]
+            summaries = [_summary(source[source.content(each)]) for each in docstrings]
+            return max([*summaries, _in_words(spelt)], key=len)
+    strings = map(source.content, source.marked("title"))
+    if not any(source[span] == own_name and source.is_added(span.start) for span in strings):
+        return ""
+    # A group's title may be made from a table too.
+    return " > ".join(part for part in name.split(" > ") if part in source.text)
 
 
 def _holds_tests(file: ChangedFile) -> bool:
-    """False for a table of cases that is only named like a test file, whatever its strings say."""
-    if not kinds.is_runnable_test(file.path):
-        return False
+    """False for a helper or a table of cases that is only named like a test file."""
     source = SourceText.of(file)
-    return any(source.is_code(found.start()) for found in _HOLDS_TESTS.finditer(file.after))
+    return kinds.is_runnable_test(file.path) and bool(source.marked("suite") - source.marked("class"))
 
 
 def _tests_that_mention(commit: Commit, support: Iterable[str]) -> list[str]:
@@ -92,79 +79,50 @@ def _tests_that_mention(commit: Commit, support: Iterable[str]) -> list[str]:
     return tests[:_MOST_USERS]
 
 
-def _changed_python_tests(file: ChangedFile) -> list[str]:
+def _changed_in(file: ChangedFile) -> list[str]:
     """The names of its tests that are new, changed or use a changed helper. Empty if that cannot be told."""
-    before, after = _python_parts(file.before or ""), _python_parts(file.after)
-    tests = _python_tests(file.after)
+    before, after = map(_statements, SourceText.versions(file))
+    tests = _collected_tests(SourceText.of(file))
     changed = [name for name, text in after.items() if before.get(name) != text]
     for name in changed:  # the list grows by the users of each helper
         if name in tests:
             continue
-        mention = re.compile(rf"\b{re.escape(name.rpartition('::')[2])}\b")
+        mention = re.compile(rf"\b{re.escape(name.rpartition('.')[2])}\b")
         users = [other for other, text in after.items() if other != name and mention.search(text)]
-        in_a_mixin = "::test" in name
+        in_a_mixin = ".test" in name
         if in_a_mixin or (name in before and not users):  # such as `setUp`, which acts without being named
             return []
         changed += [user for user in users if user not in changed]
     return [name for name in changed if name in tests]
 
 
-def _python_parts(text: str) -> dict[str, str]:
-    """The source of each function, method and assignment, by name."""
-    lines = re.split(r"\r\n|\r|\n", text)
-    parts: dict[str, str] = {}
-    for name, node in _python_statements(text):
-        first_line = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
-        parts[name] = parts.get(name, "") + "\n".join(lines[first_line - 1 : node.end_lineno])
-    return parts
-
-
-def _python_tests(text: str) -> dict[str, Function]:
-    """The test functions that a runner finds under their own name, by that name."""
-    module = parse_python(text)
-    classes = [node for node in module.body if isinstance(node, ast.ClassDef)] if module else []
-    inherited = {ast.unparse(base) for node in classes for base in node.bases}
-    collected = {""} | {node.name for node in classes if _is_test_class(node)} - inherited
-    tests = {}
-    for name, node in _python_statements(text):
-        if (
-            isinstance(node, Function)
-            and node.name.startswith("test")
-            and name.rpartition("::")[0] in collected
-        ):
-            tests[name] = node
-    return tests
-
-
-def _is_test_class(node: ast.ClassDef) -> bool:
-    return node.name.startswith("Test") or any("TestCase" in ast.unparse(base) for base in node.bases)
-
-
-def _python_statements(text: str) -> list[tuple[str, ast.stmt]]:
-    """What a module and its classes hold, apart from imports, each under a name."""
-
-    def named(node: ast.stmt) -> str:
-        match node:
-            case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name):
-                return name
-            case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
-                return name
-        return "other code"
-
-    module = parse_python(text)
-    found: list[tuple[str, ast.stmt]] = []
-    for node in module.body if module else ():
-        if isinstance(node, ast.ClassDef):
-            found += [(f"{node.name}::{named(member)}", member) for member in node.body]
-        elif not isinstance(node, ast.Import | ast.ImportFrom):
-            found.append((named(node), node))
+def _statements(source: SourceText) -> dict[str, str]:
+    """The code of each function, method and assignment by its full name. The rest is "other code"."""
+    names = {}
+    for declared in source.declarations:
+        if declared.node not in source.marked("attribute") and declared.kind != "parameter":
+            names[declared.node.start_byte] = declared
+    ignored = source.marked("import") | source.marked("comment")
+    found: dict[str, str] = {}
+    for node in sorted(source.marked("statement") - ignored, key=lambda node: node.start_byte):
+        declared_here = names.get((node.child_by_field_name("definition") or node).start_byte)
+        if declared_here is None or declared_here.node not in source.marked("class"):
+            name = declared_here.full_name if declared_here else "other code"
+            found[name] = found.get(name, "") + source[node]
     return found
 
 
-def _summary(function: Function | None) -> str:
-    """The first paragraph of its docstring, less the sentences that speak of the code's insides."""
-    docstring = ast.get_docstring(function) if function else None
-    paragraph = " ".join((docstring or "").partition("\n\n")[0].split())
+def _collected_tests(source: SourceText) -> set[str]:
+    """The full names of the tests that a runner finds under just that name."""
+    inherited = {source[base] for base in source.marked("base")}
+    suites = {each.name for each in source.declarations if each.node in source.marked("suite")} - inherited
+    tests = [each for each in source.declarations if each.node in source.marked("test")]
+    return {test.full_name for test in tests if not test.owner or test.owner in suites}
+
+
+def _summary(docstring: str) -> str:
+    """Its first paragraph, less the sentences that speak of the code's insides."""
+    paragraph = " ".join(re.split(r"\n\s*\n", docstring.strip())[0].split())
     sentences = re.split(r"(?<=\.) ", _ISSUE.sub("", paragraph))
     return " ".join(each for each in sentences if not _PRIVATE_NAME.search(each)).strip(" :")
 

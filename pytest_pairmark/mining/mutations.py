@@ -4,6 +4,7 @@ Nothing is decided here. `needs.py` makes each edit, and sees whether the tests 
 """
 
 import builtins
+import codecs
 import keyword
 import re
 from collections import Counter
@@ -15,16 +16,13 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ..grading import kinds
+from ..syntax.source import Declaration, Span
 from .commits import Commit
-from .declarations import Declaration, declarations
-from .source_text import NAME, Literal, SourceText, Span, scramble
+from .source_text import NAME, Literal, SourceText
 
 _SHORTEST_WORD = 3
 _MOST_PLACES = 3  # that one fact names
 _LANGUAGE_WORDS = frozenset({*dir(builtins), *keyword.kwlist, "const", "let", "new", "null", "undefined"})
-_RAISED = re.compile(r"\b(?:raise|throw new|reject\(new) ([A-Z]\w+)|\b([A-Z]\w*Warning)\b")
-_IMPORT = re.compile(r"""(require\(|import[ (]|from )["']$""")
-_PACKAGE_FILES = ("__init__", "index", "mod")
 
 
 class Edit(NamedTuple):
@@ -84,7 +82,7 @@ class _Change:
 
     def __init__(self, commit: Commit) -> None:
         self.commit = commit
-        self.before = [SourceText(file.path, file.before or "") for file in commit.code_files]
+        self.before = [SourceText.versions(file)[0] for file in commit.code_files]
         self.after = [SourceText.of(file) for file in commit.code_files]
         self.tests = [SourceText.of(file) for file in commit.test_files]
         self.test_text = "\n".join(
@@ -102,6 +100,11 @@ class _Change:
         return strings
 
 
+def scramble(text: str) -> str:
+    """The text with every letter replaced. A name stays a name, and keeps its capitals."""
+    return re.sub(r"[^\W\da-zA-Z_]", "x", codecs.encode(text, "rot13"))
+
+
 def _renamed(name: str, sources: Iterable[SourceText]) -> list[Edit]:
     edits = []
     for source in sources:
@@ -109,11 +112,11 @@ def _renamed(name: str, sources: Iterable[SourceText]) -> list[Edit]:
     return edits
 
 
-def _replaced(word: str, sources: Iterable[SourceText], after: str = "") -> list[Edit]:
-    """Edits that change a word in the added lines, in strings too, where it follows the pattern `after`."""
+def _replaced(word: str, sources: Iterable[SourceText]) -> list[Edit]:
+    """Edits that change a word in the added lines, in strings too."""
     edits = []
     for source in sources:
-        for found in re.finditer(rf"{after}(?<!\w)({re.escape(word)})(?!\w)", source.text):
+        for found in re.finditer(rf"(?<!\w)({re.escape(word)})(?!\w)", source.text):
             if source.is_added(found.start(1)):
                 edits.append(Edit(source.path, Span(*found.span(1)), scramble(word)))
     return edits
@@ -125,34 +128,50 @@ def _is_private(name: str) -> bool:
 
 def _of_files(change: _Change) -> Iterator[Mutation]:
     added = [PurePosixPath(path) for path in change.commit.code if change.commit.changes[path] == "A"]
+    packages = {source.path for source in change.after if _is_package(source)}
     for path in added:
         # A package is imported by the name of its folder.
-        module = path.parent if path.stem in _PACKAGE_FILES else path
+        module = path.parent if str(path) in packages else path
         if not module.stem or not re.search(rf"(?<!\w){re.escape(module.stem)}(?!\w)", change.test_text):
             continue
         renamed = module.with_stem(scramble(module.stem))
         moved = [each for each in added if each.is_relative_to(module)]
+        edits = [
+            edit
+            for source in change.after
+            for edit in _replaced(module.stem, [source])
+            if source.is_imported(edit.span.start) or source.text.endswith("/", 0, edit.span.start)
+        ]
         yield Mutation(
             fact=f"a new file `{path}`",
-            edits=_replaced(module.stem, change.after, after=r"(?:/|\bfrom [\w.]*|\bimport [\w.]*|\bmod )"),
+            edits=edits,
             moves={str(each): str(renamed / each.relative_to(module)) for each in moved},
             words=str(path),
             private_name=module.name if _is_private(module.stem) else "",
         )
 
 
-def _new_declarations(change: _Change) -> dict[str, list[tuple[str, Declaration]]]:
+def _is_package(source: SourceText) -> bool:
+    return source.grammar is not None and PurePosixPath(source.path).stem == source.grammar.package_file
+
+
+def _declared_in(source: SourceText) -> dict[str, Declaration]:
+    """Its declarations by full name. Only a package's own file exports what it imports."""
+    imported = set() if _is_package(source) else source.marked("reexport")
+    return {each.full_name: each for each in source.declarations if each.node not in imported}
+
+
+def _new_declarations(change: _Change) -> dict[str, list[tuple[SourceText, Declaration]]]:
     """What the commit declares and its tests mention, by name, each with its file."""
-    found: dict[str, list[tuple[str, Declaration]]] = {}
+    found: dict[str, list[tuple[SourceText, Declaration]]] = {}
     for before, after in zip(change.before, change.after, strict=True):
         if change.test_words.isdisjoint(after.added_names):
             continue
-        old = {declaration.full_name: declaration for declaration in declarations(before)}
-        new = {declaration.full_name: declaration for declaration in declarations(after)}
+        old, new = _declared_in(before), _declared_in(after)
         for full_name, declaration in new.items():
             if full_name in old or not _may_be_used(declaration, change.test_text):
                 continue
-            if _is_inherited(declaration.name, declaration.owner, old, new):
+            if _is_inherited(declaration, after, old, new):
                 continue
             has_new_owner = declaration.owner and declaration.owner not in old
             if has_new_owner and declaration.kind == "parameter":  # its owner's signature has it
@@ -163,52 +182,54 @@ def _new_declarations(change: _Change) -> dict[str, list[tuple[str, Declaration]
                 and declaration.name in before.code
             ):
                 continue  # a helper class that offers a known method, such as `write`
-            found.setdefault(declaration.name, []).append((after.path, declaration))
+            found.setdefault(declaration.name, []).append((after, declaration))
     return found
 
 
-def _is_inherited(name: str, owner: str, old: Collection[str], new: Mapping[str, Declaration]) -> bool:
+def _is_inherited(
+    member: Declaration, source: SourceText, old: Collection[str], new: Mapping[str, Declaration]
+) -> bool:
     """Whether a class had this member already, from a base class in the same file."""
-    ancestors = [owner]
+    ancestors = [member.owner]
     for ancestor in ancestors:
-        bases = new[ancestor].bases if ancestor in new else ()
-        ancestors += [base for base in bases if base not in ancestors]
-    return any(f"{ancestor}.{name}" in old for ancestor in ancestors)
+        bases = source.spans("base", within=new[ancestor].node) if ancestor in new else ()
+        ancestors += [source[base] for base in bases if source[base] not in ancestors]
+    return any(f"{ancestor}.{member.name}" in old for ancestor in ancestors)
 
 
 def _may_be_used(declaration: Declaration, test_text: str) -> bool:
     name = re.escape(declaration.name)
-    as_keyword = rf"""\b{name}=|["']{name}["']"""
+    as_keyword = rf"""\b{name}(=|: )|["']{name}["']"""
     uses = {
-        "global": rf"\b{name}\b",
-        "member": rf"\.{name}\b|def {name}\b|{as_keyword}",
+        "global": rf"\b{name}(?!\w)",
+        "member": rf"(\.|::|def ){name}(?!\w)|\b{name}\(.*\{{|{as_keyword}",
         "parameter": as_keyword,
     }
     return not declaration.name.endswith("__") and re.search(uses[declaration.kind], test_text) is not None
 
 
-def _of_declared_name(change: _Change, name: str, places: list[tuple[str, Declaration]]) -> Mutation:
+def _of_declared_name(change: _Change, name: str, places: list[tuple[SourceText, Declaration]]) -> Mutation:
     facts = []
-    for path, declaration in places[:_MOST_PLACES]:
+    for source, declaration in places[:_MOST_PLACES]:
         if declaration.kind == "parameter":
             facts.append(f"a parameter `{name}` of `{declaration.owner}`")
         else:
-            facts.append(f"`{declaration.full_name}{declaration.parameters}` in `{path}`")
-    is_private = all(_is_internal(declaration, path) for path, declaration in places)
+            facts.append(f"`{declaration.full_name}{declaration.parameters}` in `{source.path}`")
+    is_private = all(_is_internal(declaration, source) for source, declaration in places)
     return Mutation(
         fact=", and ".join(facts),
-        edits=_renamed(name, change.after),
+        edits=_renamed(name.rstrip("?!="), change.after),  # a method's name may end in a sign
         private_name=name if is_private else "",
     )
 
 
-def _is_internal(declaration: Declaration, path: str) -> bool:
+def _is_internal(declaration: Declaration, source: SourceText) -> bool:
     """Whether its name, its owner's or its module's says that users should not rely on it."""
-    if path.endswith(".go"):
-        return declaration.name[0].islower()
+    if any(source[name] == declaration.name for name in source.marked("private")):
+        return True
     names = declaration.full_name.split(".")
     if declaration.kind == "global":
-        names.append(PurePosixPath(path).stem)
+        names.append(PurePosixPath(source.path).stem)
     return any(map(_is_private, names))
 
 
@@ -220,8 +241,9 @@ def _of_other_names(change: _Change, apart_from: Collection[str]) -> Iterator[Mu
     shared = {name for name in shared if len(name) >= _SHORTEST_WORD}
 
     unknown = _absent_from_base(change.commit, shared - {*NAME.findall(old_code)})
-    new_keys = {key for source in change.after for key in _keys(source.code)} - _keys(old_code)
-    for name in sorted(unknown | (shared & new_keys & _keys(change.test_text))):
+    new_keys = _keys(change.after) - _keys(change.before)
+    tested_keys = {test[key] for test in change.tests for key in test.keys if test.is_added(key.start)}
+    for name in sorted(unknown | (shared & new_keys & tested_keys)):
         paths = [source.path for source in change.after if name in source.added_names]
         yield Mutation(
             fact=f"the name `{name}` in `{paths[0]}`",
@@ -233,10 +255,8 @@ def _of_other_names(change: _Change, apart_from: Collection[str]) -> Iterator[Mu
         )
 
 
-def _keys(code: str) -> set[str]:
-    """The names that are quoted, that are keys of an object or that are read from an object of options."""
-    uses = r"""["'](\w+)["']|(?:^|[{,])[ \t]*(\w+)\??:\s|\b_?(?:opts|options|config|this)\??\.(\w+)"""
-    return {"".join(groups) for groups in re.findall(uses, code, re.MULTILINE)}
+def _keys(sources: Iterable[SourceText]) -> set[str]:
+    return {source[key] for source in sources for key in source.keys}
 
 
 def _absent_from_base(commit: Commit, names: set[str]) -> set[str]:
@@ -277,10 +297,10 @@ def _of_texts(change: _Change) -> Iterator[Mutation]:
 
 def _may_be_a_new_message(literal: Literal, source: SourceText) -> bool:
     """Whether it is on an added line, and is neither a key nor the name of a module."""
-    start = literal.fixed[0].start
-    is_imported = _IMPORT.search(source.text, max(0, start - len("require('")), start)
     is_added = any(source.is_added(span.start) for span in literal.fixed)
-    return is_added and not is_imported and not NAME.fullmatch(literal.readable)
+    return (
+        is_added and not source.is_imported(literal.fixed[0].start) and not NAME.fullmatch(literal.readable)
+    )
 
 
 def _shared_words(words: list[str], whole_words: set[str], change: _Change) -> set[str]:
@@ -316,19 +336,12 @@ def _of_errors(change: _Change, apart_from: Collection[str]) -> Iterator[Mutatio
     """Each type of error or warning that the added lines raise, made the most general one."""
     edits: dict[str, list[Edit]] = {}
     for source in change.after:
-        for found in _RAISED.finditer(source.code):
-            group = 1 if found[1] else 2
-            name = found[group]
-            if name in change.test_words and name not in apart_from and source.is_added(found.start()):
-                general = _general_type(name, source.path)
-                if general != name:
-                    edits.setdefault(name, []).append(Edit(source.path, Span(*found.span(group)), general))
+        for span in source.spans("error"):
+            name = source[span]
+            if source.grammar and name in change.test_words and name not in apart_from:
+                general = "Warning" if name.endswith("Warning") else source.grammar.general_error
+                if general != name and source.is_added(span.start):
+                    edits.setdefault(name, []).append(Edit(source.path, span, general))
     for name, own_edits in edits.items():
         kind = "a warning" if name.endswith("Warning") else "an error"
         yield Mutation(f"{kind} of the type `{name}`", own_edits, words=name)
-
-
-def _general_type(name: str, path: str) -> str:
-    if name.endswith("Warning"):
-        return "Warning"
-    return "Exception" if path.endswith(".py") else "Error"

@@ -15,7 +15,6 @@ _TRAILER = re.compile(
 _POINTER = re.compile(r" ?\((?:\w+ )?#\d+\)| ?https?://\S+/(?:commits?|pull|merge_requests|compare)/\S+")
 _HASH = re.compile(r"(?i)\b[0-9a-f]{7,64}\b")
 _DIFF = re.compile(r"(?ms)^(diff --git |@@ -\d).*?(?=^$|\Z)")
-_DEFINITION = re.compile(r"\s*(async |export |pub )*(def|class|function|fn|func) [^{]*[:{]\s*")
 # A subject that starts like this says how the code changed, and not what it now does.
 _SAYS_HOW = re.compile(
     r"(?i)(?:(?:refactor|chore|style|perf|tests?|build)(?:\(.*?\))?!?:|(?:[\w.# ]+(?:\(.*?\))?!?: *)?"
@@ -124,12 +123,24 @@ def _without_solution(text: str, commit: Commit) -> str:
     text = _DIFF.sub("", text)
     added = {line.strip() for file in commit.code_files for line in file.added_text.split("\n")}
     for line in sorted(filter(_is_telling, added), key=len, reverse=True):
-        text = text.replace(line.rstrip(";"), "[…]")
+        if line.rstrip(";") in text and line.rstrip(" {") not in _headings(commit):
+            text = text.replace(line.rstrip(";"), "[…]")
     return text
+
+
+def _headings(commit: Commit) -> set[str]:
+    """The line that opens each function and class. It says what to provide, and not how."""
+    headings = set()
+    for source in map(SourceText.of, commit.code_files):
+        for node in source.marked("function") | source.marked("class"):
+            if body := node.child_by_field_name("body"):
+                line_start = source.text.rfind("\n", 0, node.start_byte) + 1
+                headings.add(source.text[line_start : body.start_byte].strip().partition("\n")[0].rstrip())
+    return headings
 
 
 def _is_telling(line: str) -> bool:
     """Whether a line is code worth hiding. Comments and docstrings often repeat the message."""
-    if len(line) < _TELLING_LENGTH or line[0] in "#/*\"'" or _DEFINITION.fullmatch(line):
+    if len(line) < _TELLING_LENGTH or line[0] in "#/*\"'":
         return False
     return re.search(r"[=(\[]|^return ", line) is not None

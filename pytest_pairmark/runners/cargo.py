@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from ..model import Case
 from ..model.checks import CaseStatus
+from ..syntax.source import Source
 from ..text import plain
 from .protocol import Selection
 from .reports import Report, in_tree, lines_of, make_case, numbered, source_of
@@ -21,7 +22,6 @@ _OUTPUT_OF = re.compile(r"---- (.+) stdout ----$")
 _DOCTEST = re.compile(r"(.+?) - (.*?) ?\(line \d+\)")
 _ERROR_PLACE = re.compile(r" *--> (.+\.rs):\d+:\d+$")
 _STATUSES: dict[str, CaseStatus] = {"ignored": "skipped", "FAILED": "failed"}
-_INLINE_TESTS = re.compile(rb"(?ms)^#\[cfg\(test\)\]\s*mod \w+ \{$.*?^\}$")
 _MESSAGE_LINES = 12
 
 
@@ -32,7 +32,6 @@ class CargoTest:
     suffixes: tuple[str, ...] = (".rs",)
     test_names = "*_test.rs *_tests.rs tests.rs"
     configuration = "**/.cargo/config **/.cargo/config.toml rust-toolchain*"
-    declaration = re.compile(r"#\[(\w+::)?test\b")
     loads_all_or_none = False  # and other files name its modules, so none can be left out
     programs: tuple[str, ...] = ("cargo",)
     usual_command: str | None = "cargo test --no-fail-fast"
@@ -66,12 +65,14 @@ class CargoTest:
 def with_original_tests(before: bytes, after: bytes) -> bytes | None:
     """A source file as it is `after`, with the test module that it had `before`.
 
-    None unless each has one such module, laid out as rustfmt does it, so that its end is certain.
+    None unless each has one such module, with no syntax error in it, so that its end is certain.
     """
-    modules = _INLINE_TESTS.findall(before), _INLINE_TESTS.findall(after)
-    if any(len(found) != 1 or found[0].count(b"{") != found[0].count(b"}") for found in modules):
+    old, new = (Source("lib.rs", os.fsdecode(content)) for content in (before, after))
+    modules = [list(source.marked("test_module")) for source in (old, new)]
+    if any(len(found) != 1 or found[0].has_error for found in modules):
         return None
-    return after.replace(modules[1][0], modules[0][0])
+    start, end = modules[1][0].byte_range
+    return os.fsencode(new.text[:start] + old[modules[0][0]] + new.text[end:])
 
 
 def _target(file: str, selection: Selection) -> str:

@@ -7,12 +7,12 @@ from pathlib import Path, PurePosixPath
 
 from ..model import Case
 from ..model.checks import CaseStatus
+from ..syntax.source import Source
 from .protocol import Selection
 from .reports import EXIT, Report, in_tree, lines_of, make_case, source_of
 from .shell import quoted, without_paths
 
 _TAKES_A_PATH = r"--?(coverprofile|coverpkg|exec|modfile|o|run|skip|tags)"
-_TEST_FUNCTION = re.compile(r"(?m)^func ((?:Test|Example|Fuzz)\w*)\(")
 _STARTS = re.compile(r"=== (RUN|CONT|NAME) +(\S+)$")
 _ENDS = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
 _COMPILER_ERROR = re.compile(r"(\S+\.go):\d+:\d+: ")
@@ -27,7 +27,6 @@ class GoTest:
     suffixes: tuple[str, ...] = (".go",)
     test_names = "*_test.go"
     configuration = "go.work"
-    declaration = re.compile(r"\bfunc (Test(?!Main\b)|Example|Fuzz)")
     loads_all_or_none = True
     programs: tuple[str, ...] = ("go",)
     usual_command: str | None = "go test"
@@ -58,7 +57,7 @@ class GoTest:
 
 def declared_tests(source: str) -> list[str]:
     """The names of the test functions in a file. A package can have only one of each."""
-    return _TEST_FUNCTION.findall(source)
+    return [name for name, _ in Source("_test.go", source).tests]
 
 
 def _files_that_did_not_build(lines: Iterable[str], folder: Path, top: Path) -> list[Case]:

@@ -13,7 +13,6 @@ class JavaScriptRunner:
     name: str
     suffixes: tuple[str, ...] = SUFFIXES
     test_names = "*.test.* *.spec.* *.test-d.ts test.js test.mjs test.cjs test.ts test-*.js"
-    declaration = re.compile(r"(?<![.\w])(it|test|specify|describe|suite)(\.\w+)*[(`]")
     loads_all_or_none = True  # under Mocha
     programs: tuple[str, ...] = ("node",)
     usual_command: str | None = None

@@ -1,5 +1,6 @@
 """The runners that pairmark knows. A new one is a file beside this one, and a line here."""
 
+from ..syntax.source import Source
 from .cargo import CargoTest
 from .go import GoTest
 from .jest import Jest
@@ -29,4 +30,4 @@ def runners_of(path: str) -> list[TestRunner]:
 
 def declares_tests(path: str, source: str) -> bool:
     """Whether a file has tests in it, as far as its text shows. Never, in a language of no known runner."""
-    return any(runner.declaration.search(source) for runner in runners_of(path))
+    return bool(runners_of(path) and Source(path, source).marked("suite"))

@@ -35,7 +35,6 @@ class TestRunner(Protocol):
     suffixes: tuple[str, ...]  # of the files that it runs
     test_names: str  # the usual names of its test files, as gitignore patterns between spaces
     configuration: str  # the same for the files that configure it
-    declaration: re.Pattern[str]  # finds a test in a file's text
     loads_all_or_none: bool  # one new test file that does not build or load can stop the others
     programs: tuple[str, ...]  # those that get a stand-in on the PATH: see reporters/launch.sh
     usual_command: str | None  # for its files, where a check such as tox hides its runner

@@ -27,7 +27,6 @@ class Pytest:
         conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml
         /pytest.py /pytest/__*__.py /*.dist-info/entry_points.txt
     """
-    declaration = re.compile(r"\bdef test|\bclass Test")
     loads_all_or_none = False
     programs: tuple[str, ...] = ("pytest", "python", "python3")
     usual_command: str | None = "python -m pytest"

@@ -18,7 +18,6 @@ class Unittest:
     suffixes: tuple[str, ...] = (".py",)
     test_names = "test_*.py tests.py"
     configuration = ""
-    declaration = re.compile(r"\bTestCase\b")
     loads_all_or_none = False
     programs: tuple[str, ...] = ("python", "python3")
     usual_command: str | None = None

@@ -1,0 +1,1 @@
+"""Java. Only its source is read."""
