@@ -98,6 +98,8 @@ def _changed_in(file: ChangedFile) -> list[str]:
 
 def _statements(source: SourceText) -> dict[str, str]:
     """The code of each function, method and assignment by its full name. The rest is "other code"."""
+    if source.marked("broken"):
+        return {}
     names = {}
     for declared in source.declarations:
         if declared.node not in source.marked("attribute") and declared.kind != "parameter":

@@ -158,7 +158,12 @@ def _is_package(source: SourceText) -> bool:
 def _declared_in(source: SourceText) -> dict[str, Declaration]:
     """Its declarations by full name. Only a package's own file exports what it imports."""
     imported = set() if _is_package(source) else source.marked("reexport")
-    return {each.full_name: each for each in source.declarations if each.node not in imported}
+    found: dict[str, Declaration] = {}
+    for each in source.declarations:
+        # A later mention, as in `exports.Name = Name`, does not replace what has the parameters.
+        if each.node not in imported and (each.parameters or each.full_name not in found):
+            found[each.full_name] = each
+    return found
 
 
 def _new_declarations(change: _Change) -> dict[str, list[tuple[SourceText, Declaration]]]:
@@ -218,7 +223,7 @@ def _of_declared_name(change: _Change, name: str, places: list[tuple[SourceText,
     is_private = all(_is_internal(declaration, source) for source, declaration in places)
     return Mutation(
         fact=", and ".join(facts),
-        edits=_renamed(name.rstrip("?!="), change.after),  # a method's name may end in a sign
+        edits=_renamed(name.rstrip("?!="), change.after),  # as in `empty?`
         private_name=name if is_private else "",
     )
 

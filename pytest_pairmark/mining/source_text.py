@@ -53,7 +53,7 @@ class SourceText(Source):
 
     @cached_property
     def keys(self) -> list[Span]:
-        """The names that are quoted, that are keys of an object or that are read from an object of options."""
+        """The names that are quoted, are keys of an object or are read from an object of options."""
         quoted = [token.content for token in self.tokens if token.kind == "string"]
         names = (NAME.fullmatch(self.text, *span) for span in quoted)
         keys = (NAME.search(self.text, *span) for span in self.spans("key"))

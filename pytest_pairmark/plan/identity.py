@@ -26,15 +26,8 @@ from ..workspace.paths import inside
 _KEY_NAME = re.compile(r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$", re.IGNORECASE)
 # The code that decides a grade, from the top of the package.
 _GRADING_CODE = (
-    *(
-        "grading/**/*",
-        "runners/**/*",
-        "syntax/*",
-        "checks/*",
-        "proving/proof.py",
-        "proving/trial.py",
-        "race/grade.py",
-    ),
+    *("grading/**/*", "runners/**/*", "checks/*", "proving/proof.py", "proving/trial.py", "race/grade.py"),
+    *("syntax/*", "ecosystems/*/grammar.py"),
     *("step/builtin.py", "workspace/overlay.py", "workspace/patch.py"),
     *("model/checks.py", "process/environment.py", "process/secrets.py"),
 )

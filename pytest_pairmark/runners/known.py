@@ -30,4 +30,4 @@ def runners_of(path: str) -> list[TestRunner]:
 
 def declares_tests(path: str, source: str) -> bool:
     """Whether a file has tests in it, as far as its text shows. Never, in a language of no known runner."""
-    return bool(runners_of(path) and Source(path, source).marked("suite"))
+    return bool(runners_of(path)) and Source(path, source).declares_tests

@@ -30,6 +30,7 @@ class Grammar:
     suffixes: tuple[str, ...]
     query: str
     function: str = "language"  # of the module, which returns the grammar
+    sign_of_tests: str = "(?!)"  # a regular expression, for a file whose syntax error may hide its tests
     package_file: str = ""  # the stem of a file that is imported by the name of its folder
     general_error: str = "Error"  # the type of error that says least
 

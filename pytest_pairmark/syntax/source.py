@@ -90,6 +90,12 @@ class Source:
                 tokens.append(Token(kinds[node], Span(*node.byte_range), self.content(node)))
         return tokens
 
+    @property
+    def declares_tests(self) -> bool:
+        if self.grammar and self.marked("broken") and re.search(self.grammar.sign_of_tests, self.text):
+            return True
+        return bool(self.marked("suite"))
+
     @cached_property
     def tests(self) -> list[tuple[str, Node]]:
         """Its tests in order, each with the name that the file spells out."""
@@ -151,15 +157,19 @@ class Source:
 
     @cached_property
     def _matches(self) -> list[dict[str, list[Node]]]:
-        if self.grammar is None:
-            return []
-        from tree_sitter import Parser, QueryCursor  # most races read no source
+        return _parse(self.text, self.grammar) if self.grammar else []
 
-        language, query = _load(self.grammar)
-        # One byte for each character, so that the tree's offsets are those of the text.
-        in_ascii = re.sub(r"[^\x00-\x7f]", "x", self.text.replace("\ufeff", "\n"))
-        tree = Parser(language).parse(in_ascii.encode())
-        return [match for _, match in QueryCursor(query).matches(tree.root_node)]
+
+def _parse(text: str, grammar: Grammar) -> list[dict[str, list[Node]]]:
+    """The captures of each match of the query. A tree with a syntax error is captured as `broken`."""
+    from tree_sitter import Parser, QueryCursor  # most races read no source
+
+    language, query = _load(grammar)
+    # One byte for each character, so that the tree's offsets are those of the text.
+    in_ascii = re.sub(r"[^\x00-\x7f]", "x", text.replace("\ufeff", "\n"))
+    root = Parser(language).parse(in_ascii.encode()).root_node
+    matches = [match for _, match in QueryCursor(query).matches(root)]
+    return [*matches, {"broken": [root]}] if root.has_error else matches
 
 
 @cache

@@ -19,9 +19,10 @@ _QUERY = r"""
 
 ((function_declaration name: (_) @name) @test (#match? @name "^(Test|Example|Fuzz)"))
 ((function_declaration name: (_) @suite) (#match? @suite "^(Test(?!Main$)|Example|Fuzz)"))
-((ERROR) @suite (#match? @suite "\\bfunc (Test|Example|Fuzz)"))
 
 (import_declaration) @import
 (keyed_element . (literal_element (identifier) @key))
 """
-GRAMMARS = (Grammar("tree_sitter_go", (".go",), _QUERY),)
+GRAMMARS = (
+    Grammar("tree_sitter_go", (".go",), _QUERY, sign_of_tests=r"\bfunc (Test(?!Main\b)|Example|Fuzz)"),
+)

@@ -27,8 +27,8 @@ _QUERY = r"""
   @test
   (#match? @_called "^(\\w+\\.)?(it|test|specify)(\\.\\w+)*$"))
 ((call_expression function: (_) @suite) (#match? @suite "^(Deno\\.)?(it|test|specify|describe|suite)\\b"))
-((ERROR) @suite (#match? @suite "(?<![.\\w])(it|test|specify|describe|suite)[.(]"))
-((pair key: (_) @_key value: [(string) (template_string)] @title) (#any-of? @_key "name" "title" "description"))
+((pair key: (_) @_key value: [(string) (template_string)] @title)
+  (#any-of? @_key "name" "title" "description"))
 
 [(import_statement) @import (export_statement source: (_) @import)]
 ((call_expression function: (_) @_called) @import (#any-of? @_called "require" "import"))
@@ -45,7 +45,13 @@ _TYPES = """
 (enum_declaration name: (_) @name) @class
 (property_signature name: (property_identifier) @key)
 """
-_JAVASCRIPT = Grammar("tree_sitter_javascript", (".js", ".mjs", ".cjs", ".jsx"), _QUERY, package_file="index")
+_JAVASCRIPT = Grammar(
+    "tree_sitter_javascript",
+    (".js", ".mjs", ".cjs", ".jsx"),
+    _QUERY,
+    sign_of_tests=r"(?<![.\w])(it|test|specify|describe|suite)[.(]",
+    package_file="index",
+)
 _TYPESCRIPT = replace(_JAVASCRIPT, module="tree_sitter_typescript", query=_QUERY + _TYPES)
 GRAMMARS = (
     _JAVASCRIPT,

@@ -18,7 +18,7 @@ _QUERY = r"""
 (parameters (_ type: (_) @omitted))
 ((parameters . (_) @omitted) (#match? @omitted "^(self|cls)\\b"))
 ((parameters [(identifier) @name @parameter (_ . (identifier) @name @parameter)])
-  (#not-any-of? @name "self" "cls"))
+  (#not-match? @name "^(self|cls)$"))
 (assignment left: [(identifier) @name @variable (pattern_list (identifier) @name @variable)])
 ((assignment left: [(attribute object: (_) @_of attribute: (_) @name @attribute)
   (pattern_list (attribute object: (_) @_of attribute: (_) @name @attribute))]) (#eq? @_of "self"))
@@ -28,7 +28,6 @@ _QUERY = r"""
 ((function_definition name: (_) @name @suite) @test (#match? @name "^test"))
 ((class_definition name: (_) @_name) @suite (#match? @_name "^Test"))
 ((class_definition superclasses: (_) @_bases) @suite (#match? @_bases "TestCase"))
-((ERROR) @suite (#match? @suite "\\bdef test|\\bclass Test|TestCase"))
 (function_definition body: (block . (expression_statement (string) @summary)))
 (module [(_) @statement (class_definition body: (block (_) @statement))
   (decorated_definition (class_definition body: (block (_) @statement)))])
@@ -39,6 +38,11 @@ _QUERY = r"""
 """
 GRAMMARS = (
     Grammar(
-        "tree_sitter_python", (".py", ".pyi"), _QUERY, package_file="__init__", general_error="Exception"
+        "tree_sitter_python",
+        (".py", ".pyi"),
+        _QUERY,
+        sign_of_tests=r"\bdef test|\bclass Test|TestCase",
+        package_file="__init__",
+        general_error="Exception",
     ),
 )

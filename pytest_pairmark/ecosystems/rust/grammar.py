@@ -17,10 +17,11 @@ _QUERY = r"""
 ((attribute_item) @_mark . [(attribute_item) (line_comment)]* . (function_item name: (_) @name) @test
   (#match? @_mark "^#\\[(\\w+::)*test\\b"))
 ([(attribute_item) (token_tree)] @suite (#match? @suite "^#?\\[(\\w+::)*test\\b"))
-((ERROR) @suite (#match? @suite "#\\[(\\w+::)*test\\b"))
 (source_file (attribute_item) @_mark . (mod_item body: (_)) @test_module (#eq? @_mark "#[cfg(test)]"))
 
 [(use_declaration) (mod_item !body)] @import
 (field_initializer field: (_) @key)
 """
-GRAMMARS = (Grammar("tree_sitter_rust", (".rs",), _QUERY, package_file="mod"),)
+GRAMMARS = (
+    Grammar("tree_sitter_rust", (".rs",), _QUERY, sign_of_tests=r"#\[(\w+::)*test\b", package_file="mod"),
+)
