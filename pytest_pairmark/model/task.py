@@ -1,14 +1,20 @@
 """A task as a race sees it: defaults merged, paths absolute, durations in seconds."""
 
+from dataclasses import dataclass
+from enum import Flag, auto
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
+from . import values as v
 from .base import Positional, Record
 
 Kind = Literal["cli", "command", "patch", "hook"]
 Seal = Literal["false", "auto", "true"]
+Judging = Literal["always", "when-needed"]
+_Judging = Annotated[Judging, BeforeValidator(v.lowered)]
+_Sealing = Annotated[Seal, BeforeValidator(v.seal_mode, bool | Seal)]
 # A hidden file may end in this, so that no test runner or linter in the checkout takes it up.
 HIDDEN_SUFFIX = ".pairmark-hidden"
 _MILLION = 1_000_000
@@ -80,34 +86,92 @@ class Expect(Record):
     rate: float | None = None
 
 
+class Affects(Flag):
+    """What becomes stale when a task key changes. Every identity and fingerprint follows from this."""
+
+    NOTHING = 0
+    ATTEMPT = auto()  # what each agent is given, beside the brief and the base's files
+    SEAL = auto()  # what a sealed agent is given
+    GRADE = auto()  # how a patch is graded
+    BASELINE = auto()  # which task this is to a baseline
+    RACE = auto()  # the race's result in any other way
+
+
+@dataclass(frozen=True)
+class Key:
+    """Makes a field of `Task` a key of task files."""
+
+    affects: Affects
+    written: Any = None  # its type in a file; None for a key that `tasks/keys.py` describes
+    description: str | None = None  # for editors
+    task_only: bool = False  # `pairmark "task"` does not take it from the defaults
+
+
+NOTHING, ATTEMPT, SEAL, GRADE, BASELINE, RACE = Affects.__members__.values()
+
+
 class Task(_WithInputFiles):
-    name: str
-    prompt: str
+    """A task with its defaults merged. Digests depend on the order of the BASELINE and the SEAL keys."""
+
+    name: Annotated[str, Key(RACE, task_only=True)]
+    prompt: Annotated[str, Key(BASELINE, task_only=True)]
+    repo: Annotated[Path, Key(NOTHING, task_only=True)]
+    marks: Annotated[list[str], Key(NOTHING, v.Names, "Marks for pytest -m.", task_only=True)] = []
+    workdir: Annotated[str, Key(ATTEMPT, v.RepoPath, "Where agents start and checks run.")] = "."
+    history: Annotated[int, Key(ATTEMPT, v.History, "Commits in a tree. Default: 200.")] = 200
+    carry: Annotated[list[str], Key(ATTEMPT, v.RepoPaths, "Ignored paths that each tree needs.")] = []
+    pass_env: Annotated[
+        list[str],
+        Key(
+            ATTEMPT | GRADE,
+            v.VariablePatterns,
+            "Variables with secrets that agents, judges and checks get anyway; globs work.",
+        ),
+    ] = []
+    setup: Annotated[
+        list[str], Key(ATTEMPT, v.Commands, "Runs in each tree before an agent and before checks.")
+    ] = []
+    agents: Annotated[list[Agent], Key(RACE)] = []
+    judges: Annotated[list[Agent], Key(RACE)] = []
+    judging: Annotated[Judging, Key(RACE, _Judging, "when-needed: only if the checks did not decide.")] = (
+        "always"
+    )
+    checks: Annotated[list[Check] | None, Key(GRADE | BASELINE)] = None  # None: detect them
+    hidden: Annotated[
+        Path | None,
+        Key(
+            GRADE | BASELINE,
+            v.ReadableFolder,
+            "A folder laid over the tree for the checks only.",
+            task_only=True,
+        ),
+    ] = None
+    base: Annotated[
+        str | None, Key(BASELINE, v.Text, "Any revision. Default: the checkout as it is.", task_only=True)
+    ] = None
+    solution: Annotated[Path | None, Key(GRADE, v.File, "A known good patch.", task_only=True)] = None
+    allow: Annotated[
+        list[str],
+        Key(GRADE, v.RepoPaths, "Configuration and tests that this task may change.", task_only=True),
+    ] = []
+    protect: Annotated[
+        list[str], Key(GRADE, v.RepoPaths, "More paths that count as check configuration.")
+    ] = []
+    timeouts: Annotated[Timeouts, Key(ATTEMPT | GRADE)] = Field(default_factory=Timeouts)
+    sandboxed: Annotated[bool, Key(ATTEMPT, bool, "Use the CLIs' restricted modes.")] = False
+    seal: Annotated[Seal, Key(RACE, _Sealing, "Confine agents, judges and checks. Default: auto.")] = "auto"
+    network: Annotated[
+        list[str], Key(SEAL, v.Hosts, "More hosts that a sealed agent may reach, or any.")
+    ] = []
+    expose: Annotated[list[Path], Key(SEAL, v.Places, "More paths that a sealed agent may read.")] = []
+    cross_tests: Annotated[
+        bool | None,
+        Key(RACE, bool, "Try each patch's own tests on its rivals. Default: if there is no `hidden`."),
+    ] = None
+    repeat: Annotated[int, Key(NOTHING, v.Repeat, "How many times to race it.", task_only=True)] = 1
+    expect: Annotated[Expect, Key(NOTHING, task_only=True)] = Field(default_factory=Expect)
+
     path: Path  # the task file
-    repo: Path
-    marks: list[str] = []
-    workdir: str = "."
-    base: str | None = None
-    history: int = 200
-    carry: list[str] = []
-    pass_env: list[str] = []  # patterns for the names of secrets that every step gets
-    setup: list[str] = []
-    agents: list[Agent] = []
-    judges: list[Agent] = []
-    judging: Literal["always", "when-needed"] = "always"
-    checks: list[Check] | None = None  # None: detect them
-    hidden: Path | None = None
-    solution: Path | None = None
-    allow: list[str] = []
-    protect: list[str] = []
-    timeouts: Timeouts = Field(default_factory=Timeouts)
-    sandboxed: bool = False
-    seal: Seal = "auto"
-    network: list[str] = []  # more hosts for a sealed agent; ["any"] for all
-    expose: list[Path] = []
-    cross_tests: bool | None = None  # None: only where there are no hidden tests
-    repeat: int = 1
-    expect: Expect = Field(default_factory=Expect)
     mined: bool = False  # its file has an `x-commit`
     races_folders: list[Path] = []  # left out of every tree
     notes: list[str] = []  # what the user should know about how it was read
@@ -125,3 +189,11 @@ class Task(_WithInputFiles):
             for path in sorted(self.hidden.rglob("*"))
             if (path.is_symlink() or path.is_file()) and path.parent.name != "__pycache__"
         }
+
+
+TASK_KEYS = {
+    name: each
+    for name, field in Task.model_fields.items()
+    for each in field.metadata
+    if isinstance(each, Key)
+}

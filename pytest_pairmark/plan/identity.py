@@ -12,12 +12,13 @@ from functools import cache
 from pathlib import Path
 
 from ..model import Agent, Record, Task
+from ..model.task import Affects
 from ..process.secrets import secrets_in_text
 from ..step import preflight, sealing
 from ..step.hooks import Hooks
 from ..step.redactor import MASK
 from ..tasks.commands import script_of
-from ..tasks.fingerprint import digest
+from ..tasks.fingerprint import digest, keys_affecting
 from ..tasks.lineup import SOLUTION
 from ..text import one_line
 from ..workspace.paths import inside
@@ -68,6 +69,7 @@ class Identifier:
     _carried: dict[tuple[Path, str], str] = field(default_factory=dict)
 
     def identify(self, task: Task, hooks: Hooks) -> TaskIdentity:
+        task = task.but(pass_env=sorted(task.pass_env))  # their order changes nothing
         judges = {judge.name: _contestant(judge, task) for judge in task.judges}
         return TaskIdentity(
             contestants={agent.name: _contestant(agent, task) for agent in task.agents},
@@ -80,18 +82,15 @@ class Identifier:
         )
 
     def _given(self, task: Task, hooks: Hooks) -> str:
-        return digest(
-            {
-                "workdir": task.workdir,
-                "history": task.history,
-                "setup": [_command(command, task) for command in task.setup],
-                "prepare": hooks.function_sources("prepare"),
-                "carry": {pattern: self._carried_content(task.repo, pattern) for pattern in task.carry},
-                "sandboxed": task.sandboxed,
-                "time limit": float(task.timeouts.agent),
-                **_pass_env(task),
-            }
+        keys = keys_affecting(
+            task,
+            Affects.ATTEMPT,
+            setup=[_command(command, task) for command in task.setup],
+            carry={pattern: self._carried_content(task.repo, pattern) for pattern in task.carry},
+            timeouts=float(task.timeouts.agent),
         )
+        keys["time limit"] = keys.pop("timeouts")  # its name in stored digests
+        return digest(keys | {"prepare": hooks.function_sources("prepare")})
 
     def _carried_content(self, repo: Path, pattern: str) -> str:
         if (repo, pattern) not in self._carried:
@@ -114,7 +113,8 @@ def _contestant(entry: Agent, task: Task) -> Contestant:
     if entry.name == SOLUTION:  # one contestant, although each task has its own
         in_this_task["patch"] = facts.pop("patch")
     if sealing.is_sealed(task, entry):
-        in_this_task["seal"] = [sorted(task.network), sorted(map(str, task.expose))]
+        network, expose = sorted(task.network), sorted(map(str, task.expose))
+        in_this_task["seal"] = [*keys_affecting(task, Affects.SEAL, network=network, expose=expose).values()]
     return Contestant(
         name=entry.name,
         identity=digest(facts),
@@ -126,16 +126,13 @@ def _contestant(entry: Agent, task: Task) -> Contestant:
 
 def _entry_facts(entry: Agent, task: Task) -> dict[str, object]:
     facts: dict[str, object] = {
+        **entry.model_dump(exclude={"name", "price"}, exclude_defaults=True),  # a new key counts where set
+        **entry.model_dump(include={"cli", "model", "effort", "args", "version"}),
         "kind": entry.kind,
-        "cli": entry.cli,
-        "model": entry.model,
-        "effort": entry.effort,
-        "args": entry.args,
         "env": {name: _without_secret(name, value) for name, value in entry.env.items()},
         "files": {path: file and entry.copy_of(file) for path, file in entry.files.items()},
         "command": entry.command and _command(entry.command, task),
         "patch": entry.patch and entry.copy_of(entry.patch),
-        "version": entry.version,
     }
     if entry.kind == "hook":
         facts["name"] = entry.name  # a hook has nothing else to tell its entries apart by
@@ -164,11 +161,6 @@ def _after_script(command: str, script: Path, task: Task) -> str:
     return command.partition(shlex.quote(os.path.relpath(script, task.path.parent)))[2]
 
 
-def _pass_env(task: Task) -> dict[str, list[str]]:
-    """It counts only where it is set, so that work stored without it keeps its identity."""
-    return {"pass_env": sorted(task.pass_env)} if task.pass_env else {}
-
-
 @cache
 def grading_code(package: Path) -> str:
     """A digest of the source that grades. A change to it regrades stored attempts, whatever the version."""
@@ -179,19 +171,17 @@ def grading_code(package: Path) -> str:
 
 def _grader(task: Task, hooks: Hooks) -> str:
     checks = [check.but(run=_command(check.run, task)).model_dump() for check in task.checks or ()]
-    return digest(
-        {
-            "code": grading_code(Path(__file__).parents[1]),
-            **_pass_env(task),
-            "checks": "detected" if task.checks is None else checks,
-            "time limit": float(task.timeouts.check),
-            "hidden": task.hidden_files(),
-            "solution": task.solution and task.copy_of(task.solution),  # tests that it fails are excused
-            "allow": task.allow,
-            "protect": task.protect,
-            "hooks": hooks.module_files("checks", "check", "flags"),
-        }
+    keys = keys_affecting(
+        task,
+        Affects.GRADE,
+        checks="detected" if task.checks is None else checks,
+        timeouts=float(task.timeouts.check),
+        hidden=task.hidden_files(),
+        solution=task.solution and task.copy_of(task.solution),  # tests that it fails are excused
     )
+    keys["time limit"] = keys.pop("timeouts")
+    code = grading_code(Path(__file__).parents[1])
+    return digest(keys | {"code": code, "hooks": hooks.module_files("checks", "check", "flags")})
 
 
 def _without_keys(text: str) -> str:

@@ -1,6 +1,5 @@
 """Fixing a task's files when the run starts, because people go on working while a batch runs."""
 
-import hashlib
 import os
 import shutil
 import tempfile
@@ -11,7 +10,7 @@ from ..errors import PairmarkError
 from ..model import Agent, Task
 from ..process import watcher
 from ..store import Store
-from ..tasks.fingerprint import scripts_of
+from ..tasks.fingerprint import content_digest, scripts_of
 
 
 class InputCopies:
@@ -34,7 +33,7 @@ class InputCopies:
             agents=agents,
             copies=copies,
             hidden_copies={path: self._copy(file) for path, file in task.hidden_files().items()},
-            script_digests={script: _script_digest(script) for script in scripts_of(task) if script},
+            script_digests={script: content_digest(script) for script in scripts_of(task) if script},
         )
 
     def _freeze_agent(self, agent: Agent) -> Agent:
@@ -62,7 +61,7 @@ class InputCopies:
 def refuse_changed_inputs(task: Task) -> None:
     """A `./script` runs in place, where it finds the files beside it. So it is watched and not copied."""
     for script, digest in task.script_digests.items():
-        if _script_digest(script) != digest:
+        if content_digest(script) != digest:
             raise PairmarkError(
                 f"{os.path.normpath(script)} has changed since the run started: "
                 "resume the run when it is as you want it"
@@ -70,8 +69,3 @@ def refuse_changed_inputs(task: Task) -> None:
     for copy in (*task.copies.values(), *task.hidden_files().values()):
         if not os.path.lexists(copy):
             raise PairmarkError(f"{copy.parent} was deleted while the run was under way: start it again")
-
-
-def _script_digest(script: Path) -> str:
-    content = script.read_bytes() if script.is_file() else b""
-    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()

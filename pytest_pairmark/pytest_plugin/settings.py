@@ -12,6 +12,7 @@ import pytest
 
 from ..errors import PairmarkError
 from ..model import GateMode, Overrides, Run, Seal
+from ..model.values import MAX_REPEAT, seal_mode
 from ..options import INI_NAMES
 from ..run.settings import Settings
 from ..selection import TASK_SUFFIXES
@@ -19,7 +20,6 @@ from ..stats.decision.decide import DEFAULT_MARGIN
 from ..stats.gate.baseline import load
 from ..store import BASELINE, Store
 from ..tasks.keys import MAX_AGENTS
-from ..tasks.values import MAX_REPEAT, seal_mode
 from ..text import one_line
 from . import resuming
 from .comparison import COMPARISON

@@ -28,8 +28,8 @@ def _yaml_files(folder: Path | str) -> Iterator[os.DirEntry[str]]:
 def _answers_in(file: str, version: int) -> list[Path]:
     """Those of one file. `version` is only there to have a changed file read again."""
     try:
-        keys = Layer.read(Path(file)).keys
+        keys = dict(Layer.read(Path(file)).keys)
     except (PairmarkError, OSError):
         return []  # it is no task, or its own race reports the mistake
-    named = [keys.hidden, keys.solution, *(entry.patch for entry in keys.agents or ())]
+    named = [keys["hidden"], keys["solution"], *(entry.patch for entry in keys["agents"] or ())]
     return [path.resolve() for path in named if path]

@@ -5,29 +5,31 @@ Baselines store `task_fingerprint` and runs store `race_fingerprint`, so neither
 
 import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..model import Task
+from ..model import Agent, Task
+from ..model.task import TASK_KEYS, Affects
 from .commands import script_of
 
-# Keys that do not bear on a race's result, or that are covered by `task_fingerprint`.
-_LEFT_OUT = {
-    "expect",
-    "hidden",
-    "marks",
-    "mined",
-    "notes",
-    "path",
-    "races_folders",
-    "repeat",
-    "repo",
-    "seal",  # an attempt's identity has it, for each entry that it bears on
-    "solution",
+# These count even at their defaults, because stored digests were made so. Add none: any other key counts
+# only where it is set, and so a new key changes no stored digest.
+_ALWAYS_COUNTED = {
+    *("name", "prompt", "workdir", "base", "history", "carry", "setup", "agents", "judges", "judging"),
+    *("checks", "allow", "protect", "timeouts", "sandboxed"),
+    *("cli", "model", "effort", "args", "env", "files", "command", "patch"),  # of an entry
 }
-# Keys that count only where they are set.
-_LATER_TASK_KEYS: dict[str, object] = {"network": [], "expose": [], "cross_tests": None, "pass_env": []}
-_LATER_ENTRY_KEYS = {"version": None, "price": None}
+
+
+def keys_affecting(task: Task, effect: Affects, **forms: object) -> dict[str, Any]:
+    """The values of the keys that declare an effect, to be digested.
+
+    `forms` stand in for some values, as a folder's files do for its path. They always count.
+    """
+    names = [name for name, key in TASK_KEYS.items() if key.affects & effect]
+    values = _counted(task, [name for name in names if name not in forms]) | forms
+    return {name: values[name] for name in names if name in values}
 
 
 def task_fingerprint(task: Task) -> str:
@@ -42,9 +44,13 @@ def task_parts(task: Task) -> dict[str, str]:
 
 def race_fingerprint(task: Task) -> str:
     """Of all keys that bear on a race's result."""
-    keys = _without_unset(task.model_dump(exclude=_LEFT_OUT), _LATER_TASK_KEYS)
-    for role in ("agents", "judges"):
-        keys[role] = [_without_unset(entry, _LATER_ENTRY_KEYS) for entry in keys[role]]
+    entries = {
+        "agents": [_counted(agent, Agent.model_fields) for agent in task.agents],
+        "judges": [_counted(judge, Agent.model_fields) for judge in task.judges],
+    }
+    keys = keys_affecting(task, ~Affects.NOTHING, **entries)
+    for name in ("hidden", "solution", "seal"):  # resuming compares these through the identities
+        keys.pop(name, None)
     return digest([task_fingerprint(task), keys, scripts_of(task)])
 
 
@@ -58,20 +64,26 @@ def scripts_of(task: Task) -> list[Path | None]:
 
 def digest(value: object) -> str:
     """Of JSON data. A path in it stands for the content of its file."""
-    text = json.dumps(value, sort_keys=True, default=_content)
+    text = json.dumps(value, sort_keys=True, default=content_digest)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _compared_keys(task: Task) -> dict[str, object]:
     checks = task.checks and sorted((check.name, check.run) for check in task.checks)
-    return {"prompt": task.prompt, "checks": checks, "hidden": task.hidden_files(), "base": task.base}
+    return keys_affecting(task, Affects.BASELINE, checks=checks, hidden=task.hidden_files())
 
 
-def _without_unset(keys: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in keys.items() if key not in defaults or value != defaults[key]}
+def _counted(record: Task | Agent, names: Iterable[str]) -> dict[str, Any]:
+    """The plain values of those named fields that are set, or that always count."""
+    fields = type(record).model_fields
+    counted = {
+        name for name in names if name in _ALWAYS_COUNTED or getattr(record, name) != fields[name].default
+    }
+    return record.model_dump(include=counted)
 
 
-def _content(file: Path) -> str:
+def content_digest(file: Path) -> str:
+    """The SHA-256 of a file's content. A missing file counts as empty."""
     content = file.read_bytes() if file.is_file() else b""
     # A checkout with CRLF line endings has the same task.
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()

@@ -1,13 +1,13 @@
 """The keys of a task file. Their descriptions are what editors show from the JSON Schema."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model, model_validator
 
 from ..errors import did_you_mean
-from ..model import Seal
+from ..model import values as v
+from ..model.task import TASK_KEYS
 from ..text import one_line
-from . import values as v
 
 MAX_AGENTS = 12
 
@@ -121,45 +121,19 @@ Entries = Annotated[
 Checks = Annotated[
     dict[v.Label, CheckKeys] | None, BeforeValidator(_checks, v.Commands | dict[str, v.Text | CheckKeys])
 ]
-Judging = Annotated[Literal["always", "when-needed"], BeforeValidator(v.lowered)]
-Sealing = Annotated[Seal, BeforeValidator(v.seal_mode, bool | Seal)]
 
 
-class TaskKeys(_Keys):
-    """A pytest-pairmark task, or the `_defaults.yaml` of a folder of tasks."""
+class FileKeys(_Keys):
+    """The keys that the loader works out itself. `TaskKeys` adds those that a `Task` takes as written."""
 
     prompt: v.Text | None = Field(None, description="What the agents are asked to do.")
     prompt_file: v.File | None = Field(None, description="A file that holds the prompt.")
     name: v.Label | None = Field(None, description="Unique. Default: the path below the races folder.")
-    marks: v.Names | None = Field(None, description="Marks for pytest -m.")
     repo: v.Folder | None = Field(None, description="Default: the git repo that holds this file.")
-    workdir: v.RepoPath | None = Field(None, description="Where agents start and checks run.")
-    base: v.Text | None = Field(None, description="Any revision. Default: the checkout as it is.")
-    history: int | None = Field(None, ge=0, le=1_000_000, description="Commits in a tree. Default: 200.")
-    carry: v.RepoPaths | None = Field(None, description="Ignored paths that each tree needs.")
-    pass_env: v.VariablePatterns | None = Field(
-        None, description="Variables with secrets that agents, judges and checks get anyway; globs work."
-    )
-    setup: v.Commands | None = Field(None, description="Runs in each tree before an agent and before checks.")
     agents: Entries = Field(None, description="Default: claude and codex.")
     judges: Entries = Field(None, description="Default: one for each CLI among the agents.")
-    judging: Judging | None = Field(None, description="when-needed: only if the checks did not decide.")
     checks: Checks = Field(None, description="Commands by name. Default: detected.")
-    hidden: v.ReadableFolder | None = Field(
-        None, description="A folder laid over the tree for the checks only."
-    )
-    solution: v.File | None = Field(None, description="A known good patch.")
-    allow: v.RepoPaths | None = Field(None, description="Configuration and tests that this task may change.")
-    protect: v.RepoPaths | None = Field(None, description="More paths that count as check configuration.")
     timeouts: TimeoutKeys | None = None
-    sandboxed: bool | None = Field(None, description="Use the CLIs' restricted modes.")
-    seal: Sealing | None = Field(None, description="Confine agents, judges and checks. Default: auto.")
-    network: v.Hosts | None = Field(None, description="More hosts that a sealed agent may reach, or any.")
-    expose: v.Places | None = Field(None, description="More paths that a sealed agent may read.")
-    cross_tests: bool | None = Field(
-        None, description="Try each patch's own tests on its rivals. Default: if there is no `hidden`."
-    )
-    repeat: int | None = Field(None, ge=1, le=v.MAX_REPEAT, description="How many times to race it.")
     expect: ExpectKeys | None = None
 
     @model_validator(mode="after")
@@ -167,6 +141,19 @@ class TaskKeys(_Keys):
         if self.prompt and self.prompt_file:
             raise ValueError("it has both `prompt` and `prompt_file`: keep one")
         return self
+
+
+AS_WRITTEN: dict[str, Any] = {
+    name: (key.written | None, Field(None, description=key.description))
+    for name, key in TASK_KEYS.items()
+    if key.written
+}
+TaskKeys = create_model(
+    "TaskKeys",
+    __base__=FileKeys,
+    __doc__="A pytest-pairmark task, or the `_defaults.yaml` of a folder of tasks.",
+    **AS_WRITTEN,
+)
 
 
 def json_schema() -> dict[str, Any]:

@@ -11,7 +11,7 @@ from ..errors import PairmarkError
 from ..selection import TASK_SUFFIXES
 from ..text import one_line
 from .document import Document, TaskFileError, read_document
-from .keys import TaskKeys, UnknownKeyError
+from .keys import FileKeys, TaskKeys, UnknownKeyError
 
 _FIXES = {
     "string_type": "must be text: put it in quotes, or below a `|`",
@@ -36,7 +36,7 @@ class Layer:
     """One task file or `_defaults.yaml`, with its keys checked."""
 
     document: Document
-    keys: TaskKeys
+    keys: FileKeys
 
     @staticmethod
     def read(path: Path) -> "Layer":

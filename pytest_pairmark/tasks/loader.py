@@ -3,52 +3,18 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from ..errors import did_you_mean
 from ..model import TIE, Agent, Check, Expect, Overrides, Task, Timeouts
+from ..model.task import TASK_KEYS
+from ..model.values import read_prompt
 from ..selection import ONE_OFF_FOLDER, folder_of, git_top, is_task
 from .commands import located
+from .keys import AS_WRITTEN
 from .layers import Layer, Layers, defaults_in
 from .lineup import Lineup, Role
-from .values import read_prompt
 
 _SOLVED_WORDS = ("any", "all", "optional")
-_AS_WRITTEN = (
-    "marks",
-    "workdir",
-    "base",
-    "history",
-    "carry",
-    "pass_env",
-    "judging",
-    "hidden",
-    "solution",
-    "allow",
-    "protect",
-    "network",
-    "expose",
-    "cross_tests",
-)
-# What `pairmark "task"` takes from the defaults: how to race this repo, not what to expect of a task.
-_ABOUT_THE_REPO = {
-    "agents",
-    "carry",
-    "checks",
-    "cross_tests",
-    "expose",
-    "history",
-    "judges",
-    "judging",
-    "network",
-    "pass_env",
-    "protect",
-    "sandboxed",
-    "seal",
-    "setup",
-    "timeouts",
-    "workdir",
-}
 
 
 @dataclass
@@ -70,24 +36,26 @@ class Loader:
         lineup = Lineup(layers, path.parent, self.clis, hooked, self.overrides.variants)
         agents = lineup.agents(self.overrides.agents)
         notes = [note for layer in layers.nearest_first for note in layer.document.notes]
+        keys = layers.values(*AS_WRITTEN)
+        keys["setup"] = [_located(layers, "setup", command) for command in keys.get("setup", ())]
+        keys.setdefault("repeat", default_repeat)
+        for name in ("sandboxed", "seal", "repeat"):
+            if flag := getattr(self.overrides, name):
+                keys[name] = flag
         task = Task(
             name=layers.value("name") or path.relative_to(folder).with_suffix("").as_posix(),
             prompt=_prompt(layers),
             path=path,
             repo=_repo(layers, path),
-            setup=[_located(layers, "setup", command) for command in layers.value("setup") or ()],
             agents=agents,
             judges=lineup.judges(self.overrides.judges, agents),
             checks=_checks(layers),
             timeouts=Timeouts(**layers.merged("timeouts")),
-            sandboxed=self.overrides.sandboxed or bool(layers.value("sandboxed")),
-            seal=self.overrides.seal or layers.value("seal") or "auto",
-            repeat=self.overrides.repeat or layers.value("repeat") or default_repeat,
             expect=self._expect(layers, agents, notes),
             races_folders=[folder.resolve() for folder in self.folders],
             mined="x-commit" in layers.nearest_first[0].document.data,
             notes=notes,
-            **layers.values(*_AS_WRITTEN),
+            **keys,
         )
         if task.hidden and task.repo.is_relative_to(task.hidden):
             raise layers.error("hidden", "`hidden` holds the whole repo: name a folder with the tests alone")
@@ -98,7 +66,7 @@ class Loader:
     def _defaults_above(self, path: Path, folder: Path) -> list[Layer]:
         if folder.match(ONE_OFF_FOLDER):
             shared = self._defaults_in(self.folders[0])
-            return [_only(shared, _ABOUT_THE_REPO)] if shared and not shared.keys.repo else []
+            return [_for_one_off(shared)] if shared and not shared.keys.repo else []
         above = (each for each in path.parents if each.is_relative_to(folder))
         return [layer for each in above if (layer := self._defaults_in(each))]
 
@@ -135,8 +103,10 @@ class Loader:
         return Expect(**expect)
 
 
-def _only(layer: Layer, keys: set[str]) -> Layer:
-    kept: dict[str, Any] = {key: getattr(layer.keys, key) for key in keys & layer.keys.model_fields_set}
+def _for_one_off(layer: Layer) -> Layer:
+    """The defaults that say how to race this repo, without those that say what to expect of a task."""
+    shared = layer.keys.model_fields_set & {name for name, key in TASK_KEYS.items() if not key.task_only}
+    kept = {name: getattr(layer.keys, name) for name in shared}
     return Layer(layer.document, layer.keys.model_construct(**kept))
 
 
