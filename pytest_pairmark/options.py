@@ -1,56 +1,87 @@
-"""The command-line flags and ini options."""
+"""The table of a run's options, from which both fronts make their flags. Every pytest run loads it.
 
-from argparse import SUPPRESS
-from typing import Literal
+To add an option, give `RunOptions` a field and this table a row.
+"""
 
-import pytest
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from .selection import DEFAULT_FOLDERS
 
-# name, metavar, help. Each is a flag --pairmark-NAME and an ini option pairmark_NAME.
-_VALUES = (
-    ("agents", "A,B", "race these agents instead of each task's own"),
-    ("judges", "A,B", "ask these judges instead of each task's own; '' for none"),
-    ("repeat", "N", "race each task N times"),
-    ("seed", "N", "seed for dealing trees, and for the order of tasks and of patches on ballots"),
-    ("html", "PATH", "also write the HTML report here"),
-    ("json", "PATH", "also write run.json here"),
-    ("markdown", "PATH", "write a summary for a pull request or a CI job page"),
-    ("csv", "PATH", "write one row for each attempt"),
-    ("seal", "{false,auto,true}", "confine agents, judges and checks to their trees"),
-    ("margin", "SHARE", "how much less a cheaper agent may solve and still be the answer (default: 0.1)"),
-    ("baseline", "PATH", "compare with this baseline, and fail on regressions"),
-    ("gate", "{exact,suite}", "how to compare with the baseline (default: exact)"),
-    ("gate-cost", "RATIO", "fail if cost is shown to have risen by more than this ratio"),
-    ("max-cost", "USD", "start no race once agents and judges have cost this much"),
-    ("max-tokens", "N", "start no race once agents and judges have used this many tokens"),
-)
-_SWITCHES = (
-    ("sandboxed", "run the agents in their CLIs' restricted modes"),
-    ("reuse", "let stored attempts and judges' answers stand in for the same new ones"),
-    ("until-decided", "race tasks in random order, and stop when it is known which agent to use"),
-    ("keep", "keep the agents' trees, until `pairmark clean`"),
-    ("live", "serve a live page on 127.0.0.1"),
-    ("parallel-checks", "let the checks of workers on one machine run at the same time"),
-)
-# These spend money or overwrite a file, so they have no ini form.
-_TYPED_ONLY = (
-    ("save-baseline", "PATH", "write the results to this baseline, keeping what was not run"),
-    ("resume", "RUN", "finish an interrupted run: its id, or `last`"),
-    ("rejudge", "RUN", SUPPRESS),  # for `pairmark rejudge`
-)
-INI_NAMES = frozenset(f"pairmark_{row[0]}".replace("-", "_") for row in (*_VALUES, *_SWITCHES, ("dirs",)))
+if TYPE_CHECKING:
+    import pytest
 
 
-def add_options(parser: pytest.Parser) -> None:
+class Option(NamedTuple):
+    """One option: pytest's `--pairmark-NAME`, the ini option `pairmark_NAME`, a command's `--NAME`."""
+
+    name: str
+    kind: str  # "switch", or one of the kinds of value in `run/option_values.py`
+    help: str
+    flag_of: str = ""  # the commands that have it as a flag
+    ini_for: str = ""  # the commands that obey the project's value. `run` obeys all
+    has_ini: bool = True
+
+    @property
+    def key(self) -> str:
+        """Its name in an ini file, and in pytest's parsed arguments."""
+        return f"pairmark_{self.name}"
+
+    def flag(self, prefix: str = "--pairmark-") -> str:
+        return prefix + self.name.replace("_", "-")
+
+    @property
+    def argparse_keywords(self) -> dict[str, Any]:
+        if self.kind == "switch":
+            return {"help": self.help, "action": "store_true", "default": None}
+        return {"help": self.help, "metavar": _METAVARS.get(self.kind, self.kind.upper())}
+
+
+_METAVARS = {
+    **dict.fromkeys(["agents", "judges"], "A,B"),
+    **dict.fromkeys(["repeat", "integer", "tokens"], "N"),
+    "seal": "{false,auto,true}",
+    "gate": "{exact,suite}",
+}
+_RACING = "task doctor compare"
+_PAYING = f"{_RACING} rejudge"
+
+OPTIONS = (
+    Option("agents", "agents", "race these agents instead of each task's own", "task doctor", "task"),
+    Option("judges", "judges", "ask these judges; '' or none for none", _PAYING, "task"),
+    Option("repeat", "repeat", "race each task N times"),
+    Option("seed", "integer", "seed for the order of tasks, of trees and of patches on ballots", "compare"),
+    Option("html", "path", "also write the HTML report here", "compare report standings"),
+    Option("json", "path", "also write run.json here"),
+    Option("markdown", "path", "write a summary for a pull request or a CI job page", "compare report"),
+    Option("csv", "path", "write one row for each attempt", "compare report standings"),
+    Option("seal", "seal", "confine agents, judges and checks to their trees", _RACING, _RACING),
+    Option(
+        "margin", "share", "how much less a cheaper agent may solve (0.1)", "compare standings", "compare"
+    ),
+    Option("baseline", "path", "compare with this baseline, and fail on regressions"),
+    Option("gate", "gate", "how to compare with the baseline (default: exact)"),
+    Option("gate_cost", "ratio", "fail if cost is shown to have risen by more than this ratio"),
+    Option("max_cost", "usd", "start no race once agents and judges have cost this much", _PAYING, _PAYING),
+    Option("max_tokens", "tokens", "start no race once this many tokens are used", _PAYING, _PAYING),
+    Option("sandboxed", "switch", "run the agents in their CLIs' restricted modes", _RACING, _RACING),
+    Option("reuse", "switch", "let stored attempts and judges' answers stand in for the same new ones"),
+    Option("until_decided", "switch", "race tasks in random order, and stop when it is known which to use"),
+    Option("keep", "switch", "keep the agents' trees, until `pairmark clean`"),
+    Option("live", "switch", "serve a live page on 127.0.0.1", "compare"),
+    Option("parallel_checks", "switch", "let workers on one machine run checks at once", ini_for="compare"),
+    # These spend money or overwrite a file, so they must be typed.
+    Option("save_baseline", "path", "write the results to this baseline, keeping the rest", has_ini=False),
+    Option("resume", "run", "finish an interrupted run: its id, or `last`", "compare", has_ini=False),
+)
+INI_NAMES = frozenset({"pairmark_dirs", *(option.key for option in OPTIONS if option.has_ini)})
+_INI_TYPES: dict[str, Literal["args", "bool"]] = {"agents": "args", "judges": "args", "switch": "bool"}
+
+
+def add_options(parser: "pytest.Parser") -> None:
     group = parser.getgroup("pairmark", "racing coding agents")
     group.addoption("--pairmark", action="store_true", help="add the races folders to the collection")
     parser.addini("pairmark_dirs", "the races folders", type="args", default=list(DEFAULT_FOLDERS))
-    for name, metavar, text in (*_VALUES, *_TYPED_ONLY):
-        group.addoption(f"--pairmark-{name}", metavar=metavar, help=text)
-    for name, metavar, text in _VALUES:
-        kind: Literal["args", "string"] = "args" if metavar == "A,B" else "string"
-        parser.addini(f"pairmark_{name.replace('-', '_')}", text, type=kind, default=None)
-    for name, text in _SWITCHES:
-        group.addoption(f"--pairmark-{name}", action="store_true", help=text)
-        parser.addini(f"pairmark_{name.replace('-', '_')}", text, type="bool", default=False)
+    for option in OPTIONS:
+        group.addoption(option.flag(), **option.argparse_keywords)
+        if option.has_ini:
+            parser.addini(option.key, option.help, type=_INI_TYPES.get(option.kind, "string"), default=None)

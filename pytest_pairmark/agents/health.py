@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from .. import process
-from ..errors import PairmarkError
+from ..errors import PairmarkError, offered_flags
 from ..model import Agent
 from ..text import one_line
 from ..workspace.paths import clear
@@ -43,10 +43,9 @@ def examine(agent: Agent, settings: Mapping[str, bytes] | None = None, workdir: 
     cli = CLIS[agent.cli or ""]
     env = process.environment(agent.env)
     if not shutil.which(cli.name, path=env.get("PATH")):
-        problem = (
-            f"{cli.name} is not installed: run `npm install -g {cli.package}`, "
-            "or choose others with --pairmark-agents and --pairmark-judges"
-        )
+        problem = f"{cli.name} is not installed: run `npm install -g {cli.package}`"
+        if flags := offered_flags("agents", "judges"):
+            problem += f", or choose others with {' and '.join(flags)}"
         return Health(problems=[problem], installed=False)
     # Not the checkout itself: that has settings which no tree gets, and a CLI may write where it starts.
     with scratch_folder() as top:

@@ -10,7 +10,7 @@ from importlib import import_module
 from io import TextIOWrapper
 
 from .. import __version__
-from ..errors import PairmarkError, did_you_mean
+from ..errors import OptionError, PairmarkError, did_you_mean, use_flags
 from ..selection import STANDALONE
 from ..text import one_line, plain
 
@@ -29,7 +29,7 @@ COMMANDS = {
     "validate": "check tasks for free",
     "clean": "remove kept trees and, if asked, runs",
 }
-_USAGE_ERROR, _INTERRUPTED = 2, 130
+_USAGE_ERROR, _PYTESTS_USAGE_ERROR, _INTERRUPTED = 2, 4, 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -49,6 +49,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         from ..step.redactor import Redactor
 
         print(f"pairmark: {plain(Redactor().text(str(error)))}", file=sys.stderr)
+        if isinstance(error, OptionError):  # a command that races ends as pytest would
+            return _USAGE_ERROR if args[0] in ("report", "standings") else _PYTESTS_USAGE_ERROR
         return 1
     except KeyboardInterrupt:
         print("pairmark: stopped", file=sys.stderr)
@@ -61,6 +63,7 @@ def _dispatch(args: list[str]) -> int:
 
         return run(args[1:])
     if args[0] in COMMANDS:
+        use_flags({})  # until the command adds its own
         command = import_module(f".{args[0]}", __name__)
         parser = ArgumentParser(f"pairmark {args[0]}", description=command.__doc__, allow_abbrev=False)
         command.arguments(parser)

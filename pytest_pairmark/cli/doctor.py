@@ -13,11 +13,11 @@ from ..checks import carry_hint
 from ..ecosystems import CONVENTIONS
 from ..errors import PairmarkError
 from ..grading.detect import detect
-from ..model import Agent, Overrides, Task
+from ..model import Agent, Overrides, RunOptions, Task
 from ..plan.instructions import not_under_test
 from ..proving.lacks import try_head
 from ..proving.trial import Workbench
-from ..run.settings import Settings
+from ..run.settings import settle
 from ..step import preflight, sealing
 from ..step.conftests import Conftests
 from ..step.pass_env_hint import advice_on
@@ -28,9 +28,9 @@ from ..tasks.loader import Loader
 from ..text import one_line, plural
 from ..workspace import source
 from ..workspace.git import Git, version_problem
-from .one_off import lineup_arguments, overrides_of, preview
+from .flags import add_flags, typed_values
+from .one_off import preview
 from .project import Project
-from .session import settings_of
 
 Level = Literal["ok", "note", "FIX"]
 
@@ -42,7 +42,7 @@ class Finding(NamedTuple):
 
 
 def arguments(parser: ArgumentParser) -> None:
-    lineup_arguments(parser)
+    add_flags(parser, "doctor")
 
 
 def main(options: Namespace) -> int:
@@ -51,7 +51,7 @@ def main(options: Namespace) -> int:
     redactor = Redactor()
     for level, topic, text in _findings(options):
         # Several tasks may share a fault, but each CLI gets a line of its own.
-        key = (topic if topic in CLIS else level, text.replace("--pairmark-", "--"))
+        key = (topic if topic in CLIS else level, text)
         if key not in said:
             said.add(key)
             print(f"{level:5}{topic:10} {one_line(redactor.text(text), 600)}", flush=True)
@@ -73,8 +73,8 @@ def _findings(options: Namespace) -> Iterator[Finding]:
         yield _repo(project)
 
         topic = "options"
-        settings = settings_of(project)
-        overrides = overrides_of(options, project).but(seal=options.seal or settings.overrides.seal)
+        asked = settle(typed_values(options), project.values_for("run"), project.store).options
+        overrides = asked.overrides.but(repeat=None)
 
         topic = "races"
         conftests = Conftests(project.top)
@@ -89,7 +89,7 @@ def _findings(options: Namespace) -> Iterator[Finding]:
         topic = "tasks"
         tasks, problems = _read_task_files(project, conftests, overrides)
         yield from _task_files(tasks, problems)
-        yield from _cost_cap(settings, tasks, one_off)
+        yield from _cost_cap(asked, tasks, one_off)
     except (PairmarkError, OSError) as error:
         yield Finding("FIX", topic, str(error))
 
@@ -98,8 +98,7 @@ def _findings(options: Namespace) -> Iterator[Finding]:
     for name in CLIS:
         yield from _cli(name, every_task)
     for problem in one_off_problems:
-        # `pairmark "task"` has these flags under shorter names.
-        yield Finding("FIX", "agents", re.sub(r"--pairmark-(?=agents|judges|sandboxed)", "--", problem))
+        yield Finding("FIX", "agents", problem)
 
 
 def _git() -> Finding:
@@ -205,14 +204,14 @@ def _task_files(tasks: Sequence[Task], problems: Sequence[str]) -> Iterator[Find
         yield Finding("note", "tasks", notice)
 
 
-def _cost_cap(settings: Settings, tasks: Sequence[Task], one_off: Task) -> Iterator[Finding]:
+def _cost_cap(asked: RunOptions, tasks: Sequence[Task], one_off: Task) -> Iterator[Finding]:
     """A race is refused under a cost cap that one of its agents or judges could pass unseen."""
     names = [name for task in tasks or [one_off] for name in uncosted(task)]
-    problem = blind_cap_problem(names, settings.max_cost, settings.max_tokens)
+    problem = blind_cap_problem(names, asked.max_cost, asked.max_tokens)
     if problem:
         yield Finding("FIX", "cap", problem)
         return
-    problem = blind_cap_problem(uncosted(one_off), settings.max_cost, settings.max_tokens)
+    problem = blind_cap_problem(uncosted(one_off), asked.max_cost, asked.max_tokens)
     if problem:
         yield Finding("note", "cap", f'for pairmark "task", {problem}')
 

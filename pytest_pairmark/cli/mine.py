@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..checks.carry_hint import advice
-from ..errors import PairmarkError
+from ..errors import PairmarkError, use_flags
 from ..mining.commits import Commit
 from ..mining.history import candidates, is_shallow
 from ..mining.miner import Miner
@@ -43,6 +43,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # syntax trees are many objects, and a co
 
 
 def arguments(parser: ArgumentParser) -> None:
+    use_flags({"judges": "--draft"})
     parser.add_argument("--limit", type=positive, metavar="N", help="stop at this many tasks")
     parser.add_argument("--since", metavar="REV", help="only commits after this one")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: races/mined")

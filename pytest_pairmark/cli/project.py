@@ -1,33 +1,17 @@
 """The repo that a command is typed in."""
 
-import configparser
 import os
 import shlex
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from ..errors import PairmarkError, did_you_mean
-from ..options import INI_NAMES
+from ..options import INI_NAMES, OPTIONS
+from ..run.option_values import Values, parse_value
 from ..selection import DEFAULT_FOLDERS, ONE_OFF_FOLDER, git_top, races_folders
 from ..store import Store
-
-# In pytest's own order.
-_INI_SECTIONS = (
-    ("pytest.toml", "pytest"),
-    (".pytest.toml", "pytest"),
-    ("pytest.ini", "pytest"),
-    (".pytest.ini", "pytest"),
-    ("pyproject.toml", "tool.pytest.ini_options"),
-    ("pyproject.toml", "tool.pytest"),
-    ("tox.ini", "pytest"),
-    ("setup.cfg", "tool:pytest"),
-)
-# The options that say how to race this repo, and not what a batch should show.
-_ABOUT_RACING = ("dirs", "agents", "judges", "sandboxed", "seal", "max_cost", "max_tokens")
 
 
 @dataclass(frozen=True)
@@ -62,12 +46,16 @@ class Project:
         """Our own ini options. The project's other pytest settings are for its tests, and are left out."""
         return _ini_in(self.rootdir) | _options_in(self.addopts) | dict(self.typed)
 
-    @property
-    def race_options(self) -> dict[str, str]:
-        """The ini options that also hold for a one-off task."""
-        return {
-            key: value for key, value in self.ini.items() if key.removeprefix("pairmark_") in _ABOUT_RACING
-        }
+    def values_for(self, command: str) -> Values:
+        """The values of the ini options that a command obeys. Raise OptionError for one that is wrong."""
+        values = {}
+        for option in OPTIONS:
+            if option.key in self.ini and command in ("run", *option.ini_for.split()):
+                text = self.ini[option.key]
+                if option.kind in ("agents", "judges"):
+                    text = ",".join(_words(text))
+                values[option.name] = parse_value(option, text, self.rootdir, option.key)
+        return values
 
     @property
     def folder_names(self) -> list[str]:
@@ -104,21 +92,29 @@ def overridden(settings: Iterable[str]) -> dict[str, str]:
 
 
 def _ini_in(folder: Path) -> dict[str, str]:
-    """Our options in the folder's pytest configuration."""
-    for name, section in _INI_SECTIONS:
-        path = folder / name
-        if not (path.is_file() and b"pairmark" in path.read_bytes()):
-            continue
-        values = _section(path, section)
-        if values:
-            ours = {key: _as_text(value) for key, value in values.items() if key.startswith("pairmark")}
-            _refuse_unknown(ours, str(path))
-            return ours | _options_in(_as_text(values.get("addopts", "")))
-    return {}
+    """Our options in the folder's own pytest configuration."""
+    files = (path for path in folder.iterdir() if path.suffix in (".toml", ".ini", ".cfg") and path.is_file())
+    if not any(b"pairmark" in path.read_bytes() for path in files):
+        return {}  # a file that is not about us must not stop a command, however broken it is
+
+    import pytest
+    from _pytest.config.findpaths import locate_config  # the public way would load the project's plugins
+
+    try:
+        found_in, path, settings, *_ = locate_config(folder, [folder])
+    except (pytest.UsageError, pytest.fail.Exception, ValueError) as error:
+        raise PairmarkError(f"pytest's configuration in {folder} cannot be read ({error}): fix it") from None
+    if found_in != folder:
+        return {}
+    texts = {key: _as_text(setting) for key, setting in settings.items()}
+    ours = {key: text for key, text in texts.items() if key.startswith("pairmark")}
+    _refuse_unknown(ours, str(path))
+    return ours | _options_in(texts.get("addopts", ""))
 
 
-def _as_text(value: object) -> str:
-    """A TOML value as an ini file would spell it."""
+def _as_text(setting: object) -> str:
+    """A value as an ini file would spell it."""
+    value = getattr(setting, "value", setting)  # pytest 9 wraps it
     return shlex.join(map(str, value)) if isinstance(value, list) else str(value)
 
 
@@ -130,10 +126,7 @@ def _refuse_unknown(options: Iterable[str], where: str) -> None:
 
 def _options_in(addopts: str) -> dict[str, str]:
     """What `addopts` sets with `-o`, and its limits: a cap, a seal or the restricted mode must hold."""
-    try:
-        words = shlex.split(addopts)
-    except ValueError:
-        words = addopts.split()  # pytest refuses an open quote, but the limits must not get lost over it
+    words = _words(addopts)
     options = {}
     for word, following in zip(words, [*words[1:], ""], strict=False):
         flag, equals, attached = word.partition("=")
@@ -147,17 +140,8 @@ def _options_in(addopts: str) -> dict[str, str]:
     return options
 
 
-def _section(path: Path, name: str) -> dict[str, Any]:
-    """One section of an ini or TOML file; empty if it has none."""
+def _words(text: str) -> list[str]:
     try:
-        text = path.read_text("utf-8-sig")
-        if path.suffix != ".toml":
-            parser = configparser.ConfigParser(interpolation=None, strict=False)
-            parser.read_string(text)
-            return dict(parser[name]) if parser.has_section(name) else {}
-        table: Any = tomllib.loads(text)
-    except (ValueError, configparser.Error) as error:
-        raise PairmarkError(f"{path} cannot be read ({error}): fix it") from None
-    for key in name.split("."):
-        table = table.get(key) if isinstance(table, dict) else None
-    return table if isinstance(table, dict) else {}
+        return shlex.split(text)
+    except ValueError:
+        return text.split()  # pytest refuses an open quote, but the limits must not get lost over it

@@ -9,14 +9,15 @@ import pytest
 from ..errors import PairmarkError
 from ..model import Run
 from ..text import some
+from .flags import add_flags, typed_values
 from .project import Project
-from .session import race_with_pytest
+from .session import Command
 from .stored import race_named, run_arguments
 
 
 def arguments(parser: ArgumentParser) -> None:
     run_arguments(parser)
-    parser.add_argument("--judges", metavar="A,B", help="who judges (default: the run's flag, or the task's)")
+    add_flags(parser, "rejudge")
 
 
 def main(options: Namespace) -> int:
@@ -25,14 +26,15 @@ def main(options: Namespace) -> int:
     files = _task_files(project, run, options.race)
     first_name, first_file = next(iter(files.items()))
     args = [f"{first_file}::{first_name}"] if options.race else sorted(set(map(str, files.values())))
-    args.append(f"--pairmark-rejudge={run.id}")
-    if options.judges is not None:
-        args.append(f"--pairmark-judges={options.judges}")
-    ini = {key: value for key, value in project.race_options.items() if "dirs" in key or "max" in key}
-    exit_code = race_with_pytest(project, args, first_file, ini)
+    command = Command(
+        project=project,
+        typed=typed_values(options) | {"rejudge": run.id},
+        project_values=project.values_for("rejudge"),
+        flags=options.flags,
+    )
+    exit_code = command.race(args, first_file)
 
-    latest = project.store.load()
-    judged = {race.name for race in latest.races} if latest.rejudged_from == run.id else set()
+    judged = {race.name for race in command.run.races} if command.run else set()
     left_out = files.keys() - judged
     if left_out and (judged or exit_code == pytest.ExitCode.NO_TESTS_COLLECTED):
         raise PairmarkError(f"not judged: {some(sorted(left_out))}: restore the task's `name` and `repeat`")

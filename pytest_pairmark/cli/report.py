@@ -2,20 +2,18 @@
 
 import webbrowser
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from ..report.outputs import write_outputs
 from ..stats.standings import current_standings
 from ..store import REPORT
 from ..text import plain
+from .flags import add_flags, typed_outputs
 from .stored import race_named, run_arguments, store_here
 
 
 def arguments(parser: ArgumentParser) -> None:
     run_arguments(parser)
-    parser.add_argument("--html", type=Path, metavar="PATH", help="also write the report here")
-    parser.add_argument("--markdown", type=Path, metavar="PATH", help="write a summary here")
-    parser.add_argument("--csv", type=Path, metavar="PATH", help="write one row for each attempt here")
+    add_flags(parser, "report")
     parser.add_argument("--open", action="store_true", help="open the report in a browser")
 
 
@@ -25,8 +23,7 @@ def main(options: Namespace) -> None:
     if options.race:
         number = run.races.index(race_named(run, options.race)) + 1
         anchor = f"#r{number}"
-    wanted = {"html": options.html, "markdown": options.markdown, "csv": options.csv}
-    outputs = {name: path.absolute() for name, path in wanted.items() if path}
+    outputs = typed_outputs(options)
     write_outputs(run.but(standings=current_standings(run)), outputs)
     report = outputs.get("html", run.folder / REPORT)
     print(plain(f"{report}{anchor}"))

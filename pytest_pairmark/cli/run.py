@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from .project import Project, overridden
-from .session import as_pytest_reads, race_with_pytest
+from .session import Command, as_pytest_reads
 
 
 def run(args: list[str]) -> int:
@@ -21,8 +21,8 @@ def run(args: list[str]) -> int:
         options = [argument for argument in args if argument not in parsed.file_or_dir]
         args = [*map(str, paths), *options]
     is_one_off = paths[0].is_relative_to(project.store.root)
-    ini = project.race_options if is_one_off else project.ini
-    return race_with_pytest(project, args, paths[0], ini)
+    values = project.values_for("task" if is_one_off else "run")
+    return Command(project=project, project_values=values).race(args, paths[0])
 
 
 def _path_of(argument: str) -> Path:

@@ -1,18 +1,23 @@
 """Running pytest for races alone: the project's own options and root conftest are for its tests."""
 
+import gc
 import os
+import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
 from ..errors import PairmarkError
-from ..pytest_plugin.settings import read_settings
-from ..run.settings import Settings
-from ..selection import ONE_OFF_FOLDER, folder_of
+from ..model import Run
+from ..pytest_plugin.front import FRONT, Front
+from ..report.run_words import finishing_arguments
+from ..run.run_writer import own_command
+from ..selection import DEFAULT_FOLDERS, ONE_OFF_FOLDER, folder_of
 from ..step.conftests import Conftests, has_hooks
 from .project import Project
 
@@ -21,20 +26,48 @@ class _SeenEnoughError(Exception):
     """Ends a pytest that was started only to read options."""
 
 
-def race_with_pytest(
-    project: Project, args: Sequence[str], first: Path, ini: Mapping[str, str], plugins: Sequence[object] = ()
-) -> int:
-    """Run pytest, and return its exit code. `first` is the first task file or folder in `args`."""
-    if "PAIRMARK_RACE" in os.environ:
-        raise PairmarkError("this is inside a race, where no other race may start")
-    cache = project.store.make("cache")
-    options = [*_isolated(project), *_as_overrides({**ini, "cache_dir": str(cache)})]
-    if first.is_relative_to(project.top / ONE_OFF_FOLDER):
-        options.append("--noconftest")
-        plugins = [*Conftests(project.top).modules(project.hook_folder), *plugins]
-    else:
-        options.append(f"--confcutdir={_highest_conftest_folder(project, first)}")
-    return int(pytest.main([*options, *args], plugins=[*plugins]))
+@dataclass(kw_only=True, eq=False)
+class Command(Front):
+    """A `pairmark` command as the front, and the plugin that hands its options to pytest."""
+
+    project: Project
+
+    def race(self, args: Sequence[str], first: Path) -> int:
+        """Run pytest, and return its exit code. `first` is the first task file or folder in `args`."""
+        if "PAIRMARK_RACE" in os.environ:
+            raise PairmarkError("this is inside a race, where no other race may start")
+        project = self.project
+        ini = {"cache_dir": project.store.make("cache"), "pairmark_dirs": shlex.join(project.folder_names)}
+        options = [*_isolated(project), *(f"--override-ini={key}={value}" for key, value in ini.items())]
+        plugins: list[object] = [self]
+        if first.is_relative_to(project.top / ONE_OFF_FOLDER):
+            options.append("--noconftest")
+            plugins = [*Conftests(project.top).modules(project.hook_folder), self]
+        else:
+            options.append(f"--confcutdir={_highest_conftest_folder(project, first)}")
+        return int(pytest.main([*options, *args], plugins=plugins))
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_configure(self, config: pytest.Config) -> None:
+        config.stash[FRONT] = self
+
+    def pytest_sessionstart(self) -> None:
+        gc.freeze()  # in our own process, Python need not scan all that was imported again and again
+
+    def batch_program(self, config: pytest.Config) -> str:
+        return f"{own_command(Path.cwd())} run"
+
+    def finishing_command(self, config: pytest.Config, run: Run) -> str:
+        flags = [] if run.rejudged_from else self.session_flags(config)
+        return f"{own_command(Path.cwd())} {shlex.join([*finishing_arguments(run), *flags])}"
+
+    def session_flags(self, config: pytest.Config) -> list[str]:
+        """What the finishing command must repeat, as no run stores it: the workers, and where tasks lie."""
+        workers = config.getoption("numprocesses", None)
+        flags = ["-n", str(workers)] if workers else []
+        if self.project.folder_names != list(DEFAULT_FOLDERS):
+            flags += ["-o", f"pairmark_dirs={shlex.join(self.project.folder_names)}"]
+        return flags
 
 
 def as_pytest_reads(project: Project, args: Sequence[str]) -> Namespace:
@@ -52,25 +85,6 @@ def as_pytest_reads(project: Project, args: Sequence[str]) -> Namespace:
     return parsed
 
 
-def settings_of(project: Project) -> Settings:
-    """What the project's ini options mean to a race. Raise PairmarkError where a race would."""
-    found: list[Settings] = []
-
-    class Probe:
-        @pytest.hookimpl(tryfirst=True)
-        def pytest_cmdline_main(self, config: pytest.Config) -> int:
-            found.append(read_settings(config, project.store))
-            return 0
-
-    try:
-        pytest.main([*_isolated(project), *_as_overrides(project.ini), "--noconftest"], plugins=[Probe()])
-    except ValueError as error:  # pytest's own word for a switch that is neither true nor false
-        raise PairmarkError(f"a pairmark ini option is wrong ({error}): write true or false") from None
-    if not found:
-        raise PairmarkError("pytest does not start: see its message above")
-    return found[0]
-
-
 def _highest_conftest_folder(project: Project, first: Path) -> Path:
     """The races folder, or the highest folder above it whose conftest has hooks of ours."""
     folder = folder_of(first, project.folders)
@@ -80,10 +94,6 @@ def _highest_conftest_folder(project: Project, first: Path) -> Path:
         if above.is_relative_to(project.top) and has_hooks(above / "conftest.py"):
             return above
     return folder
-
-
-def _as_overrides(ini: Mapping[str, str]) -> list[str]:
-    return [f"--override-ini={key}={value}" for key, value in ini.items()]
 
 
 def _isolated(project: Project) -> list[str]:

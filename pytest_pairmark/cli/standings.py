@@ -1,6 +1,6 @@
 """Show the standings and the decision over all stored runs. Each paid attempt counts once."""
 
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from ..stats.pool import PooledRace, pool
 from ..stats.standings import describe, standings_of
 from ..stats.usage import usage_of
 from ..text import one_line, plural, table
+from .flags import add_flags, typed_outputs, typed_values
 from .stored import store_here, warn
 
 _MOST_PAIRS = 15
@@ -19,37 +20,22 @@ _MOST_PAIRS = 15
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help="the contestants to compare (default: all)")
-    parser.add_argument(
-        "--margin",
-        type=_margin,
-        default=DEFAULT_MARGIN,
-        metavar="SHARE",
-        help=f"how much less a cheaper contestant may solve (default: {DEFAULT_MARGIN})",
-    )
+    add_flags(parser, "standings")
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
-    parser.add_argument("--html", type=Path, metavar="PATH", help="write the standings as a page")
-    parser.add_argument("--csv", type=Path, metavar="PATH", help="write one row for each attempt")
-
-
-def _margin(text: str) -> float:
-    try:
-        if 0 <= float(text) < 1:
-            return float(text)
-    except ValueError:
-        pass
-    raise ArgumentTypeError("give a share from 0 to below 1, such as 0.1 for 10 points")
 
 
 def main(options: Namespace) -> None:
+    margin = typed_values(options).get("margin", DEFAULT_MARGIN)
+    outputs = typed_outputs(options)
     runs = store_here().readable_runs(warn)
     if not runs:
         raise PairmarkError("there is no run yet: start one with pairmark compare A B, or pytest races/")
     races = pool(runs, options.names)
-    standings = standings_of([each.counted for each in races], options.margin)
-    if options.csv:
-        _write_csv(races, options.csv)
-    if options.html:
-        _write_html(standings, races, options.html)
+    standings = standings_of([each.counted for each in races], margin)
+    if "csv" in outputs:
+        _write_csv(races, outputs["csv"])
+    if "html" in outputs:
+        _write_html(standings, races, outputs["html"])
     if options.json:
         print(standings.model_dump_json(indent=1))
     else:

@@ -12,8 +12,7 @@ from typing import Any
 from .. import sandbox
 from ..errors import PairmarkError
 from ..grading.detect import detect
-from ..model import Agent, Overrides, Task, label
-from ..pytest_plugin.display import OPEN_BROWSER
+from ..model import Agent, Run, RunOptions, Task, label
 from ..run.run_writer import own_command
 from ..step import preflight
 from ..step.conftests import Conftests
@@ -22,16 +21,17 @@ from ..tasks.document import as_yaml
 from ..tasks.lineup import DEFAULT_AGENTS
 from ..text import one_line, slug
 from ..workspace import source
-from .one_off import lineup_arguments, overrides_of, preview
+from .flags import add_flags, typed_values
+from .one_off import preview
 from .project import Project
-from .session import race_with_pytest
+from .session import Command
 
 _TIMEOUTS = {"agent": "--timeout", "check": "--check-timeout", "judge": "--judge-timeout"}
 
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("task", help="what the agents should do, in quotes")
-    lineup_arguments(parser)
+    add_flags(parser, "task")
     checks = parser.add_mutually_exclusive_group()
     checks.add_argument("--check", action="append", metavar="COMMAND", help="instead of the detected checks")
     checks.add_argument("--no-checks", action="store_true", help="run no checks")
@@ -46,30 +46,32 @@ def main(options: Namespace) -> int:
     source.commit_of(project.top, None)
     source.refuse_unfinished_work(project.top)
     conftests = Conftests(project.top)
-    overrides = overrides_of(options, project)
+    typed, project_values = typed_values(options), project.values_for("task")
+    overrides = RunOptions(**project_values | typed)
     roles = conftests.hooks(project.hook_folder).replaced_roles()
     task = preview(project, keys, overrides, conftests)
     if overrides.agents is None and not roles and (present := _the_one_installed(task)):
-        overrides = overrides.but(agents=[present])
-        task = preview(project, keys, overrides, conftests)
+        typed["agents"] = [present]
+        task = preview(project, keys, overrides.but(agents=[present]), conftests)
     if problems := preflight.problems(task, roles):
-        raise PairmarkError("\n".join(problems).replace("--pairmark-", "--"))
+        raise PairmarkError("\n".join(problems))
     for line in _what_will_run(task):
         print(one_line(line, 600), flush=True)
 
     path = project.store.make("tasks", new_id()) / "task.yaml"
     write_whole(path, as_yaml(keys))
     live = _on_a_desktop() if options.live is None else options.live
-    if live and _on_a_desktop():
-        os.environ[OPEN_BROWSER] = "1"
-    args = [str(path), "-q", "--pairmark-keep", *_flags(overrides)]
-    if live:
-        args.append("--pairmark-live")
-    before = project.store.ids()
-    code = race_with_pytest(project, args, path, project.race_options)
-    for run_id in set(project.store.ids()) - set(before):
-        _suggest_apply(project, run_id)
-    return code
+    command = Command(
+        project=project,
+        typed=typed | {"keep": True, "live": live},
+        project_values=project_values,
+        flags=options.flags,
+        opens_browser=_on_a_desktop(),
+    )
+    exit_code = command.race([str(path), "-q"], path)
+    if command.run:
+        _suggest_apply(command.run)
+    return exit_code
 
 
 def _keys(options: Namespace) -> dict[str, Any]:
@@ -116,25 +118,15 @@ def _what_will_run(task: Task) -> Iterator[str]:
         )
 
 
-def _flags(overrides: Overrides) -> list[str]:
-    lists = {"agents": overrides.agents, "judges": overrides.judges}
-    flags = [f"--pairmark-{role}={','.join(names)}" for role, names in lists.items() if names is not None]
-    if overrides.sandboxed:
-        flags.append("--pairmark-sandboxed")
-    if overrides.seal:
-        flags.append(f"--pairmark-seal={overrides.seal}")
-    return flags
-
-
 def _on_a_desktop() -> bool:
     has_screen = sys.platform == "darwin" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
     remote = any(re.match(r"CI$|SSH_(CONNECTION|TTY)", name) for name in os.environ)
     return has_screen and sys.stdout.isatty() and not remote
 
 
-def _suggest_apply(project: Project, run_id: str) -> None:
+def _suggest_apply(run: Run) -> None:
     command = own_command(Path.cwd())
-    for race in project.store.load(run_id).races:
+    for race in run.races:
         names = sorted((a.agent for a in race.attempts if a.files), key=lambda name: name != race.winner)
         if names:
             print(

@@ -20,6 +20,7 @@ from ..store import write_whole
 from ..tasks.document import as_yaml
 from ..tasks.fingerprint import digest
 from ..tasks.layers import defaults_in
+from ..tasks.lineup import LineupError
 from ..tasks.loader import Loader
 from ..text import one_line, read_text
 from ..workspace.git import SYMLINK
@@ -144,8 +145,8 @@ class TaskFolder:
         write_whole(path, as_yaml({"prompt": "none yet", **outside}))
         try:
             return loader.load(path, self._hooks.roles())
-        except PairmarkError as error:
-            raise PairmarkError(str(error).replace(f"{path}: --pairmark-judges", "--draft")) from None
+        except LineupError as error:
+            raise PairmarkError(error.problem) from None
         finally:
             discard(self.path, name)
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from pathlib import Path
+from typing import Literal
 
 from pydantic import Field
 
@@ -23,7 +24,7 @@ class FileVariant(Record):
 
 
 class Overrides(Record):
-    """The flags that change what a task means. A resumed run keeps them."""
+    """The options that change what a task means: the part of `RunOptions` that the loader needs."""
 
     agents: list[str] | None = None
     judges: list[str] | None = None
@@ -32,25 +33,55 @@ class Overrides(Record):
     sandboxed: bool = False
     seal: Seal | None = None
     variants: dict[str, FileVariant] = {}  # by their names in `agents`
-    comparing: bool = False  # by `pairmark compare`, where no `expect` applies
+    comparing: bool = False  # by `pairmark compare`
+
+    @property
+    def applies_expect(self) -> bool:
+        """A comparison asks who is better, so it holds nobody to a task's `expect`."""
+        return not self.comparing
 
 
-class RunOptions(Record):
-    """How a run was asked to go. A resumed run keeps each that is not given anew.
+class RunOptions(Overrides):
+    """How a run was asked to go. Both fronts fill it, workers get it, and `run.json` stores it.
 
     Paths start at the folder that holds .pairmark. The gate's baseline is copied into the run's folder.
     """
 
+    seed: int = 0
+    margin: float = Field(default=0.1, ge=0, lt=1)  # of the decision
     max_cost: float | None = Field(default=None, ge=0)
     max_tokens: int | None = Field(default=None, ge=0)
     baseline: str | None = None
     gate: GateMode = "exact"
     gate_cost: float | None = Field(default=None, gt=0)
     save_baseline: str | None = None
-    outputs: dict[str, str] = {}  # by flag: html, json, markdown, csv
+    outputs: dict[str, str] = {}  # by option: html, json, markdown, csv
+    reuse: bool = False
+    until_decided: bool = False
     keep: bool = False
+    live: bool = False
+    parallel_checks: bool = False
+    resume: str | None = None  # a run's id
+    rejudge: str | None = None  # a run's id
     keywords: str = ""  # pytest's -k
     marks: str = ""  # pytest's -m
+    only_tasks: list[str] | None = None  # those of a resumed run, unless they are selected anew
+    only_races: list[str] | None = None  # the names of the races to judge again
+    optional_tasks: list[str] = []  # those that nobody had to solve in the run that is judged again
+    flags: dict[str, str] | None = None  # by option, those of the command that was typed; None for pytest's
+
+    @property
+    def overrides(self) -> Overrides:
+        return Overrides(**{name: getattr(self, name) for name in Overrides.model_fields})
+
+    @property
+    def may_reuse(self) -> bool:
+        return self.reuse or self.resume is not None
+
+    def solved_by_default(self, task: str) -> Literal["any", "optional"]:
+        """Who must solve a task that does not say. To a run that measures, unsolved is a result."""
+        measures = self.baseline or self.save_baseline or not self.applies_expect
+        return "optional" if measures or task in self.optional_tasks else "any"
 
 
 class Run(Record):
@@ -80,3 +111,9 @@ class Run(Record):
     @property
     def cost_usd(self) -> float | None:
         return known_sum(call.cost_usd for call in self.ledger)
+
+    @property
+    def asked(self) -> RunOptions:
+        """All its options. Some have their public place beside `options`, and older runs have only that."""
+        public = {name: getattr(self, name) for name in ("seed", "margin", "until_decided", "reuse")}
+        return (self.options or RunOptions()).but(**dict(self.overrides), **public)

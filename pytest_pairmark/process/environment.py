@@ -35,7 +35,6 @@ _WITHHELD = _SHARED_OUTPUT | frozenset(
         "GIT_PREFIX",
         "GIT_WORK_TREE",
         "OLDPWD",
-        "PAIRMARK_OPEN_BROWSER",
         "PAIRMARK_STANDALONE",
         "PYTEST_ADDOPTS",
         "PYTEST_CURRENT_TEST",

@@ -1,6 +1,5 @@
 """All that knows pytest. It is loaded only when races are asked for."""
 
-import gc
 from pathlib import Path
 
 import pytest
@@ -28,6 +27,5 @@ def start(config: pytest.Config, folders: list[Path], wanted: list[Path]) -> Non
         except PairmarkError as error:
             raise pytest.UsageError(plain(str(error))) from None
         config.pluginmanager.register(controller, "pairmark-controller")
-        worker = Worker(controller.coordinator, controller.files, controller.worker_settings)
+        worker = Worker(controller.coordinator, controller.files, controller.options)
     config.pluginmanager.register(Collector(config, home, folders, wanted, worker), "pairmark-collector")
-    gc.freeze()  # or Python scans all that was just imported several times, most of them as pytest ends

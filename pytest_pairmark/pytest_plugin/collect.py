@@ -31,7 +31,7 @@ class Collector:
         self.planner = Planner(home, worker)
         self._config = config
         self._wanted = wanted
-        self._loader = Loader(folders, CLIS, worker.settings.overrides)
+        self._loader = Loader(folders, CLIS, worker.options)
         self._files_by_name: dict[str, Path] = {}
         self._repeat_for_gate: int | None = None
 
@@ -44,7 +44,7 @@ class Collector:
             )
         for mark in task.marks:
             self._config.addinivalue_line("markers", f"{mark}: from a pairmark task")
-        solved = task.expect.solved or self.worker.settings.solved_by_default
+        solved = task.expect.solved or self.worker.options.solved_by_default(task.name)
         return task.but(expect=task.expect.but(solved=solved))
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.File | None:
@@ -55,7 +55,7 @@ class Collector:
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
         self._keep_to_resumed_tasks(items)
-        names = self.worker.settings.rejudged
+        names = self.worker.options.only_races
         if names is not None:
             items[:] = [item for item in items if isinstance(item, RaceItem) and item.name in names]
 
@@ -90,7 +90,7 @@ class Collector:
 
     def _default_repeat(self, hooks: Hooks) -> int:
         """Once, or as often as a baseline needs to gate all tasks together, whichever are saved now."""
-        if not self.worker.settings.overrides.repeat_for_gate:
+        if not self.worker.options.repeat_for_gate:
             return 1
         if self._repeat_for_gate is None:
             folders = [folder for folder in self._loader.folders if not folder.match(ONE_OFF_FOLDER)]
@@ -104,7 +104,7 @@ class Collector:
 
     def _keep_to_resumed_tasks(self, items: list[pytest.Item]) -> None:
         """Deselect the races that a resumed run never had. Where it has none of them, the plan says so."""
-        tasks = self.worker.settings.only_tasks or []
+        tasks = self.worker.options.only_tasks or []
         races = [item for item in items if isinstance(item, RaceItem)]
         others = [item for item in races if item.task.name not in tasks]
         if 0 < len(others) < len(races):

@@ -4,33 +4,28 @@ import signal
 import threading
 import time
 from collections.abc import Generator
-from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from ..errors import PairmarkError
+from ..errors import PairmarkError, flag, use_flags
 from ..model import Figures, Gate, Outcome, Rate, Run
 from ..report.run_words import spend
-from ..run.forecast import forecast
 from ..run.local_coordinator import LocalCoordinator
 from ..stats.rate import rates
 from ..step.hooks import explain
 from ..step.run_files import LocalFiles
-from ..store import REPORT, Store, reusing
+from ..store import REPORT, Store
 from ..text import one_line, plain, plural
-from . import summary
-from .comparison import COMPARISON
 from .display import Display
+from .front import FRONT, Front
 from .gating import announce_gate, gate_result, save_baseline
-from .header import going_on, header
+from .header import going_on
 from .item import VERDICT
-from .publish import Publisher
 from .remote import WorkerConnection
 from .results import remember_for_last_failed, report_batch
-from .resuming import finishing_command, say_waiting
 from .settings import read_settings
 
 _SECONDS_TO_STOP = 10
@@ -40,14 +35,14 @@ class Controller:
     def __init__(self, config: pytest.Config, home: Path) -> None:
         store = Store(home)
         self._config = config
-        self._settings = read_settings(config, store)
-        self._comparison = config.stash.get(COMPARISON, None)
+        self._front = config.stash.get(FRONT, Front())
+        use_flags(self._front.flags)
+        self._settings = read_settings(config, self._front, store)
+        self.options = self._settings.options
         self._display = Display(config, lambda event: self._call_hook("event", event=event))
         self.coordinator = LocalCoordinator(store, self._settings, self._display)
-        self.worker_settings = self._settings.for_workers(home)
         self._writer = self.coordinator.writer
         self.files = LocalFiles(home, self._writer.run.folder)
-        self._publisher = Publisher(self._settings.outputs)
         self._connections: list[WorkerConnection] = []
         self._session: pytest.Session | None = None
         self._announced = False
@@ -59,13 +54,10 @@ class Controller:
         self._remarks: list[str] = []
         self._faults: dict[str, str] = {}  # by hook
         config.add_cleanup(self._writer.close)
-        config.pluginmanager.register(self._publisher, "pairmark-publisher")
         _treat_sigterm_as_ctrl_c(config)
         only_looks = config.option.collectonly or config.option.help
-        if self._settings.reuse and not (only_looks or self._comparison):  # `compare` has its turn already
-            turn = ExitStack()
-            config.add_cleanup(turn.close)
-            turn.enter_context(reusing(store.make(), say_waiting))
+        if self.options.reuse and not only_looks:
+            self._front.wait_for_turn(config, store)
 
     # Before the races.
 
@@ -74,7 +66,7 @@ class Controller:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        self._connections.append(WorkerConnection(node, self.coordinator, self.files, self.worker_settings))
+        self._connections.append(WorkerConnection(node, self.coordinator, self.files, self.options))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_make_scheduler(self, config: pytest.Config, log: Any) -> Any:
@@ -84,7 +76,7 @@ class Controller:
         mode = config.getoption("dist")
         if mode == "each":
             raise pytest.UsageError(
-                "--dist each would pay for every race on every worker: use --pairmark-repeat"
+                f"--dist each would pay for every race on every worker: use {flag('repeat')}"
             )
         return OneAtATime(config, log) if mode == "load" else None
 
@@ -112,30 +104,17 @@ class Controller:
         races = [planned.race for planned in admission.planned.values()]
         notices = [one_line(notice, 600) for notice in self.coordinator.notices]
         notices += going_on(self._settings)
-        if self._comparison:
-            self._ask_to_go_on(notices)
-            lines = []
-        else:
-            gate_lines = announce_gate(self._config, self._settings, admission.gate_plan)
-            planned = header(forecast(admission), self._settings, self._writer.run.id)
-            lines = [f"pairmark: {line}" for line in (*planned, *gate_lines, *notices)]
-        if self._settings.live:
-            lines.append(f"live page: {self._display.serve_live_page(races)}")
+        gate_lines = announce_gate(self._config, self._front, self._settings, admission.gate_plan)
+        run = self._writer.run
+        lines = self._front.announce(self._config, admission, self._settings, run, [*gate_lines, *notices])
+        if self.options.live:
+            lines.append(f"live page: {self._display.serve_live_page(races, self._front.opens_browser)}")
         if reporter := self._config.pluginmanager.get_plugin("terminalreporter"):
             for line in lines:
                 reporter.write_line(line)
             reporter.flush()
             spent = Figures.total(self._settings.paid_before)
-            self._display.show_progress(
-                races, may_stop_early=self._settings.until_decided, spent_before=spent
-            )
-
-    def _ask_to_go_on(self, notices: list[str]) -> None:
-        assert self._comparison
-        exit_code = self._comparison.confirm(notices, forecast(self.coordinator.admission))
-        if exit_code is not None:
-            self._config.pluginmanager.unregister(name="terminalreporter")  # it would announce a failure
-            pytest.exit("nothing was spent", exit_code)
+            self._display.show_progress(races, may_stop_early=self.options.until_decided, spent_before=spent)
 
     # During the races.
 
@@ -171,8 +150,6 @@ class Controller:
         """Under -v, a race's verdict stands after its outcome."""
         status = yield
         category, letter, word = status
-        if self._comparison:  # its progress line says more than dots do
-            return pytest.TestShortLogReport(category, "", word)
         verdict = dict(getattr(report, "user_properties", ())).get(VERDICT)
         if verdict and word and isinstance(word, str) and self._is_race(report) and not self._summing_up:
             return pytest.TestShortLogReport(category, letter, f"{word} ({verdict})")
@@ -218,13 +195,18 @@ class Controller:
             self._save_baseline(self._run)
             remember_for_last_failed(self._config, self._run)
             if not self._call_hook("report", run=self._run):
-                self._publisher.pytest_pairmark_report(self._run)
+                self.pytest_pairmark_report(self._run)
         except (OSError, PairmarkError) as error:
             self._faults["store"] = explain(error)
-        if self._comparison:
-            self._comparison.run = self._run
+        self._front.run = self._run
         if self._faults and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_pairmark_report(self, run: Run) -> None:
+        from ..report.outputs import write_outputs  # --collect-only needs no templates
+
+        write_outputs(run, self._settings.outputs)
 
     def _save_baseline(self, run: Run) -> None:
         path = self._settings.save_baseline
@@ -233,14 +215,14 @@ class Controller:
         if not self._completed:
             self._remarks.append("baseline: not saved, because the run was cut short")
             return
-        self._remarks += save_baseline(self._config, self._settings, path, run.races)
+        self._remarks += save_baseline(self._config, self._front, self.options, path, run.races)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         run = self._run
         if not (run or self._faults):
             return
         terminalreporter.section("pairmark")
-        for line in summary.results(run) if run else ():
+        for line in self._front.results(run) if run else ():
             terminalreporter.write_line(line)
         for line in self._remarks:
             terminalreporter.write_line(one_line(line, 1000))
@@ -252,12 +234,11 @@ class Controller:
             when = (
                 "To resume this run once its errors are mended" if self._completed else "To finish this run"
             )
-            terminalreporter.write_line(plain(f"{when}: {finishing_command(run, self._config)}"))
+            terminalreporter.write_line(plain(f"{when}: {self._front.finishing_command(self._config, run)}"))
         if report := self._report():
             terminalreporter.write_line(plain(f"report: {self._settings.outputs.get('html', report)}"))
         terminalreporter.write_line(spend(run))
-        answer = summary.answer(run)
-        if answer and not self._comparison:  # `pairmark compare` says it after pytest's last line
+        if answer := self._front.answer(run):
             terminalreporter.write_line(answer, bold=True)
 
     def pytest_unconfigure(self) -> None:

@@ -1,6 +1,5 @@
 """Showing a run as it goes: in the terminal, on the live page, and to the event hook."""
 
-import os
 import threading
 import webbrowser
 from collections.abc import Callable, Sequence
@@ -18,8 +17,6 @@ from .status_area import StatusArea
 if TYPE_CHECKING:
     from ..report.live.server import LivePage
 
-OPEN_BROWSER = "PAIRMARK_OPEN_BROWSER"  # set by `pairmark "task"` on a desktop
-
 
 class Display:
     """The coordinator's `Listener`."""
@@ -32,13 +29,13 @@ class Display:
         self._area: StatusArea | None = None
         self._warned: set[str] = set()
 
-    def serve_live_page(self, races: Sequence[Race]) -> str:
+    def serve_live_page(self, races: Sequence[Race], open_browser: bool) -> str:
         """Return its address."""
         from ..report.live.server import LivePage  # workers and --collect-only need no templates
 
         self._live = LivePage([(race.id, race.name) for race in races])
         self._config.add_cleanup(self._live.close)
-        if os.environ.get(OPEN_BROWSER):
+        if open_browser:
             threading.Thread(target=webbrowser.open, args=(self._live.url,), daemon=True).start()
         return self._live.url
 

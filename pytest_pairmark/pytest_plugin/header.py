@@ -15,11 +15,12 @@ def header(forecast: Forecast, settings: Settings, run_id: str) -> Iterator[str]
     if forecast.judge_calls:
         calls += " (as many again to confirm by a swap)"
     yield f"{plural(forecast.races, 'race')} planned: {calls}"
-    if settings.reuse or forecast.reused:
+    if settings.options.reuse or forecast.reused:
         yield reuse_line(forecast)
-    if settings.until_decided:
-        yield f"it stops as soon as the answer is known, with a margin of {settings.margin * 100:g} points"
-    run = f"run {run_id}, seed {settings.seed}"
+    if settings.options.until_decided:
+        points = settings.options.margin * 100
+        yield f"it stops as soon as the answer is known, with a margin of {points:g} points"
+    run = f"run {run_id}, seed {settings.options.seed}"
     if settings.resumed:
         run += f", resumed with {plural(forecast.finished, 'race')} done"
     yield run
@@ -30,10 +31,10 @@ def going_on(settings: Settings) -> Iterator[str]:
     earlier = settings.resumed or settings.continued
     paid = Figures.total(settings.paid_before)
     caps = []
-    if settings.max_cost is not None:
-        caps.append(f"{money(paid.cost_usd or 0)} of {money(settings.max_cost)}")
-    if settings.max_tokens is not None:
-        caps.append(f"{paid.tokens or 0:,} of {settings.max_tokens:,} tokens")
+    if settings.options.max_cost is not None:
+        caps.append(f"{money(paid.cost_usd or 0)} of {money(settings.options.max_cost)}")
+    if settings.options.max_tokens is not None:
+        caps.append(f"{paid.tokens or 0:,} of {settings.options.max_tokens:,} tokens")
     if earlier and caps:
         yield f"going on from run {earlier.id}, whose calls have reported {' and '.join(caps)}"
 

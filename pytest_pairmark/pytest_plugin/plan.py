@@ -28,7 +28,7 @@ class Planner:
     def __init__(self, home: Path, worker: Worker) -> None:
         self._home = home
         self._worker = worker
-        self._outputs = [(home / path).resolve() for path in worker.settings.outputs]
+        self._outputs = [(home / path).resolve() for path in worker.options.outputs.values()]
         self._copies = InputCopies(Store(home))
         self._identifier = Identifier()
 
@@ -68,7 +68,7 @@ class Planner:
         return task, outline.but(
             race=outline.race.but(judged_by=identity.judged_by),
             identity=identity,
-            brief=_brief(task, hooks) if self._worker.settings.may_reuse else None,
+            brief=_brief(task, hooks) if self._worker.options.may_reuse else None,
             uncosted=uncosted(task),
             unsealable=_unsealable(task, hooks),
         )

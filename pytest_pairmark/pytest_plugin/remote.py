@@ -10,11 +10,11 @@ from typing import Any, NamedTuple, TypeVar, get_type_hints
 from execnet import Channel
 from pydantic import ConfigDict, TypeAdapter
 
-from ..errors import PairmarkError
-from ..model import Base, Event, Race
+from ..errors import PairmarkError, use_flags
+from ..model import Base, Event, Race, RunOptions
 from ..plan.bases import BaseRequest
 from ..plan.coordinator import Assignment, Coordinator, Plan
-from ..run.worker import Worker, WorkerSettings
+from ..run.worker import Worker
 from ..step.hooks import explain
 from ..step.run_files import FileTransfer, LocalFiles, RemoteFiles, RunFiles
 from ..workspace.template import TemplateSpec
@@ -110,9 +110,7 @@ class RemoteCoordinator:
 class WorkerConnection:
     """The controller's end, for one worker."""
 
-    def __init__(
-        self, node: Any, coordinator: Coordinator, files: LocalFiles, settings: WorkerSettings
-    ) -> None:
+    def __init__(self, node: Any, coordinator: Coordinator, files: LocalFiles, options: RunOptions) -> None:
         self._coordinator = coordinator
         self._files = files
         self._turns: set[str] = set()
@@ -120,7 +118,7 @@ class WorkerConnection:
         self._stop_signal: Channel = node.gateway.newchannel()
         spec = node.gateway.spec
         shared_folder = str(files.folder) if spec.popen and not spec.chdir else None
-        node.workerinput[_KEY] = (settings.model_dump_json(), shared_folder, self._calls, self._stop_signal)
+        node.workerinput[_KEY] = (options.model_dump_json(), shared_folder, self._calls, self._stop_signal)
         threading.Thread(target=self._serve, daemon=True).start()
 
     def stop_worker(self) -> None:
@@ -156,10 +154,11 @@ class WorkerConnection:
 
 def connect(workerinput: dict[str, Any], home: Path) -> Worker:
     """The worker for this xdist process."""
-    settings, shared_folder, calls, stop_signal = workerinput[_KEY]
+    options, shared_folder, calls, stop_signal = workerinput[_KEY]
     coordinator = RemoteCoordinator(calls)
     files: RunFiles = LocalFiles(home, Path(shared_folder)) if shared_folder else RemoteFiles(coordinator)
-    worker = Worker(coordinator, files, WorkerSettings.model_validate_json(settings))
+    worker = Worker(coordinator, files, RunOptions.model_validate_json(options))
+    use_flags(worker.options.flags)
     stop_signal.setcallback(lambda _: worker.stop(), endmarker=None)
     return worker
 

@@ -12,11 +12,11 @@ _MOST_RACES = 40
 _RACE_HEADS = ("race", "verdict", "agent", "result", "checks", "time", "tokens", "cost", "flags")
 
 
-def results(run: Run) -> Iterator[str]:
+def results(run: Run, *, list_passed: bool) -> Iterator[str]:
     """The races, the standings of a batch, and the results that span several races."""
     raced = [race for race in run.races if race.outcome != "skipped"]
     shown = raced
-    if len(raced) > _MOST_RACES or run.overrides.comparing:
+    if len(raced) > _MOST_RACES or not list_passed:
         shown = [race for race in raced if race.outcome != "passed"][:_MOST_RACES]
     if shown:
         yield from table([_RACE_HEADS, *(row for race in shown for row in _race_rows(race))])

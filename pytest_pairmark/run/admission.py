@@ -24,9 +24,15 @@ class Admission:
         self.stored = stored
         accepted = settings.paid_before if settings.has_new_caps else []
         self.budget = Budget(
-            settings.max_cost, settings.max_tokens, writer.ledger, writer.run.carried, accepted
+            settings.options.max_cost,
+            settings.options.max_tokens,
+            writer.ledger,
+            writer.run.carried,
+            accepted,
         )
-        self.until_decided = UntilDecided(planned, settings.margin) if settings.until_decided else None
+        self.until_decided = (
+            UntilDecided(planned, settings.options.margin) if settings.options.until_decided else None
+        )
         self.gate_plan = _gate_plan(planned, settings)
         self._unavailable = UnavailableAgents()
         self._settings = settings
@@ -39,8 +45,7 @@ class Admission:
             for name in each.unsealable.keys() & self.to_call(each):
                 raise PairmarkError(each.unsealable[name])
         uncosted = [name for each in planned for name in self._uncosted_calls(each)]
-        prefix = "--" if settings.overrides.comparing else "--pairmark-"
-        if problem := blind_cap_problem(uncosted, settings.max_cost, settings.max_tokens, prefix):
+        if problem := blind_cap_problem(uncosted, settings.options.max_cost, settings.options.max_tokens):
             raise PairmarkError(problem)
         if self.until_decided and len(self.until_decided.contestants) < 2:
             raise PairmarkError("one agent alone can decide no comparison: race two or more")
@@ -118,10 +123,10 @@ def _gate_plan(planned: Sequence[PlannedRace], settings: Settings) -> GatePlan |
         return None
     not_skipped = [each for each in planned if each.identity or each.problem]
     lineups = [(each.race, each.agents) for each in not_skipped or planned]
-    plan = GatePlan(settings.baseline, settings.gate, lineups, settings.gate_cost)
+    plan = GatePlan(settings.baseline, settings.options.gate, lineups, settings.options.gate_cost)
     if settings.save_baseline != settings.baseline_file or not plan.problem():
         return plan
-    without_cost = GatePlan(settings.baseline, settings.gate, lineups)
+    without_cost = GatePlan(settings.baseline, settings.options.gate, lineups)
     return None if without_cost.problem() else without_cost
 
 

@@ -133,13 +133,13 @@ class LocalCoordinator:
         self.notices = list(plan.notices)
         if not settings.rejudged:
             self.writer.bases.pin([each.base for each in races if each.identity])
-        others = self._store.readable_runs(self._warn) if settings.reuse else []
+        others = self._store.readable_runs(self._warn) if settings.options.reuse else []
         others = [run for run in others if run.id != self.writer.run.id]
         stored = StoredWork(settings.resumed, settings.rejudged, others)
         stored.match(races, self.writer.bases)
-        if settings.until_decided:
+        if settings.options.until_decided:
             earlier = settings.resumed.planned if settings.resumed else []
-            races = order_for_deciding(races, settings.seed, stored, earlier)
+            races = order_for_deciding(races, settings.options.seed, stored, earlier)
         self.admission = Admission(races, settings, stored, self.writer)
         self.writer.planned = list(self.planned)
 
@@ -148,7 +148,7 @@ class LocalCoordinator:
 
     def _wait_for_free_evidence(self, planned: PlannedRace) -> None:
         """Under xdist, pay for nothing while earlier races that cost nothing may still decide the run."""
-        if not self._settings.until_decided:
+        if not self._settings.options.until_decided:
             return
         while self.admission.to_call(planned) and self._free_race_is_open_before(planned):
             if not self._changed.wait(_PATIENCE_SECONDS) and not self.running:
@@ -168,5 +168,5 @@ class LocalCoordinator:
 
     def _standings(self, races: Sequence[Race]) -> Standings:
         if rule := self.admission.until_decided:
-            return standings(races, self._settings.margin, rule.order, rule.contestants)
-        return standings(races, self._settings.margin)
+            return standings(races, self._settings.options.margin, rule.order, rule.contestants)
+        return standings(races, self._settings.options.margin)

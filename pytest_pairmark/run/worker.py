@@ -6,14 +6,13 @@ from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Literal
 
 import pytest
 
 from ..checks.check_runner import CheckRunner
 from ..checks.turns import turn_for_checks
 from ..errors import PairmarkError
-from ..model import Overrides, Race, Record, Task
+from ..model import Race, RunOptions, Task
 from ..plan.coordinator import Assignment, Coordinator, PlannedRace, Refusal
 from ..race.attempt import AgentRunner
 from ..race.judge import JudgeRunner
@@ -37,26 +36,11 @@ _PASSES_ON_BASE = Refusal(
 )
 
 
-class WorkerSettings(Record):
-    """What every process that races must agree on. The controller sends it to its workers."""
-
-    seed: int
-    overrides: Overrides
-    keep: bool
-    parallel_checks: bool
-    until_decided: bool
-    may_reuse: bool  # by --pairmark-reuse, or by resuming
-    solved_by_default: Literal["any", "optional"]
-    outputs: list[str]  # from the folder that holds .pairmark
-    only_tasks: list[str] | None  # those of a resumed run
-    rejudged: list[str] | None  # the names of the races to judge again
-
-
 class Worker:
-    def __init__(self, coordinator: Coordinator, files: RunFiles, settings: WorkerSettings) -> None:
+    def __init__(self, coordinator: Coordinator, files: RunFiles, options: RunOptions) -> None:
         self.coordinator = coordinator
         self.files = files
-        self.settings = settings
+        self.options = options
         self.stopped = False
         self._halt = threading.Event()  # of the race under way
 
@@ -95,7 +79,7 @@ class Worker:
         try:
             with scratch_folder() as scratch:
                 race = self._race(task, planned, assignment, hooks, recorder, progress, scratch)
-                if not self.settings.overrides.comparing:  # in here, as the hook may still read patches
+                if self.options.applies_expect:  # in here, as the hook may still read patches
                     hooks.call("expect", race=recorder.with_notes(race))
             race = race.but(outcome="passed", stop_reason=None, message="")
         except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
@@ -124,12 +108,12 @@ class Worker:
 
         assert race.base
         # Mounted dependencies are seen only inside a seal, and not by a hook or in a kept tree.
-        may_overlay = not (self.settings.keep or any(map(hooks.is_custom, _HOOKS_WITH_A_TREE)))
+        may_overlay = not (self.options.keep or any(map(hooks.is_custom, _HOOKS_WITH_A_TREE)))
         trees = TaskTrees(task, race.base, self.pool, self.files, self._halt, may_overlay=may_overlay)
-        seed = RaceSeed(self.settings.seed, task.name, race.repeat)
+        seed = RaceSeed(self.options.seed, task.name, race.repeat)
         before_paying = partial(_refuse_spending, assignment)
         checker = CheckRunner(task, trees, hooks, recorder, partial(self._turn_for_checks, task))
-        agents = AgentRunner(task, trees, hooks, recorder, scratch, self.settings.keep, before_paying)
+        agents = AgentRunner(task, trees, hooks, recorder, scratch, self.options.keep, before_paying)
         judges = JudgeRunner(
             task, identity.judges, seed, trees, hooks, recorder, assignment.stored_hearings, before_paying
         )
@@ -145,7 +129,7 @@ class Worker:
                 recorder.redactor.record(each.but(cases=None)) for each in prepared().base_checks.stored
             ]
             race = progress.keep(race.but(base_checks=on_base))
-            if self.settings.until_decided and not race.base_red:
+            if self.options.until_decided and not race.base_red:
                 raise RefusedRaceError(_PASSES_ON_BASE)
             race = runner.race(race, prepared(), assignment.stored_attempts)
         elif not race.assessed:
@@ -153,7 +137,7 @@ class Worker:
         return runner.settle(race, prepared, assignment.regression_after)
 
     def _turn_for_checks(self, task: Task) -> AbstractContextManager[None]:
-        if self.settings.parallel_checks:
+        if self.options.parallel_checks:
             return nullcontext()
         return turn_for_checks(self.coordinator, task.repo, self._halt)
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Hashable, Iterator, Mapping
 from ..agents import CLIS
 from ..agents.health import Health, examine, refusal
 from ..agents.repo_settings import settings_for, settings_in
-from ..errors import PairmarkError
+from ..errors import PairmarkError, flag
 from ..model import Agent, Task
 from ..process import environment
 from ..tasks.commands import first_word, script_of
@@ -93,15 +93,13 @@ def uncosted(task: Task) -> list[str]:
     ]
 
 
-def blind_cap_problem(
-    names: list[str], max_cost: float | None, max_tokens: int | None, prefix: str = "--pairmark-"
-) -> str | None:
-    """Why a cost cap would not hold, given the names from `uncosted`. `prefix` is that of the flags."""
+def blind_cap_problem(names: list[str], max_cost: float | None, max_tokens: int | None) -> str | None:
+    """Why a cost cap would not hold, given the names from `uncosted`."""
     if not names or max_cost is None or max_tokens is not None:
         return None
     return (
-        f"{prefix}max-cost cannot hold, because {some(dict.fromkeys(names))} reports no cost: "
-        f"add {prefix}max-tokens N, or the ini option pairmark_max_tokens, or give the entry a `price`"
+        f"{flag('max_cost')} cannot hold, because {some(dict.fromkeys(names))} reports no cost: "
+        f"add {flag('max_tokens')} N, or the ini option pairmark_max_tokens, or give the entry a `price`"
     )
 
 

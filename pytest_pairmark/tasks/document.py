@@ -25,8 +25,13 @@ _NULLS = ("", "~", "null", "Null", "NULL")
 
 
 class TaskFileError(PairmarkError):
-    def __init__(self, path: Path, line: int, problem: str) -> None:
-        super().__init__(f"{path}:{line}: {problem}")
+    """A mistake in a task file, and any further ones. `problem` says them without their places."""
+
+    def __init__(self, path: Path, line: int, problem: str, *further: "TaskFileError") -> None:
+        super().__init__("\n".join([f"{path}:{line}: {problem}", *map(str, further)]))
+        self.path = path
+        self.line = line
+        self.problem: str = "\n".join([problem, *(error.problem for error in further)])
 
 
 @dataclass

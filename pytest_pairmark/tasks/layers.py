@@ -7,7 +7,6 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from ..errors import PairmarkError
 from ..selection import TASK_SUFFIXES
 from ..text import one_line
 from .document import Document, TaskFileError, read_document
@@ -44,8 +43,8 @@ class Layer:
         try:
             return Layer(document, TaskKeys.model_validate(document.data, context=path.parent))
         except ValidationError as invalid:
-            problems = (str(_explained(document, error)) for error in invalid.errors()[:10])
-            raise PairmarkError("\n".join(problems)) from None
+            first, *further = (_explained(document, error) for error in invalid.errors()[:10])
+            raise TaskFileError(path, first.line, first.problem, *further) from None
 
 
 def _explained(document: Document, error: ErrorDetails) -> TaskFileError:

@@ -8,16 +8,21 @@ from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from ..errors import PairmarkError, did_you_mean
+from ..errors import did_you_mean, flag
 from ..model import TIE, Agent, FileVariant
 from ..workspace.scratch import new_folder
 from .commands import located
+from .document import TaskFileError
 from .keys import AgentKeys
 from .layers import Layer, Layers
 
 SOLUTION = "solution"
 DEFAULT_AGENTS = ("claude", "codex")
 Role = Literal["agents", "judges"]
+
+
+class LineupError(TaskFileError):
+    """An option names an agent or a judge that the task cannot have."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,7 @@ class Lineup:
         try:
             return self._entry(role, entry, layer, others=list(known))
         except ValueError as problem:
-            raise PairmarkError(f"{own_file.document.path}: --pairmark-{role}: {problem}") from None
+            raise LineupError(own_file.document.path, 1, f"{flag(role)}: {problem}") from None
 
     def _entries_by_name(self, role: Role) -> dict[str, tuple[AgentKeys, Layer]]:
         """The nearest entry of each name, and its file. An agent that is a CLI can also judge."""

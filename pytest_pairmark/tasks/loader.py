@@ -76,7 +76,7 @@ class Loader:
         return self._defaults[folder]
 
     def _expect(self, layers: Layers, agents: list[Agent], notes: list[str]) -> Expect:
-        if self.overrides.comparing:
+        if not self.overrides.applies_expect:
             return Expect()
         expect = layers.merged("expect")
         names = [agent.name for agent in agents]

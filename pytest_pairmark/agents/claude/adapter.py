@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ...errors import offered_flags
 from ...model import Agent, Cause
 from ..cli import Cli, Launch, option
 from ..progress import Usage
@@ -78,9 +79,10 @@ class Claude(Cli):
     def refusal(cls, env: Mapping[str, str]) -> str | None:
         # The CLI itself accepts root where the user has declared a sandbox. We never declare one.
         if os.geteuid() == 0 and env.get("IS_SANDBOX") != "1":
+            ways = " or ".join(["`sandboxed: true`", *offered_flags("sandboxed")])
             return (
                 "Claude Code refuses full-auto as root: run as another user, or use its restricted mode "
-                "with `sandboxed: true`, --pairmark-sandboxed or `pairmark --sandboxed`"
+                f"with {ways}"
             )
         return None
 

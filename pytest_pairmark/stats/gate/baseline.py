@@ -9,7 +9,7 @@ from typing import Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from ...errors import PairmarkError
+from ...errors import PairmarkError, flag
 from ...model import Attempt, Race, Record
 from ...store import write_whole
 from ...store.upgrade import refuse_later_format
@@ -161,7 +161,7 @@ def _read(path: Path) -> object:
         return json.loads(path.read_bytes())
     except FileNotFoundError:
         raise PairmarkError(
-            f"there is no baseline at {path}: write one with --pairmark-save-baseline"
+            f"there is no baseline at {path}: write one with {flag('save_baseline')}"
         ) from None
     except OSError as error:
         raise PairmarkError(f"the baseline {path} cannot be read ({error.strerror}): name another") from None
@@ -176,5 +176,5 @@ def _read(path: Path) -> object:
 def _not_a_baseline(path: Path, cause: str) -> PairmarkError:
     return PairmarkError(
         f"{path} is not a baseline ({one_line(cause)}): "
-        "restore it, or write one to a new file with --pairmark-save-baseline"
+        f"restore it, or write one to a new file with {flag('save_baseline')}"
     )

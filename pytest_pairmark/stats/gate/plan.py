@@ -6,6 +6,7 @@ from functools import cache
 from itertools import count
 from typing import NamedTuple
 
+from ...errors import flag
 from ...model import Race
 from ...model.standings import GateMode
 from ...text import plural, some
@@ -135,7 +136,7 @@ class GatePlan:
         if most >= needed:
             return None
         return (
-            f"no result could fail --pairmark-gate-cost: the baseline has a cost for {most} of these tasks, "
+            f"no result could fail {flag('gate_cost')}: the baseline has a cost for {most} of these tasks, "
             f"and it takes {needed}. Leave it out, or race enough tasks with agents that report a cost"
         )
 

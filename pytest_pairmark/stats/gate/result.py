@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
+from ...errors import flag
 from ...model import Gate, GateAgent, Kind, Outcome, Race, label
 from ...model.standings import GateMode
 from ...text import chance, one_line, plural, some
@@ -156,7 +157,7 @@ def _verdict(
 
 
 def _why_nothing_was_compared(baseline: Baseline, races: Sequence[Race]) -> tuple[Outcome, str]:
-    fix = "name the right file, or write it again with --pairmark-save-baseline"
+    fix = f"name the right file, or write it again with {flag('save_baseline')}"
     matching = [race for race in races if baseline.matches(race.task, race.task_fingerprint)]
     if not matching:
         return "error", f"the baseline matches no task of this run: {fix}"

@@ -1,0 +1,89 @@
+"""Who takes part in a comparison: the agents that were named, or one agent with and without a file."""
+
+import os
+import re
+from argparse import Namespace
+from base64 import b64encode
+from itertools import islice
+from pathlib import Path
+
+from ...agents import CLIS
+from ...errors import OptionError, PairmarkError
+from ...model import FileVariant, Overrides
+from ...step.conftests import Conftests
+from ...tasks.keys import MAX_AGENTS
+from ...tasks.lineup import LineupError
+from ...tasks.loader import Loader
+from ...workspace import source
+from ...workspace.git import users
+from ..project import Project
+
+
+def contestants(project: Project, options: Namespace) -> tuple[list[str], dict[str, FileVariant]]:
+    """Their names, and those among them that --file makes."""
+    names = [name for given in options.agents for name in given.replace(",", " ").split()]
+    if options.against and not options.file:
+        raise PairmarkError("--against names a revision of a file: add --file PATH")
+    variants = {}
+    if options.file:
+        if len(names) != 1:
+            raise PairmarkError("--file compares one agent with itself: name only one")
+        variants = _file_variants(names[0], options.file, options.against, project.top)
+        names = list(variants)
+    if len({name.lower() for name in names}) < max(len(names), 2):
+        raise PairmarkError("name two or more different agents, or one with --file PATH")
+    if len(names) > MAX_AGENTS:
+        raise OptionError(f"a race has room for {MAX_AGENTS} agents: name fewer")
+    return names, variants
+
+
+def refuse_unknown(project: Project, overrides: Overrides) -> None:
+    """Say once that a name is unknown, where pytest would say it for every task file."""
+    loader = Loader(project.folders, CLIS, overrides)
+    for file in islice(loader.task_files(project.folders[0]), 1):
+        try:
+            loader.load(file, Conftests(project.top).hooks(file.parent).roles())
+        except LineupError as error:
+            raise PairmarkError(error.problem) from None
+
+
+def _file_variants(agent: str, file: Path, against: str | None, top: Path) -> dict[str, FileVariant]:
+    """By name: the agent with the checkout's file, and with no such file or with a revision's."""
+    full_path = Path(os.path.normpath(Path.cwd() / file))
+    if not (full_path.is_relative_to(top) and full_path.is_file()):
+        raise PairmarkError(f"--file: there is no file {file} in {top}: write it first, or check its path")
+    path = full_path.relative_to(top).as_posix()
+    current = full_path.read_bytes()
+    other = _content_at(against, path, top) if against else None
+    if other == current:
+        raise PairmarkError(f"{path} is the same at {against} as in the checkout: name another revision")
+    name = _word(full_path.name)
+    other_name = f"{agent}+{name}@{_word(against)}" if against else f"{agent}-without-{name}"
+    return {
+        f"{agent}+{name}": FileVariant(agent=agent, path=path, content=b64encode(current).decode()),
+        other_name: FileVariant(agent=agent, path=path, content=_encoded(other)),
+    }
+
+
+def _content_at(revision: str, path: str, top: Path) -> bytes:
+    try:
+        commit = source.commit_of(top, revision)
+    except PairmarkError:
+        raise PairmarkError(
+            f"--against {revision} is not a commit: check its spelling, or fetch it"
+        ) from None
+    # A CLAUDE.md is often a link to AGENTS.md.
+    answer = users(top)("cat-file", "--batch", "--follow-symlinks", input=os.fsencode(f"{commit}:{path}\n"))
+    header, _, content = answer.partition(b"\n")
+    if not re.fullmatch(rb"\w+ blob \d+", header):
+        raise PairmarkError(f"{revision} has no file {path}: leave out --against to compare with none")
+    return content.removesuffix(b"\n")
+
+
+def _encoded(content: bytes | None) -> str | None:
+    return None if content is None else b64encode(content).decode()
+
+
+def _word(text: str) -> str:
+    """A list of agents is split at commas and spaces."""
+    return re.sub(r"[,\s]+", "-", text)
