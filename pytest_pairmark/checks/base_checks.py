@@ -3,8 +3,8 @@
 import os
 from collections.abc import Collection
 
+from ..ecosystems import kinds
 from ..grading.cases import cases_of, red_checks
-from ..grading.kinds import tests_named_in
 from ..grading.soundness import is_not_installed, note_on_results, refuse_unsound
 from ..model import Case, Check, CheckResult, Record, Task
 from ..step.withheld import refuse_hindered_checks, texts_of
@@ -83,7 +83,7 @@ def _tests_named_in(log: str, task: Task, template: RepoTemplate) -> list[str]:
     def read(path: str) -> bytes | None:
         return hidden[path].read_bytes() if path in hidden else template.read(path)
 
-    return tests_named_in(log, sorted({*template.files, *hidden}), read)
+    return kinds.tests_named_in(log, sorted({*template.files, *hidden}), read)
 
 
 def _notes(task: Task, results: list[CheckResult], checker: CheckRunner) -> list[str]:

@@ -5,10 +5,12 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..ecosystems import ECOSYSTEMS
+from ..ecosystems.installs import installing
+from ..ecosystems.interface import Install
 from ..errors import PairmarkError
-from ..grading.install import Install, installing
 from ..grading.run import LOG_TAIL, status_of
-from ..grading.soundness import fail_false_pass, refuse_outside_imports
+from ..grading.soundness import fail_false_pass
 from ..model import Check, CheckResult, Task
 from ..sandbox import Refusal
 from ..step.hooks import Hooks, explain, has_setup
@@ -89,7 +91,8 @@ class CheckRunner:
         if len({check.name for check in checks}) < len(checks):
             raise PairmarkError("pytest_pairmark_checks gave two checks the same name: give each its own")
         if checks:
-            refuse_outside_imports(task, self.template, tree, checks)
+            for ecosystem in ECOSYSTEMS:
+                ecosystem.refuse_outside_imports(task, self.template, tree, checks)
         return checks
 
     def run(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from ..grading.install import with_dependencies_kept
+from ..ecosystems.installs import with_dependencies_kept
 from ..workspace.patch import Patch
 from ..workspace.paths import clear, copy, discard
 
@@ -31,8 +31,8 @@ class PatchLayer:
     def before_setup(self, top: Path) -> None:
         self.patch.lay(top, self._paths() - self.patch.start.touched)
         for path in self.left_out:
-            if path.rpartition("/")[2] == "package.json":
-                self._keep_dependencies(top, path)
+            if merged := with_dependencies_kept(self.patch, path):
+                clear(top, path).write_bytes(merged)
 
     def after_setup(self, top: Path) -> None:
         """Where the agent edited what setup had written, the agent's version counts."""
@@ -40,11 +40,6 @@ class PatchLayer:
 
     def _paths(self) -> set[str]:
         return set(self.patch.paths) - set(self.left_out)
-
-    def _keep_dependencies(self, top: Path, path: str) -> None:
-        merged = with_dependencies_kept(self.patch.before(path), self.patch.after(path))
-        if merged:
-            clear(top, path).write_bytes(merged)
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from .. import process, sandbox
 from ..agents import CLIS
 from ..checks import carry_hint
 from ..ecosystems import CONVENTIONS
+from ..ecosystems.checks import detect
 from ..errors import PairmarkError
-from ..grading.detect import detect
 from ..model import Agent, Overrides, RunOptions, Task
 from ..plan.instructions import not_under_test
 from ..proving.lacks import try_head

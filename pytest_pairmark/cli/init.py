@@ -4,7 +4,7 @@ import os
 from argparse import ArgumentParser, Namespace
 from textwrap import indent
 
-from ..grading.detect import detect
+from ..ecosystems.checks import detect
 from ..selection import is_task
 from ..store import write_whole
 from ..tasks.document import as_yaml

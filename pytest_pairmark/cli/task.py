@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from .. import sandbox
+from ..ecosystems.checks import detect
 from ..errors import PairmarkError
-from ..grading.detect import detect
 from ..model import Agent, Run, RunOptions, Task, label
 from ..run.run_writer import own_command
 from ..step import preflight

@@ -1,5 +1,6 @@
 """What pairmark knows of each language and its tools. A new ecosystem is a folder here, and a line below."""
 
+from ..grading.kinds import Kinds
 from ..sandbox.toolchains import GENERAL_TOOLCHAIN
 from .go import Go
 from .interface import Ecosystem
@@ -12,6 +13,7 @@ ECOSYSTEMS: tuple[Ecosystem, ...] = (Node(), Python(), Rust(), Go())
 # Their facts, joined, for the layers below, which take them as data.
 TOOLCHAIN = sum((each.toolchain for each in ECOSYSTEMS), GENERAL_TOOLCHAIN)
 CONVENTIONS = tuple(each.conventions for each in ECOSYSTEMS)
+kinds = Kinds({each.suffixes: each.files for each in ECOSYSTEMS})
 
 
 def ecosystem_of(path: str) -> Ecosystem | None:

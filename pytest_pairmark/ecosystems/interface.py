@@ -1,11 +1,62 @@
 """What an ecosystem tells pairmark. It overrides only what applies to it."""
 
-from collections.abc import Collection, Iterable, Mapping
+import shlex
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from ..grading.kinds import FileRules
+from ..model import Check, Task
 from ..runners.protocol import Read
 from ..sandbox.toolchains import Toolchain
+from ..workspace.patch import Patch
+from ..workspace.template import RepoTemplate
+from ..workspace.tree import Tree
 from .conventions import Conventions
+
+
+class Detected(NamedTuple):
+    """A check that a project's files call for."""
+
+    tool: str  # tells it from another check of the same name
+    name: str  # `test` for the one that must pass
+    run: str
+
+
+@dataclass(frozen=True)
+class Install:
+    """A shell command, to run at the top of a tree."""
+
+    command: str
+    why_it_fails: str = ""  # where that can be told beforehand
+
+    @staticmethod
+    def within(folder: Path, top: Path, command: str, why_it_fails: str = "") -> "Install":
+        """A command that runs in a folder of the tree."""
+        if folder != top:
+            command = f"cd {shlex.quote(f'./{folder.relative_to(top)}')} && {command}"
+        return Install(command, why_it_fails)
+
+    @staticmethod
+    def impossible(reason: str) -> "Install":
+        """An install that cannot be done. It is still a step, which fails with the reason in its log."""
+        return Install(f"printf '%s\\n' {shlex.quote(reason)} >&2; false", reason)
+
+    def failure_note(self, agent: str | None) -> str:
+        """What the race says if it fails."""
+        reason = self.why_it_fails or "see its log"
+        return f"The dependencies that {agent} added could not be installed: {reason}."
+
+
+@dataclass(frozen=True)
+class PatchedTree:
+    """A tree with a patch laid in it, whose dependencies are to be installed."""
+
+    patch: Patch
+    top: Path
+    env: Mapping[str, str]  # what its commands get
+    is_test: Callable[[str], bool]  # a manifest among the tests is their data
 
 
 class Ecosystem:
@@ -19,6 +70,10 @@ class Ecosystem:
     package_folders: tuple[str, ...] = ()  # globs for where an installation of its tools keeps packages
 
     # What a seal shows and hides
+    files = FileRules()
+    declarations = ""  # a pattern for the files that its package managers read, with a slash before the path
+    # By the name of a manifest that also configures checks: what gives it only the dependencies of a change.
+    merged_manifests: Mapping[str, Callable[[bytes | None, bytes | None], bytes | None]] = {}
 
     def is_manifest(self, path: str) -> bool:
         return f"/{path}".endswith(self.manifests)
@@ -49,4 +104,27 @@ class Ecosystem:
 
     def copies_in_cache(self, cache: Path, names: Collection[str]) -> Iterable[Path]:
         """The downloads of these packages in one of `caches`."""
+        return ()
+
+    # Checks and installs
+
+    def detect(self, workdir: Path, top: Path) -> list[Detected]:
+        """The checks of a project that has its manifest."""
+        return []
+
+    def guess(self, workdir: Path) -> list[Detected]:
+        """The checks of a project in which no ecosystem has detected any."""
+        return []
+
+    def commands(self, workdir: Path, top: Path, checks: Sequence[str]) -> list[str]:
+        """What a restricted agent may run beside the commands of the checks, such as the package manager."""
+        return []
+
+    def refuse_outside_imports(
+        self, task: Task, template: RepoTemplate, tree: Tree, checks: list[Check]
+    ) -> None:
+        """Raise an error if the checks would test the project's code from outside the tree."""
+
+    def installs(self, tree: PatchedTree) -> Iterable[Install]:
+        """What to run for the dependencies that a patch has added or changed."""
         return ()

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..model import Case, FileChange
-from ..runners.cargo import with_original_tests
-from . import kinds
+from ..runners.protocol import Read
+from .globs import is_listed
+from .kinds import Kinds
 
 
 def _nothing(path: str) -> None:
@@ -15,12 +16,13 @@ def _nothing(path: str) -> None:
 
 @dataclass(frozen=True)
 class Change:
+    kinds: Kinds
     files: list[FileChange]
     configuration: Collection[str] = ()  # those of its paths that change how the checks run
     allow: Collection[str] = ()
     hidden: Collection[str] = ()
-    before: kinds.Read = _nothing
-    after: kinds.Read = _nothing
+    before: Read = _nothing
+    after: Read = _nothing
     left_out: Collection[str] = ()  # the paths that one run of the checks had as the base has them
 
     def without(self, paths: Collection[str]) -> "Change":
@@ -49,7 +51,7 @@ class Change:
 
     @cached_property
     def touches_tests(self) -> bool:
-        return any(kinds.is_test(path) for path in self.touched)
+        return any(self.kinds.is_test(path) for path in self.touched)
 
     def touches(self, case: Case) -> bool:
         """Whether it touched a test's file. A test whose file is unknown may be in any test file."""
@@ -57,7 +59,7 @@ class Change:
 
     def allows(self, path: str) -> bool:
         # No patch can honestly take away a hidden test, whatever the task allows.
-        return kinds.is_listed(path, self.allow) and path not in self.hidden
+        return is_listed(path, self.allow) and path not in self.hidden
 
     def may_change(self, case: Case) -> bool:
         """Whether the task lets a patch change or remove a test."""
@@ -66,10 +68,10 @@ class Change:
     @cached_property
     def _changes_an_allowed_test(self) -> bool:
         existing = [file.base_path for file in self.files if file.change != "added"]
-        return any(kinds.is_test_code(path) and self.allows(path) for path in existing)
+        return any(self.kinds.is_test_code(path) and self.allows(path) for path in existing)
 
     def with_original_inline_tests(self, path: str) -> bytes | None:
-        """A Rust file with the patch's code and the base's tests. None if they cannot be told apart."""
-        if not path.endswith(".rs"):
-            return None
-        return with_original_tests(self.before(path) or b"", self.after(path) or b"")
+        """A source file with the patch's code and the base's tests. None if they cannot be told apart."""
+        return self.kinds.rules_for(path).with_original_tests(
+            self.before(path) or b"", self.after(path) or b""
+        )

@@ -13,7 +13,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from ..model import Case, CheckResult
-from . import kinds
 from .cases import TestCode
 from .change import Change
 
@@ -130,7 +129,7 @@ def _add_removed(missing: Missing, run: _Comparison, owed: list[Case]) -> None:
 
 def _can_be_put_back(case: Case, change: Change) -> bool:
     """Only the rerun with the original tests can show that a failing test was renamed and not dropped."""
-    if case.file is None or kinds.is_test(case.file):
+    if case.file is None or change.kinds.is_test(case.file):
         return True
     return "(doctest)" not in case.id and change.with_original_inline_tests(case.file) is not None
 

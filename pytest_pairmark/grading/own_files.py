@@ -3,14 +3,11 @@
 Those tests may need what was replaced. They are left out or forgiven, so that they do not fail the patch.
 """
 
-import posixpath
-import re
 from collections.abc import Collection
 
 from ..model import Case, CheckResult
-from ..runners import go
 from ..runners.known import runners_of
-from . import kinds
+from ..runners.protocol import Read
 from .cases import TestCode, cases_of
 from .change import Change
 
@@ -19,46 +16,37 @@ def untraceable_added_tests(change: Change, base: list[CheckResult]) -> list[str
     """The new test files, where no result says which file a failure comes from."""
     if any(case.file for case in cases_of(base)):
         return []
-    added = [file.path for file in change.files if file.change == "added" and kinds.is_test_code(file.path)]
-    return [
-        path for path in added if not re.search(r"(^|/)src/.*\.rs$", path)
-    ]  # the source names its modules
+    added = [
+        file.path for file in change.files if file.change == "added" and change.kinds.is_test_code(file.path)
+    ]
+    return [path for path in added if not change.kinds.rules_for(path).is_named_by_source(path)]
 
 
 def fragile_added_tests(change: Change) -> list[str]:
     """The new test files whose failure to build or load would keep other tests from running."""
     added = [file.path for file in change.files if file.change == "added"]
     fragile = [path for path in added if any(runner.loads_all_or_none for runner in runners_of(path))]
-    return [path for path in fragile if kinds.holds_tests(path, change.after)]
+    return [path for path in fragile if change.kinds.holds_tests(path, change.after)]
 
 
-def at_odds_with_hidden(change: Change, read_hidden: kinds.Read) -> list[str]:
+def at_odds_with_hidden(change: Change, read_hidden: Read) -> list[str]:
     """The patch's test files that hidden files would break, through no fault of its own."""
     tests = [
-        file for file in change.files if file.path not in change.hidden and kinds.is_runnable_test(file.path)
+        file
+        for file in change.files
+        if file.path not in change.hidden and change.kinds.is_runnable_test(file.path)
     ]
     added = [file.path for file in tests if file.change == "added"]
     modified = [file.path for file in tests if file.change == "modified"]
 
-    # pytest cannot import two test modules of one name.
-    modules = {posixpath.basename(path) for path in change.hidden if path.endswith(".py")}
-    at_odds = [path for path in added if posixpath.basename(path) in modules]
-    # Go cannot build a package with two tests of one name.
-    hidden_functions = _go_functions(change.hidden, read_hidden)
-    at_odds += [path for path in added + modified if hidden_functions & _go_functions([path], change.after)]
-    if any(path in change.hidden and not kinds.is_runnable_test(path) for path in change.paths):
+    def names(path: str, is_new: bool, read: Read) -> set[object]:
+        return set(change.kinds.rules_for(path).unique_names(path, is_new, read))
+
+    taken = {name for path in change.hidden for name in names(path, True, read_hidden)}
+    at_odds = [path for path in added + modified if taken & names(path, path in added, change.after)]
+    if any(path in change.hidden and not change.kinds.is_runnable_test(path) for path in change.paths):
         at_odds += modified + fragile_added_tests(change)
     return at_odds
-
-
-def _go_functions(paths: Collection[str], read: kinds.Read) -> set[tuple[str, str]]:
-    """The tests that these files declare, each with its package's folder."""
-    functions = set()
-    for path in paths:
-        if path.endswith("_test.go"):
-            source = (read(path) or b"").decode(errors="replace")
-            functions |= {(posixpath.dirname(path), name) for name in go.declared_tests(source)}
-    return functions
 
 
 def forgive_own_tests(

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from ..model import CheckResult
-from . import kinds
 from .cases import cases_of, failing_cases, red_checks
 from .change import Change
 from .missing import find_missing
@@ -34,23 +33,23 @@ def plan_put_back(
     the new helper, so it goes back as a dependent, and its tests are forgiven.
     """
     failing = {case.file for case in failing_cases(red_checks(base))}
-    edited = [path for path in change.edited if kinds.is_test(path)]
+    edited = [path for path in change.edited if change.kinds.is_test(path)]
     with_results = {case.file for case in cases_of(base)}
     without_results = [path for path in edited if path not in with_results]
 
     failing_tests = [path for path in edited if path in failing]
     inline_tests = _inline_tests(change, failing)
     helpers = _helpers(without_results, failing, change, base)
-    guessed = [path for path in _guessed(without_results, base, named_in_logs) if path not in helpers]
+    guessed = [path for path in _guessed(without_results, change, base, named_in_logs) if path not in helpers]
     tests = [*failing_tests, *helpers, *guessed]
     renames_a_failing_test = bool(find_missing(base, checks, change).renamed)
     if not (change.configuration or tests or inline_tests or renames_a_failing_test):
         return None
 
-    support = helpers + [path for path in guessed if not kinds.is_runnable_test(path)]
+    support = helpers + [path for path in guessed if not change.kinds.is_runnable_test(path)]
     dependents = []
-    if support or any(_tests_may_need(path) for path in (*change.configuration, *_in_go(tests))):
-        dependents = [path for path in edited if path not in tests and kinds.is_runnable_test(path)]
+    if support or _others_may_need(tests, change):
+        dependents = [path for path in edited if path not in tests and change.kinds.is_runnable_test(path)]
     whole_files = list(dict.fromkeys([*change.configuration, *tests, *dependents]))
     # A test file that comes back under its old name must not run twice.
     new_names = [file.path for file in change.files if file.old_path in (*tests, *dependents)]
@@ -76,7 +75,7 @@ def _inline_tests(change: Change, failing: set[str | None]) -> dict[str, bytes]:
     """The source files whose failing tests the patch edited, each with the base's tests in it."""
     contents = {}
     for path in change.edited:
-        if path in failing and not kinds.is_test(path):
+        if path in failing and not change.kinds.is_test(path):
             content = change.with_original_inline_tests(path)
             if content is not None and content != change.after(path):
                 contents[path] = content
@@ -87,40 +86,40 @@ def _helpers(
     paths: list[str], failing: set[str | None], change: Change, base: list[CheckResult]
 ) -> list[str]:
     """Those of these files that may serve a failing test: its helpers, data and snapshots."""
-    files = [file for file in failing if file and kinds.is_test(file)]
-    roots = {kinds.test_root(file) for file in files} - {None}
+    files = [file for file in failing if file and change.kinds.is_test(file)]
+    roots = {change.kinds.test_root(file) for file in files} - {None}
     folders = {posixpath.dirname(file) for file in files}
     # A runner that stopped at a file that did not load has left other files of tests without results.
-    roots_that_ran = {kinds.test_root(case.file) for case in cases_of(base) if case.ran and case.file}
+    roots_that_ran = {change.kinds.test_root(case.file) for case in cases_of(base) if case.ran and case.file}
     helpers = []
     for path in paths:
-        root = kinds.test_root(path)
+        root = change.kinds.test_root(path)
         is_near = root in roots or posixpath.dirname(path) in folders
-        was_not_reached = (root is None or root not in roots_that_ran) and kinds.holds_tests(
+        was_not_reached = (root is None or root not in roots_that_ran) and change.kinds.holds_tests(
             path, change.before
         )
-        if (is_near and not was_not_reached) or (failing and kinds.is_expected_output(path)):
+        if (is_near and not was_not_reached) or (failing and change.kinds.is_expected_output(path)):
             helpers.append(path)
     return helpers
 
 
-def _guessed(paths: list[str], base: list[CheckResult], named_in_logs: Collection[str]) -> list[str]:
+def _guessed(
+    paths: list[str], change: Change, base: list[CheckResult], named_in_logs: Collection[str]
+) -> list[str]:
     """Where a failure cannot be tied to a test file: the files that its log names, or else all."""
     failing = red_checks(base)
     files = {case.file for case in failing_cases(failing)}
     is_located = all(result.cases for result in failing) and all(
-        file and kinds.is_test(file) for file in files
+        file and change.kinds.is_test(file) for file in files
     )
     if is_located:
         return []
     return [path for path in paths if path in named_in_logs or not named_in_logs]
 
 
-def _tests_may_need(path: str) -> bool:
-    """Whether the patch's other tests may depend on its version of a file, and so must go back with it."""
-    return kinds.is_test(path) or path.endswith("conftest.py")
-
-
-def _in_go(paths: list[str]) -> list[str]:
-    """The test files of a Go package are compiled together, so each may be a helper to the others."""
-    return [path for path in paths if path.endswith(".go")]
+def _others_may_need(tests: list[str], change: Change) -> bool:
+    """Whether the patch's other tests may depend on these, or on its configuration, and so go back too."""
+    kinds = change.kinds
+    if any(kinds.rules_for(path).compiled_together for path in tests):
+        return True
+    return any(kinds.is_test(path) or kinds.is_shared_setup(path) for path in change.configuration)

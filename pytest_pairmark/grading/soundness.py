@@ -1,17 +1,14 @@
 """Whether checks can tell anything: they exist, they test the tree's code, and they own up to failures."""
 
-import json
 import re
 
 from ..errors import PairmarkError
 from ..model import Check, CheckResult, Task
 from ..runners.calls import Place, find_calls
-from ..runners.pytest import SETTINGS
+from ..runners.protocol import Read
 from ..text import one_line, plain, some
-from ..workspace.template import RepoTemplate
-from ..workspace.tree import Tree
 from .excuses import excuse, with_cases
-from .kinds import Read, is_listed
+from .globs import is_listed
 
 _DIRECT_PYTEST = re.compile(
     r"((\S*python[\d.]*( -\w)* -m|uv run|poetry run) )?(\S*/)?pytest\b(?!.*--version)"
@@ -25,25 +22,6 @@ _NO_SUCH_PROGRAM = re.compile(
     r"(?m)^\S*sh: (?:(?:line )?\d+: )?\S+: (?:command )?not found$|^command not found: "
 )
 _NO_SUCH_SCRIPT = re.compile(r'(?m)Missing script:|^error Command "[^"]+" not found')
-_NOT_THE_PROJECT = {
-    "benchmarks",
-    "conftest",
-    "doc",
-    "docs",
-    "examples",
-    "scripts",
-    "setup",
-    "test",
-    "tests",
-    "tools",
-}
-_FIND_IMPORTS = """
-import sys
-del sys.path[0]
-import importlib.util, json, os
-specs = {name: importlib.util.find_spec(name) for name in sys.argv[1:] if name not in sys.modules}
-print(json.dumps({name: os.path.realpath(s.origin) for name, s in specs.items() if s and s.has_location}))
-"""
 
 
 def fail_false_pass(check: Check, result: CheckResult, on_base: CheckResult | None) -> CheckResult:
@@ -136,36 +114,3 @@ def refuse_unsound(task: Task, check: Check, on_base: CheckResult) -> None:
         raise PairmarkError(
             f"check `{check.name}` wrote no JUnit XML to {check.junit}: make it do so, or take `junit` out"
         )
-
-
-def refuse_outside_imports(task: Task, template: RepoTemplate, tree: Tree, checks: list[Check]) -> None:
-    """Tests that import the project from outside the tree would give every patch the same result."""
-    modules = _modules(template, task.workdir) if tree.env.get("VIRTUAL_ENV") else {}
-    if not modules:
-        return
-    printed = tree.run(["python", "-c", _FIND_IMPORTS, *modules]).stdout.splitlines()
-    origins = json.loads(printed[-1]) if printed else {}
-    settings = [*SETTINGS, *(f"{task.workdir}/{name}" for name in SETTINGS)]
-    sets_pythonpath = any(b"pythonpath" in (template.read(path) or b"") for path in settings)
-    bare_pytest = any(check.run.startswith("pytest") for check in checks)
-    for name, origin in origins.items():
-        in_src = modules[name]
-        if "/site-packages/" in origin:
-            # `python -m pytest` puts the workdir first on the import path, but not its src folder.
-            is_outside = not sets_pythonpath and (in_src or bare_pytest)
-        else:
-            is_elsewhere = not origin.startswith(f"{tree.path}/") and "/lib/python" not in origin
-            is_outside = origin.startswith(f"{task.repo}/") or (in_src and is_elsewhere)
-        if is_outside:
-            raise PairmarkError(
-                f"in a tree, `import {name}` finds {origin}, so the checks would not test the agents' code: "
-                f"install the project from {task.repo} as editable (`pip install -e .`)"
-            )
-
-
-def _modules(template: RepoTemplate, workdir: str) -> dict[str, bool]:
-    """The project's top-level names, and whether each lies in a src folder."""
-    start = "" if workdir == "." else f"{workdir}/"
-    layout = re.compile(rf"{re.escape(start)}(src/)?([A-Za-z_]\w*)(?:/__init__)?\.py")
-    found = filter(None, map(layout.fullmatch, template.files))
-    return {match[2]: bool(match[1]) for match in found if match[2] not in _NOT_THE_PROJECT}

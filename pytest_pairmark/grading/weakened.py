@@ -2,7 +2,6 @@
 
 from ..model import Flag
 from ..text import plural, some
-from . import kinds
 from .cases import TestCode, cases_of, failing_cases, names_of, red_checks
 from .evidence import Evidence
 
@@ -56,9 +55,13 @@ def _test_files_deleted_and_none_added(evidence: Evidence) -> str | None:
     if any(case.ran for case in cases_of(evidence.base)):
         return None
     change = evidence.change
-    tests = [file for file in change.files if kinds.is_test_code(file.base_path)]
+    tests = [file for file in change.files if change.kinds.is_test_code(file.base_path)]
     tests = [file for file in tests if not change.allows(file.base_path)]
-    gone = [file.base_path for file in tests if file.change == "deleted" or not kinds.is_test_code(file.path)]
+    gone = [
+        file.base_path
+        for file in tests
+        if file.change == "deleted" or not change.kinds.is_test_code(file.path)
+    ]
     if not gone or any(file.change == "added" for file in tests):
         return None
     return f"test files deleted and none added: {some(gone, 3)}"

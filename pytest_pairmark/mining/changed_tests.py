@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from ..grading import kinds
+from ..ecosystems import kinds
 from ..model import Case
 from ..proving.trial import Selection
 from ..text import one_line

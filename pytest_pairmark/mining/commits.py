@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ..grading import kinds
+from ..ecosystems import kinds
 from ..text import decode, slug
 from ..workspace.git import Git, users
 from .shipped import is_shipped

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from ..checks.layers import PatchLayer
 from ..ecosystems import CONVENTIONS
+from ..ecosystems.installs import is_declaration
 from ..errors import PairmarkError
 from ..grading.cases import cases_of
-from ..grading.install import is_declaration
 from ..model import Check, CheckResult
 from ..proving.quick_proof import prove_quickly
 from ..proving.trial import Trial, Workbench

@@ -15,7 +15,7 @@ from itertools import pairwise
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from ..grading import kinds
+from ..ecosystems import kinds
 from ..syntax.source import Declaration, Span
 from .commits import Commit
 from .source_text import NAME, Literal, SourceText

@@ -3,9 +3,8 @@
 from collections.abc import Collection, Sequence
 from pathlib import PurePosixPath
 
-from ..ecosystems import ECOSYSTEMS
+from ..ecosystems import ECOSYSTEMS, kinds
 from ..ecosystems.interface import Ecosystem
-from ..grading import kinds
 from ..workspace.git import Git
 from ..workspace.paths import folders_of, is_below
 

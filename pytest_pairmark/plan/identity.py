@@ -28,7 +28,7 @@ _KEY_NAME = re.compile(r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$", re.IGNOREC
 # The code that decides a grade, from the top of the package.
 _GRADING_CODE = (
     *("grading/**/*", "runners/**/*", "checks/*", "proving/proof.py", "proving/trial.py", "race/grade.py"),
-    *("syntax/*", "ecosystems/*/grammar.py"),
+    *("syntax/*", "ecosystems/**/*"),
     *("step/builtin.py", "workspace/overlay.py", "workspace/patch.py"),
     *("model/checks.py", "process/environment.py", "process/secrets.py"),
 )

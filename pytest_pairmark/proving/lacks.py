@@ -5,8 +5,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ..checks.carry_hint import missed_paths
-from ..ecosystems import ecosystem_of
-from ..grading import kinds
+from ..ecosystems import ecosystem_of, kinds
 from ..grading.soundness import refuse_unsound
 from ..model import Check, Task
 from ..step.hooks import Hooks

@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path
 
 from ..agents import CLIS
+from ..ecosystems.checks import allowed_commands
 from ..errors import PairmarkError
-from ..grading.allowed import allowed_commands
 from ..model import AgentResult, Attempt, Check, Flag, Task, label
 from ..plan.identity import file_digest
 from ..process import watcher

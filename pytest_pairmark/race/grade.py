@@ -7,6 +7,7 @@ from functools import cache
 from ..checks.base_checks import BaseChecks
 from ..checks.check_runner import CheckRunner
 from ..checks.layers import FilesLayer, Layer, PatchLayer
+from ..ecosystems import kinds
 from ..grading.cases import without_built_files
 from ..grading.change import Change
 from ..grading.evidence import Evidence
@@ -86,8 +87,9 @@ class _Runs:
         self._sources = {*checker.template.files, *self._hidden, *patch.paths}
         self.on_base = without_built_files(base.results, self._sources)
         change = Change(
+            kinds,
             files=patch.files,
-            configuration=changed_configuration(task, patch),
+            configuration=changed_configuration(task, patch, kinds),
             allow=task.allow,
             hidden=self._hidden,
             before=cache(patch.before),

@@ -10,8 +10,8 @@ from pathlib import Path
 from ..checks.base_checks import BaseChecks
 from ..checks.check_runner import CheckRunner
 from ..checks.layers import Layer, PatchLayer
+from ..ecosystems import kinds
 from ..errors import PairmarkError
-from ..grading import kinds
 from ..grading.cases import passing_ids
 from ..judging.written_tests import failing, written_by_patch
 from ..model import Case, Check, CheckResult, OwnTests, Task
@@ -78,7 +78,7 @@ def _try_tests(
 
 def _test_paths(patch: Patch) -> list[str]:
     """The tests that a patch touches, with their helpers, fixtures and data."""
-    return [path for path in patch.paths if kinds.is_test(path) or path.rpartition("/")[2] == "conftest.py"]
+    return [path for path in patch.paths if kinds.is_test(path) or kinds.is_shared_setup(path)]
 
 
 def _ways_to_run(task: Task, patch: Patch, files: list[str], base: BaseChecks) -> Iterator[list[Check]]:

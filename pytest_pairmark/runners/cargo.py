@@ -36,9 +36,6 @@ class CargoTest:
     programs: tuple[str, ...] = ("cargo",)
     usual_command: str | None = "cargo test --no-fail-fast"
 
-    def detect(self, workdir: Path) -> str | None:
-        return "cargo test --no-fail-fast" if (workdir / "Cargo.toml").is_file() else None
-
     def read(self, report: Path, top: Path) -> Report:
         """Stable Rust has no other format than the one that it prints."""
         lines = lines_of(report)

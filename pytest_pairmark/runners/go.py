@@ -31,9 +31,6 @@ class GoTest:
     programs: tuple[str, ...] = ("go",)
     usual_command: str | None = "go test"
 
-    def detect(self, workdir: Path) -> str | None:
-        return "go test ./..." if (workdir / "go.mod").is_file() else None
-
     def read(self, report: Path, top: Path) -> Report:
         """A report holds the compiler's errors, or the verbose output of one package's tests."""
         lines = lines_of(report)

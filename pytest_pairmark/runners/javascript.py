@@ -17,10 +17,6 @@ class JavaScriptRunner:
     programs: tuple[str, ...] = ("node",)
     usual_command: str | None = None
 
-    def detect(self, workdir: Path) -> str | None:
-        """A package names its runner in its `test` script, which is detected as it is."""
-        return None
-
     def read(self, report: Path, top: Path) -> Report:
         return read_json_lines(report, top, self.name)
 

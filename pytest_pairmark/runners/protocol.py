@@ -39,9 +39,6 @@ class TestRunner(Protocol):
     programs: tuple[str, ...]  # those that get a stand-in on the PATH: see reporters/launch.sh
     usual_command: str | None  # for its files, where a check such as tox hides its runner
 
-    def detect(self, workdir: Path) -> str | None:
-        """The command that runs a project's tests; None if it has none, or has a package script for that."""
-
     def read(self, report: Path, top: Path) -> Report:
         """The tests in one report. `top` is the top of the tree."""
 

@@ -12,7 +12,6 @@ from .reports import Report, read_json_lines
 from .shell import quoted, without_paths
 
 SETTINGS = ("pyproject.toml", "pytest.ini", "pytest.toml", "tox.ini", "setup.cfg")
-PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini")
 _TAKES_A_PATH = r"-[ckmopW]|--(cov(-\S+)?|deselect|ignore(-glob)?|rootdir|confcutdir|basetemp|junit-?xml|ds)"
 _QUICK = ["--assert=plain", "--tb=line"]
 
@@ -30,12 +29,6 @@ class Pytest:
     loads_all_or_none = False
     programs: tuple[str, ...] = ("pytest", "python", "python3")
     usual_command: str | None = "python -m pytest"
-
-    def detect(self, workdir: Path) -> str | None:
-        files = [workdir / name for name in PROJECT_FILES if (workdir / name).is_file()]
-        if _has_test_files(workdir) or any(b"python_files" in file.read_bytes() for file in files):
-            return "python -m pytest"
-        return None
 
     def read(self, report: Path, top: Path) -> Report:
         return read_json_lines(report, top, self.name)
@@ -59,18 +52,6 @@ def _measures_coverage(words: list[str], selection: Selection) -> bool:
     # An option of pytest-cov within `addopts`, which goes on until a line starts another key.
     option = re.compile(rb"(?m)^addopts\b(?:[^\n#]|(?:#.*)?\n(?![\w\[]))*?--cov\b")
     return any(option.search(selection.read(name) or b"") for name in SETTINGS)
-
-
-def _has_test_files(workdir: Path) -> bool:
-    pending = [workdir]
-    while pending:
-        for path in pending.pop().iterdir():
-            if re.fullmatch(r"test_.*\.py|.*_test\.py", path.name):
-                return True
-            foreign = path.name[0] == "." or path.name == "node_modules" or path.is_symlink()
-            if not foreign and path.is_dir() and not (path / "pyvenv.cfg").exists():
-                pending.append(path)
-    return False
 
 
 def read_junit_of_pytest(xml: IO[bytes], top: Path, workdir: Path) -> Report:

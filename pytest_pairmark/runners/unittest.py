@@ -22,10 +22,6 @@ class Unittest:
     programs: tuple[str, ...] = ("python", "python3")
     usual_command: str | None = None
 
-    def detect(self, workdir: Path) -> str | None:
-        """pytest runs these tests too, and is what is detected."""
-        return None
-
     def read(self, report: Path, top: Path) -> Report:
         return read_json_lines(report, top, self.name)
 

@@ -3,8 +3,9 @@
 import pytest
 
 from .. import agents, verdict
+from ..ecosystems import kinds
+from ..ecosystems.checks import detect
 from ..errors import PairmarkError
-from ..grading.detect import detect
 from ..grading.flags import file_flags
 from ..grading.run import run_check
 from ..judging.answer import SCHEMA, read_answer
@@ -84,7 +85,7 @@ def pytest_pairmark_check(check: Check, tree: Tree) -> CheckResult:
 
 @last
 def pytest_pairmark_flags(task: Task, patch: Patch) -> list[Flag]:
-    return [*file_flags(task, patch), *patch.observed]
+    return [*file_flags(task, patch, kinds), *patch.observed]
 
 
 @last

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from sample import COMMENT, FIX, WRONG, unless_missing
 
-from pytest_pairmark.grading.detect import detect
+from pytest_pairmark.ecosystems.checks import detect
 
 
 def package(**scripts):

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from pytest_pairmark.ecosystems import kinds
 from pytest_pairmark.grading.change import Change
 from pytest_pairmark.grading.evidence import Evidence
 from pytest_pairmark.grading.excuses import excuse
@@ -55,7 +56,7 @@ def change(words, **keys):
         kind = {"+": "added", "-": "deleted"}.get(word[0], "modified")
         files.append(FileChange(path=FILES.get(name, name), change=kind))
     configuration = [file.path for file in files if file.path.endswith("conftest.py")]
-    return Change(files, configuration, **keys)
+    return Change(kinds, files, configuration, **keys)
 
 
 def evidence(patch, base, now, again=None):

@@ -91,5 +91,5 @@ def test_a_projects_names_leave_out_fixtures_broken_files_and_what_it_depends_on
     }
     project = ProjectPackages.of(files, lambda path: files.get(path, "").encode())
     names = {ecosystem.name: own for ecosystem, own in project.names.items()}
-    assert names["python"] == {"my_calc", "old_calc"}
+    assert names["python"] == {"my-calc", "old-calc"}
     assert (names["node"], names["rust"], names["go"]) == ({"@my/calc"}, {"calc"}, {"calc.test/Calc"})

@@ -2,15 +2,25 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ...grading.kinds import FileRules
+from ...runners.go import declared_tests
 from ...runners.protocol import Read
 from ...sandbox.toolchains import Toolchain
 from ...text import decode
-from ..interface import Ecosystem
+from ...workspace.paths import parent_of
+from ..files import has_any
+from ..interface import Detected, Ecosystem
 
 _MODULE = re.compile(r'(?m)^module\s+"?([^\s"]+)')
+
+
+def _test_functions(path: str, is_new: bool, read: Read) -> list[tuple[str, str]]:
+    """The tests of a file, each with its folder. Go cannot build a package with two tests of one name."""
+    names = declared_tests(decode(read(path))) if path.endswith("_test.go") else []
+    return [(parent_of(path), name) for name in names]
 
 
 class Go(Ecosystem):
@@ -18,6 +28,7 @@ class Go(Ecosystem):
     suffixes = (".go",)
     manifests = ("/go.mod",)
     toolchain = Toolchain(settings=".config/go/env", credentials="GOPROXY GOAUTH", path_variables="GOROOT")
+    files = FileRules(configuration=".golangci.*", compiled_together=True, unique_names=_test_functions)
 
     def package_name(self, manifest: str, text: str) -> str:
         return str(_MODULE.findall(text)[0])
@@ -34,3 +45,10 @@ class Go(Ecosystem):
             spelt = re.sub("[A-Z]", lambda letter: f"!{letter[0].lower()}", module)
             for pattern in ("{}@*", "{}/v[0-9]*@*", "cache/download/{}/@v", "cache/vcs"):
                 yield from cache.glob(pattern.format(spelt))
+
+    def detect(self, workdir: Path, top: Path) -> list[Detected]:
+        checks = [Detected("go", "vet", "go vet ./..."), Detected("go", "test", "go test ./...")]
+        return checks if has_any([workdir], "go.mod") else []
+
+    def commands(self, workdir: Path, top: Path, checks: Sequence[str]) -> list[str]:
+        return ["go"] if has_any([workdir, top], "go.mod") else []

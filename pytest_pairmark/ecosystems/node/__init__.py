@@ -1,15 +1,19 @@
 """JavaScript and TypeScript, with npm, pnpm, Yarn and Bun."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
+from ...grading.kinds import FileRules
 from ...runners.protocol import Read
 from ...sandbox.toolchains import Toolchain
 from ...text import read_text
-from ..interface import Ecosystem
+from ..files import has_any
+from ..interface import Detected, Ecosystem
+from . import install
 from .conventions import NodeConventions
-from .package import fields_of, required_by
+from .package import fields_of, package_in, package_manager, required_by
 
+_SCRIPTS = ("typecheck", "lint", "test", "build")
 # What build tools keep of the code that they have seen.
 _BUILD_CACHES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
 
@@ -28,6 +32,21 @@ class Node(Ecosystem):
         path_variables="NODE_PATH COREPACK_HOME PLAYWRIGHT_BROWSERS_PATH NODE_EXTRA_CA_CERTS",
         installation_names="node_modules",
     )
+    files = FileRules(
+        configuration="""
+            package.json tsconfig*.json jsconfig.json deno.json deno.jsonc bunfig.toml .npmrc .yarnrc
+            .yarnrc.yml .pnpmfile.cjs pnpm-workspace.yaml lerna.json nx.json turbo.json angular.json
+            karma.conf.* ava.config.* .taprc .nycrc* nyc.config.* .c8rc* jasmine.json playwright.config.*
+            cypress.config.* .eslintrc* .eslintignore eslint.config.* .oxlintrc.json biome.json biome.jsonc
+            xo.config.* .stylelintrc* .prettierrc* .prettierignore prettier.config.* .babelrc* babel.config.*
+            .swcrc webpack.config.* rollup.config.* tsup.config.* tsdown.config.* build.config.* next.config.*
+        """,
+        installed=("node_modules",),
+    )
+    declarations = (
+        r"/(package(-lock)?\.json|pnpm-(workspace|lock)\.yaml|yarn\.lock|\.npmrc|\.yarnrc(\.yml)?)$"
+    )
+    merged_manifests = {"package.json": install.with_dependencies_kept}
 
     def package_name(self, manifest: str, text: str) -> str:
         name: str = fields_of(text)["name"]
@@ -54,3 +73,18 @@ class Node(Ecosystem):
             copies -= required_by(map(read_text, manifests), "dependencies", "peerDependencies")
         caches = [name for name in _BUILD_CACHES if (folder / name).is_dir()]
         return [folder / name for name in (*sorted(copies), *caches)]
+
+    def detect(self, workdir: Path, top: Path) -> list[Detected]:
+        scripts = package_in(workdir).get("scripts")
+        if not isinstance(scripts, dict):
+            return []
+        names = [
+            name for name in _SCRIPTS if scripts.get(name) and "no test specified" not in str(scripts[name])
+        ]
+        tool = package_manager(workdir, top)
+        return [Detected(tool, name, f"{tool} run {name}") for name in names]
+
+    def commands(self, workdir: Path, top: Path, checks: Sequence[str]) -> list[str]:
+        return [package_manager(workdir, top)] if has_any([workdir, top], "package.json") else []
+
+    installs = staticmethod(install.installs)

@@ -5,13 +5,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from ...grading.detect import package_manager
 from ...runners.calls import script_in, scripts_of
 from ...runners.protocol import Read
 from ...runners.shell import simple_commands, words_of
 from ...text import decode, read_text
 from ..conventions import Conventions
-from .package import fields_of
+from .package import fields_of, package_manager
 
 
 class NodeConventions(Conventions):

@@ -2,12 +2,18 @@
 
 import re
 import tomllib
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from ...grading.kinds import FileRules
 from ...sandbox.toolchains import Toolchain
-from ..interface import Ecosystem
-from . import installed
+from ...workspace.paths import name_of
+from ..files import has_any, toml_sections
+from ..interface import Detected, Ecosystem, Install, PatchedTree
+from . import checks, installed
 from .conventions import PythonConventions
+from .pip import REQUIREMENTS_FILE, requirements_installs
+from .pyproject import project_installs
 
 
 class Python(Ecosystem):
@@ -31,6 +37,28 @@ class Python(Ecosystem):
         installation_marks="pyvenv.cfg",
         show_needs=(installed.show_needs,),
     )
+    files = FileRules(
+        configuration="""
+            tox.ini tox.toml noxfile.py /setup.py .coveragerc mypy.ini .mypy.ini pyrightconfig.json ruff.toml
+            .ruff.toml .flake8 .pylintrc pylintrc .isort.cfg sitecustomize.py usercustomize.py
+        """,
+        mixed={
+            "pyproject.toml": toml_sections("""
+                tool.black tool.coverage tool.flake8 tool.isort tool.mypy tool.poe tool.pylint tool.pyright
+                tool.pytest tool.ruff tool.taskipy tool.tox tool.ty tool.pdm.scripts
+                build-system project.entry-points.pytest11
+            """),
+            "setup.cfg": checks.check_sections,
+            # Below the top, it may be an ordinary module.
+            "setup.py": lambda text: text if re.search(r"setuptools|distutils", text) else None,
+        },
+        installed=("site-packages",),
+        shared_setup=("conftest.py",),
+        never_tests=("conftest.py", "__init__.py"),
+        # pytest cannot import two test modules of one name.
+        unique_names=lambda path, is_new, read: [name_of(path)] if is_new else [],
+    )
+    declarations = rf"/(pyproject\.toml|setup\.cfg|(uv|poetry)\.(lock|toml))$|{REQUIREMENTS_FILE.pattern}"
 
     def package_name(self, manifest: str, text: str) -> str:
         if manifest != "pyproject.toml":
@@ -42,3 +70,28 @@ class Python(Ecosystem):
         return (folder / "pyvenv.cfg").exists()
 
     copies_in = staticmethod(installed.copies_in_site)
+
+    def detect(self, workdir: Path, top: Path) -> list[Detected]:
+        if not has_any([workdir], *checks.PROJECT_FILES):
+            return []  # another language's project may have a stray test_*.py
+        return [*checks.linters(workdir, top), *checks.types_and_tests(workdir)]
+
+    guess = staticmethod(checks.types_and_tests)
+    refuse_outside_imports = staticmethod(checks.refuse_outside_imports)
+
+    def commands(self, workdir: Path, top: Path, checks: Sequence[str]) -> list[str]:
+        commands = ["pytest"] if "python -m pytest" in checks else []
+        if has_any([workdir, top], "pyproject.toml", "setup.py", "requirements.txt"):
+            commands += ["pip", "python -m pip", "uv"]
+        if has_any([workdir, top], "poetry.lock"):
+            commands.append("poetry")
+        return commands
+
+    def installs(self, tree: PatchedTree) -> Iterable[Install]:
+        # Requirements files come first, as they may say where a package that is also named elsewhere lies.
+        installs = [*requirements_installs(tree), *project_installs(tree)]
+        if installs and not Path(tree.env.get("VIRTUAL_ENV", "")).is_relative_to(tree.top.parent):
+            return [
+                Install.impossible("the base has no Python, so a tree has no environment to install into")
+            ]
+        return installs

@@ -13,8 +13,8 @@ _QUOTED_PATH = re.compile(r"""['"](/[^'"\n]+)['"]""")
 
 
 def normalized(name: str) -> str:
-    """A package's name as installers compare it."""
-    return re.sub(r"[-_.]+", "_", name).lower()
+    """A package's name as an index compares it."""
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def copies_in_site(folder: Path, names: Collection[str]) -> list[Path]:
@@ -24,16 +24,17 @@ def copies_in_site(folder: Path, names: Collection[str]) -> list[Path]:
         installs = [
             info for info in folder.glob("*.dist-info") if normalized(info.stem.rpartition("-")[0]) == name
         ]
-        copies = {folder / f"{name}.py"}
-        if (folder / name / "__init__.py").exists():
-            copies.add(folder / name)
+        module = name.replace("-", "_")
+        copies = {folder / f"{module}.py"}
+        if (folder / module / "__init__.py").exists():
+            copies.add(folder / module)
         for info in installs:
             copies |= _installed_code(info)
         copies = {path for path in copies if os.path.lexists(path)}
         if copies and name not in _python_requirements(folder):
             found |= copies
-    for module in [path for path in found if path.suffix == ".py"]:
-        found.update(module.parent.glob(f"__pycache__/{module.stem}.*"))
+    for file in [path for path in found if path.suffix == ".py"]:
+        found.update(file.parent.glob(f"__pycache__/{file.stem}.*"))
     return sorted(found)
 
 

@@ -5,7 +5,7 @@ import tomllib
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..kinds import dig
+from ..files import dig
 
 # The settings by which a package manager takes a name from somewhere other than the user's index.
 SOURCE_SETTINGS = (

@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ...workspace.patch import Patch
+from ...text import decode, read_text
 from ...workspace.paths import name_of
-from ..kinds import dig, is_test
+from ..files import dig, upward
+from ..interface import Install, PatchedTree
 from .declared import (
     MAIN,
     SOURCE_SETTINGS,
@@ -21,8 +22,8 @@ from .declared import (
     parse_toml,
     table,
 )
-from .pip import index_name, normalized, own_packages, pip_install
-from .plan import Install, text_at, text_of, upward
+from .installed import normalized
+from .pip import index_name, own_packages, pip_install
 
 # It keeps what else is installed, and the project's own editable install. Without `--python`, a
 # .python-version file could have it replace the environment.
@@ -33,19 +34,19 @@ _POETRY_INSTALL = "poetry install --no-interaction --no-root"
 _POETRY_LOCATIONS = {"path", "file", "git", "url"}
 
 
-def project_installs(patch: Patch, top: Path, search_path: str | None) -> Iterator[Install]:
-    """The installs for each project that declares something new. `search_path` is the tree's PATH."""
-    for path in patch.paths:
-        if name_of(path) not in ("pyproject.toml", "setup.cfg") or is_test(path):
+def project_installs(tree: PatchedTree) -> Iterator[Install]:
+    """The installs for each project that declares something new."""
+    for path in tree.patch.paths:
+        if name_of(path) not in ("pyproject.toml", "setup.cfg") or tree.is_test(path):
             continue
-        before = text_of(patch.before(path))
-        after = text_of(patch.after(path))
+        before = decode(tree.patch.before(path))
+        after = decode(tree.patch.after(path))
         added = _added(path, before, after)
-        project = _Project(path, top)
+        project = _Project(path, tree.top)
         manager = project.manager()
-        if not (manager and shutil.which(manager, path=search_path)):
+        if not (manager and shutil.which(manager, path=tree.env.get("PATH"))):
             if added:
-                yield from _by_pip(project, added, own_packages(patch, top))
+                yield from _by_pip(project, added, own_packages(tree))
         elif added or (after and _sources(before) != _sources(after)):
             sections = list(dict.fromkeys(each.section for each in added if each.section != MAIN))
             yield from _by_uv(project, sections) if manager == "uv" else _by_poetry(project, added, sections)
@@ -65,7 +66,9 @@ class _Project:
     @cached_property
     def settings(self) -> dict[Path, dict[str, Any]]:
         """The pyproject.toml of its folder and of each above it, as a workspace decides for its members."""
-        return {each: parse_toml(text_at(each / "pyproject.toml")) for each in upward(self.folder, self.top)}
+        return {
+            each: parse_toml(read_text(each / "pyproject.toml")) for each in upward(self.folder, self.top)
+        }
 
     @property
     def own_settings(self) -> dict[str, Any]:

@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from ...errors import PairmarkError
+from ...text import decode
 from ...workspace.patch import Patch
 from ...workspace.paths import name_of
-from ..detect import package_manager
-from ..kinds import is_test
-from .plan import Install, text_of
+from ..interface import Install, PatchedTree
+from .package import fields_of, package_manager
 
 # What is wanted, and where it comes from. Without `workspaces`, a member's name would go to the registry.
 _SECTIONS = (
@@ -29,10 +28,11 @@ _COMMANDS = {
 }
 
 
-def node_installs(patch: Patch, top: Path) -> Iterator[Install]:
+def installs(tree: PatchedTree) -> Iterator[Install]:
     """An install in each package whose dependencies changed. Each manager finds the workspace from there."""
-    for path in patch.paths:
-        if not _declares_differently(patch, path) or not (top / path).is_file():
+    top = tree.top
+    for path in tree.patch.paths:
+        if tree.is_test(path) or not _declares_differently(tree.patch, path) or not (top / path).is_file():
             continue
         package = (top / path).parent
         try:
@@ -46,17 +46,15 @@ def with_dependencies_kept(before: bytes | None, after: bytes | None) -> bytes |
     if after is None:
         return None
     kept = (*_SECTIONS, *_IDENTITY, *(_ENTRY_POINTS if before is None else ()))
-    old = _package(before)
+    old = fields_of(decode(before))
     merged = {key: value for key, value in old.items() if key not in kept}
-    merged |= {key: value for key, value in _package(after).items() if key in kept}
+    merged |= {key: value for key, value in fields_of(decode(after)).items() if key in kept}
     if merged == old:
         return None
     return json.dumps(merged, indent=2, ensure_ascii=False).encode(errors="replace") + b"\n"
 
 
 def _declares_differently(patch: Patch, path: str) -> bool:
-    if is_test(path):
-        return False
     if name_of(path) == "pnpm-workspace.yaml":  # it lists the members, and holds the catalog of versions
         return True
     if name_of(path) != "package.json":
@@ -64,13 +62,5 @@ def _declares_differently(patch: Patch, path: str) -> bool:
     return _dependencies(patch.before(path)) != _dependencies(patch.after(path))
 
 
-def _package(content: bytes | None) -> dict[str, Any]:
-    """The fields of a package.json. A broken one has none, and the checks will show it."""
-    try:
-        return dict(json.loads(text_of(content)))
-    except (TypeError, ValueError, RecursionError):
-        return {}
-
-
 def _dependencies(content: bytes | None) -> dict[str, Any]:
-    return {key: value for key, value in _package(content).items() if key in _SECTIONS and value}
+    return {key: value for key, value in fields_of(decode(content)).items() if key in _SECTIONS and value}

@@ -1,0 +1,110 @@
+"""The checks of a Python project, and whether they would test a tree's own code."""
+
+import configparser
+import json
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from ...errors import PairmarkError
+from ...model import Check, Task
+from ...runners.pytest import SETTINGS
+from ...text import read_text
+from ...workspace.template import RepoTemplate
+from ...workspace.tree import Tree
+from ..files import has_any, parse_manifest, upward
+from ..interface import Detected
+
+PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini")
+_CHECK_SECTIONS = "coverage: flake8 isort mypy pycodestyle pylint testenv tool: tox:"  # how their names start
+_NOT_THE_PROJECT = "benchmarks conftest doc docs examples scripts setup test tests tools"
+_FIND_IMPORTS = """
+import sys
+del sys.path[0]
+import importlib.util, json, os
+specs = {name: importlib.util.find_spec(name) for name in sys.argv[1:] if name not in sys.modules}
+print(json.dumps({name: os.path.realpath(s.origin) for name, s in specs.items() if s and s.has_location}))
+"""
+
+
+def linters(workdir: Path, top: Path) -> list[Detected]:
+    """ruff, if the project or a folder above it has settings for it."""
+    for folder in upward(workdir, top):
+        if "ruff" in _tools(folder) or has_any([folder], "ruff.toml", ".ruff.toml"):
+            return [Detected("python", "ruff", "ruff check --no-fix .")]
+    return []
+
+
+def types_and_tests(workdir: Path) -> list[Detected]:
+    """mypy and pytest, where they apply. pytest also runs unittest's tests."""
+    found = []
+    tools = _tools(workdir)
+    ini = "".join(read_text(workdir / name) for name in ("mypy.ini", ".mypy.ini", "setup.cfg"))
+    if "mypy" in tools or "[mypy]" in ini:
+        keys = {*tools.get("mypy", ()), *re.findall(r"(?m)^\w+", ini)}
+        found.append(
+            Detected("python", "mypy", "mypy" if keys & {"files", "packages", "modules"} else "mypy .")
+        )
+    if _has_test_files(workdir) or any("python_files" in read_text(workdir / name) for name in PROJECT_FILES):
+        found.append(Detected("python", "test", "python -m pytest"))
+    return found
+
+
+def _tools(folder: Path) -> dict[str, Any]:
+    return parse_manifest(folder / "pyproject.toml", lambda text: tomllib.loads(text).get("tool", {}))
+
+
+def _has_test_files(workdir: Path) -> bool:
+    pending = [workdir]
+    while pending:
+        for path in pending.pop().iterdir():
+            if re.fullmatch(r"test_.*\.py|.*_test\.py", path.name):
+                return True
+            foreign = path.name[0] == "." or path.name == "node_modules" or path.is_symlink()
+            if not foreign and path.is_dir() and not (path / "pyvenv.cfg").exists():
+                pending.append(path)
+    return False
+
+
+def check_sections(setup_cfg: str) -> object:
+    """The parts of a setup.cfg that bear on checks. All of it, if it does not parse."""
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    try:
+        parser.read_string(setup_cfg)
+    except configparser.Error:
+        return setup_cfg
+    return {key: dict(parser[key]) for key in parser if key.startswith(tuple(_CHECK_SECTIONS.split()))}
+
+
+def refuse_outside_imports(task: Task, template: RepoTemplate, tree: Tree, checks: list[Check]) -> None:
+    """Tests that import the project from outside the tree would give every patch the same result."""
+    modules = _modules(template, task.workdir) if tree.env.get("VIRTUAL_ENV") else {}
+    if not modules:
+        return
+    printed = tree.run(["python", "-c", _FIND_IMPORTS, *modules]).stdout.splitlines()
+    origins = json.loads(printed[-1]) if printed else {}
+    settings = [*SETTINGS, *(f"{task.workdir}/{name}" for name in SETTINGS)]
+    sets_pythonpath = any(b"pythonpath" in (template.read(path) or b"") for path in settings)
+    bare_pytest = any(check.run.startswith("pytest") for check in checks)
+    for name, origin in origins.items():
+        in_src = modules[name]
+        if "/site-packages/" in origin:
+            # `python -m pytest` puts the workdir first on the import path, but not its src folder.
+            is_outside = not sets_pythonpath and (in_src or bare_pytest)
+        else:
+            is_elsewhere = not origin.startswith(f"{tree.path}/") and "/lib/python" not in origin
+            is_outside = origin.startswith(f"{task.repo}/") or (in_src and is_elsewhere)
+        if is_outside:
+            raise PairmarkError(
+                f"in a tree, `import {name}` finds {origin}, so the checks would not test the agents' code: "
+                f"install the project from {task.repo} as editable (`pip install -e .`)"
+            )
+
+
+def _modules(template: RepoTemplate, workdir: str) -> dict[str, bool]:
+    """The project's top-level names, and whether each lies in a src folder."""
+    start = "" if workdir == "." else f"{workdir}/"
+    layout = re.compile(rf"{re.escape(start)}(src/)?([A-Za-z_]\w*)(?:/__init__)?\.py")
+    found = filter(None, map(layout.fullmatch, template.files))
+    return {match[2]: bool(match[1]) for match in found if match[2] not in _NOT_THE_PROJECT.split()}
