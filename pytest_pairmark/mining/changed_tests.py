@@ -100,17 +100,20 @@ def _statements(source: SourceText) -> dict[str, str]:
     """The code of each function, method and assignment by its full name. The rest is "other code"."""
     if source.marked("broken"):
         return {}
-    names = {}
-    for declared in source.declarations:
-        if declared.node not in source.marked("attribute") and declared.kind != "parameter":
-            names[declared.node.start_byte] = declared
+    by_start = {each.node.start_byte: each for each in source.declarations}
     ignored = source.marked("import") | source.marked("comment")
     found: dict[str, str] = {}
+    last_class, its_end = "", 0
     for node in sorted(source.marked("statement") - ignored, key=lambda node: node.start_byte):
-        declared_here = names.get((node.child_by_field_name("definition") or node).start_byte)
-        if declared_here is None or declared_here.node not in source.marked("class"):
-            name = declared_here.full_name if declared_here else "other code"
-            found[name] = found.get(name, "") + source[node]
+        declared = by_start.get((node.child_by_field_name("definition") or node).start_byte)
+        if declared and declared.node in source.marked("class") and not declared.owner:
+            last_class, its_end = declared.name, node.end_byte
+            continue
+        owner = f"{last_class}." if node.start_byte < its_end else ""
+        name = owner + (
+            declared.name if declared and declared.node not in source.marked("class") else "other code"
+        )
+        found[name] = found.get(name, "") + source[node]
     return found
 
 

@@ -1,18 +1,15 @@
 """One source file, parsed: its strings and comments, its declarations and its tests."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
+
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
 from .grammar import Grammar, grammar_of
-
-if TYPE_CHECKING:
-    from tree_sitter import Language, Node, Query
 
 # The guess for a language with no grammar, such as shell.
 _USUAL_TOKEN = re.compile(
@@ -149,7 +146,7 @@ class Source:
 
     @cached_property
     def _captures(self) -> defaultdict[str, set[Node]]:
-        captures = defaultdict[str, set["Node"]](set)
+        captures = defaultdict[str, set[Node]](set)
         for match in self._matches:
             for capture, nodes in match.items():
                 captures[capture].update(nodes)
@@ -162,8 +159,6 @@ class Source:
 
 def _parse(text: str, grammar: Grammar) -> list[dict[str, list[Node]]]:
     """The captures of each match of the query. A tree with a syntax error is captured as `broken`."""
-    from tree_sitter import Parser, QueryCursor  # most races read no source
-
     language, query = _load(grammar)
     # One byte for each character, so that the tree's offsets are those of the text.
     in_ascii = re.sub(r"[^\x00-\x7f]", "x", text.replace("\ufeff", "\n"))
@@ -174,8 +169,7 @@ def _parse(text: str, grammar: Grammar) -> list[dict[str, list[Node]]]:
 
 @cache
 def _load(grammar: Grammar) -> tuple[Language, Query]:
-    from tree_sitter import Language, Query
-
+    """A wheel is imported only when a file needs it. Most races read no source."""
     language = Language(getattr(import_module(grammar.module), grammar.function)())
     return language, Query(language, grammar.query)
 
