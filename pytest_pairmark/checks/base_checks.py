@@ -3,10 +3,12 @@
 import os
 from collections.abc import Collection
 
+from pydantic import field_serializer
+
 from ..ecosystems import kinds
 from ..grading.cases import cases_of, red_checks
 from ..grading.soundness import is_not_installed, note_on_results, refuse_unsound
-from ..model import Case, Check, CheckResult, Record, Task
+from ..model import Check, CheckResult, Record, Task
 from ..step.withheld import refuse_hindered_checks, texts_of
 from ..text import some, tail
 from ..workspace.template import RepoTemplate
@@ -16,24 +18,23 @@ _SEARCHED_LOG = 1 << 20
 
 
 class BaseChecks(Record):
+    """A task's checks, and what each gave on the base."""
+
     checks: list[Check]
-    stored: list[CheckResult]
-    cases: list[list[Case] | None]  # apart, because a stored result leaves them out
+    results: list[CheckResult]
     named_in_logs: list[str]  # test files
     notes: list[str]
 
-    @property
-    def results(self) -> list[CheckResult]:
-        """Each check's result, with its tests."""
-        return [result.but(cases=cases) for result, cases in zip(self.stored, self.cases, strict=True)]
+    @field_serializer("results")
+    def _with_cases(self, results: list[CheckResult]) -> list[dict[str, object]]:
+        """A stored result leaves out its tests, but the workers that share these need them."""
+        return [result.model_dump() | {"cases": result.cases} for result in results]
 
     def only(self, names: Collection[str]) -> "BaseChecks":
         """The same for some of the checks."""
-        kept = [index for index, check in enumerate(self.checks) if check.name in names]
         return self.but(
-            checks=[self.checks[index] for index in kept],
-            stored=[self.stored[index] for index in kept],
-            cases=[self.cases[index] for index in kept],
+            checks=[check for check in self.checks if check.name in names],
+            results=[result for result in self.results if result.name in names],
         )
 
 
@@ -43,41 +44,27 @@ def run_base_checks(task: Task, checker: CheckRunner) -> BaseChecks:
     checks = checker.find_checks(ready)
     results = checker.run(ready, checks)
     refuse_hindered_checks(results, ready.withheld)
+    kept, left_out, remarks = set(), [], []
     for check, result in zip(checks, results, strict=True):
         refuse_unsound(task, check, result)
-    # A detected linter that is missing says nothing about any patch.
-    absent = [
-        check
-        for check, result in zip(checks, results, strict=True)
-        if check.optional and is_not_installed(result)
-    ]
-    results = [result for check, result in zip(checks, results, strict=True) if check not in absent]
-    checks = [check for check in checks if check not in absent]
-    failed_logs = [
-        tail(checker.logs / result.log_file, _SEARCHED_LOG)
-        for result in red_checks(results)
-        if result.log_file
-    ]
-    return BaseChecks(
-        checks=checks,
-        stored=[result.but(cases=None) for result in results],
-        cases=[result.cases for result in results],
-        named_in_logs=_tests_named_in("\n".join(failed_logs), task, checker.template),
-        notes=[
-            *_notes(task, results, checker),
-            *_notes_on_checks(task, checks, results, checker.template),
-            *(
+        if check.optional and is_not_installed(result):  # a missing linter says nothing about any patch
+            left_out.append(
                 f"Check `{check.name}` is left out, because what `{check.run}` runs is not installed."
-                for check in absent
-            ),
-            *texts_of(ready.withheld),
-        ],
+            )
+        else:
+            kept.add(check.name)
+            remarks.append(note_on_results(task, check, result, checker.template.read))
+    base = BaseChecks(checks=checks, results=results, named_in_logs=[], notes=[]).only(kept)
+    red = red_checks(base.results)
+    notes = [_summary(task, base.results, checker), *remarks, _addopts_note(red), *left_out]
+    log = "\n".join(tail(checker.logs / each.log_file, _SEARCHED_LOG) for each in red if each.log_file)
+    return base.but(
+        named_in_logs=_tests_named_in(log, task, checker.template) if log else [],
+        notes=[*filter(None, notes), *texts_of(ready.withheld)],
     )
 
 
 def _tests_named_in(log: str, task: Task, template: RepoTemplate) -> list[str]:
-    if not log:
-        return []
     hidden = task.hidden_files()
 
     def read(path: str) -> bytes | None:
@@ -86,29 +73,20 @@ def _tests_named_in(log: str, task: Task, template: RepoTemplate) -> list[str]:
     return kinds.tests_named_in(log, sorted({*template.files, *hidden}), read)
 
 
-def _notes(task: Task, results: list[CheckResult], checker: CheckRunner) -> list[str]:
+def _summary(task: Task, results: list[CheckResult], checker: CheckRunner) -> str | None:
+    """A note that there is no check, or that names the failing ones."""
     if not results and task.checks != []:
-        return ["No check was detected, so nothing tests the patches: list `checks`."]
+        return "No check was detected, so nothing tests the patches: list `checks`."
     failing = [result.name for result in results if not result.passed]
     if not failing:
-        return []
+        return None
     note = f"Red on the base: {some(failing)}."
     if absent := checker.left_behind():
         note += f" Trees lack these ignored paths; `carry` any that the checks need: {some(absent, 8)}."
-    return [note]
+    return note
 
 
-def _notes_on_checks(
-    task: Task, checks: list[Check], results: list[CheckResult], template: RepoTemplate
-) -> list[str]:
-    """Why the checks may not do what they do by hand, or tell less than they should."""
-    notes = [
-        note_on_results(task, check, result, template.read)
-        for check, result in zip(checks, results, strict=True)
-    ]
-    runs_python_tests = any((case.file or "").endswith(".py") for case in cases_of(red_checks(results)))
-    if os.environ.get("PYTEST_ADDOPTS") and runs_python_tests:
-        notes.append(
-            "Checks do not get your PYTEST_ADDOPTS: if the tests need those options, put them in `checks`."
-        )
-    return [note for note in notes if note]
+def _addopts_note(red: list[CheckResult]) -> str | None:
+    if os.environ.get("PYTEST_ADDOPTS") and any((case.file or "").endswith(".py") for case in cases_of(red)):
+        return "Checks do not get your PYTEST_ADDOPTS: if the tests need those options, put them in `checks`."
+    return None

@@ -23,7 +23,7 @@ from ..workspace.pool import NAMES
 from ..workspace.template import RepoTemplate
 from ..workspace.tree import Tree
 from ..workspace.workspace import Workspace
-from .layers import FilesLayer, Layer, PatchLayer
+from .layers import FilesLayer, PatchLayer, TreeLayer
 
 
 @dataclass
@@ -67,7 +67,7 @@ class CheckRunner:
         return source.left_behind(self._task.repo, [*trees.dependencies.copies, *trees.base.omitted])
 
     def lay(
-        self, layers: Sequence[Layer], *, folder: str, agent: str | None = None, tree: str = NAMES[0]
+        self, layers: Sequence[TreeLayer], *, folder: str, agent: str | None = None, tree: str = NAMES[0]
     ) -> CheckTree:
         """Reset a tree, lay the layers in it, install what a patch declares, and run setup.
 
@@ -112,7 +112,7 @@ class CheckRunner:
         self._trees.refuse_unfair_checks()
         return results
 
-    def _lay(self, ready: CheckTree, layers: Sequence[Layer]) -> CheckTree:
+    def _lay(self, ready: CheckTree, layers: Sequence[TreeLayer]) -> CheckTree:
         workspace = ready.workspace
         for layer in layers:
             layer.before_setup(workspace.path)

@@ -10,7 +10,7 @@ from ..workspace.patch import Patch
 from ..workspace.paths import clear, copy, discard
 
 
-class Layer(Protocol):
+class TreeLayer(Protocol):
     """Layers are laid in order. The task's `setup` runs between the two halves."""
 
     def before_setup(self, top: Path) -> None:

@@ -1,14 +1,18 @@
 """The ballot: both patches with their checks and flags, and nothing that tells whose they are."""
 
 import hashlib
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..model import Attempt, Ballot, CheckResult, Flag, OwnTests, Side
-from ..text import clip, one_line, plain, plural
-from .excerpt import PATCH_LIMIT, StoredDiff
+from ..text import clip, decode, fair_share, one_line, plain, plural
 from .mask import Masker
 
+# With the brief and the logs, this stays well under Codex's limit of 1,048,576 characters.
+PATCH_LIMIT = 120_000
+_SMALLEST_SHARE = 400
 _BRIEF_LIMIT = 100_000
 _LOGS_LIMIT = 20_000
 _FILES_LISTED = 200
@@ -119,6 +123,61 @@ class BlindPair:
             parts += [_ABOUT_OWN_TESTS, _section("OWN TESTS", "\n".join(lines), mark)]
         parts.append(_CLOSING)
         return Ballot(prompt="\n\n".join(parts) + "\n", a=a, b=b)
+
+
+class StoredDiff:
+    """A diff that is read file by file, so that its size does not matter."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._sizes = _section_sizes(path)
+
+    @property
+    def fits(self) -> bool:
+        return sum(self._sizes) <= PATCH_LIMIT
+
+    @property
+    def share(self) -> int:
+        """The most bytes that one file may take so that the patch fits."""
+        share = fair_share(self._sizes, PATCH_LIMIT)
+        if share is None:
+            return PATCH_LIMIT
+        return max(share, _SMALLEST_SHARE)
+
+    def text(self, share: int) -> str:
+        """The diff without its `index` lines, each file cut after `share` bytes."""
+        text = plain("".join(self._pieces(share)))
+        return re.sub(r"(?m)^index \w+\.\.\w+.*\n", "", text)
+
+    def _pieces(self, share: int) -> Iterator[str]:
+        room = PATCH_LIMIT
+        offset = 0
+        with self._path.open("rb") as file:
+            for number, size in enumerate(self._sizes):
+                taken = min(size, share)
+                if taken > room:
+                    yield f"[cut: {len(self._sizes) - number:,} more files]\n"
+                    return
+                file.seek(offset)
+                yield decode(file.read(taken))
+                if taken < size:
+                    yield f"\n[cut: {size - taken:,} more bytes of this file's diff]\n"
+                room -= taken
+                offset += size
+
+
+def _section_sizes(path: Path) -> list[int]:
+    """The size in bytes of each file's part of a diff."""
+    sizes: list[int] = []
+    at_line_start = True
+    with path.open("rb") as file:
+        while piece := file.readline(1 << 16):
+            starts_a_file = at_line_start and piece.startswith(b"diff --git ")
+            if starts_a_file or not sizes:
+                sizes.append(0)
+            sizes[-1] += len(piece)
+            at_line_start = piece.endswith(b"\n")
+    return sizes
 
 
 def _has_a_cut_log(attempt: Attempt, folder: Path) -> bool:

@@ -10,7 +10,7 @@ from itertools import accumulate
 
 from ..model import Citation, Scores
 from ..model.duel import Location
-from ..text import clip, plain
+from ..text import clip, decode, plain
 from .diff import Hunk, Line, sections
 
 ReadFile = Callable[[str], bytes | None]
@@ -48,7 +48,7 @@ def looked_up(
         if line := _in_hunks(citation.quote, hunks.get(path, []), wanted_line):
             return citation.but(found="patch", found_at=_location(path, line))
         base_path = old_paths.get(path, path)
-        if line := _in_file(citation.quote, read_base(base_path) or b"", wanted_line):
+        if line := _in_file(citation.quote, read_base(base_path), wanted_line):
             return citation.but(found="base", found_at=_location(base_path, line))
 
     for path in hunks:
@@ -104,9 +104,9 @@ def _readings(quote: str) -> list[tuple[str, str]]:
     return readings
 
 
-def _in_file(quote: str, content: bytes, wanted_line: int | None) -> Line | None:
+def _in_file(quote: str, content: bytes | None, wanted_line: int | None) -> Line | None:
     """The line of a file on which a quote starts."""
-    rows = content.decode(errors="replace").split("\n")
+    rows = decode(content).split("\n")
     lines = [Line(number, " ", number, row, crlf=False) for number, row in enumerate(rows, 1)]
     return _best(list(_starts(quote, lines)), wanted_line)
 

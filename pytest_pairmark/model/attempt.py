@@ -12,10 +12,8 @@ Status = Literal["finished", "timed_out", "crashed", "unavailable"]
 Cause = Literal["login", "usage_limit", "outage", "start"]
 
 
-class AgentResult(Figures):
-    """How a call of an agent ended."""
-
-    positional_fields: ClassVar[tuple[str, ...]] = ("status", "summary")
+class _CallResult(Figures):
+    """What an `AgentResult` and the `Attempt` that is made of it share."""
 
     status: Status = "finished"
     summary: str = ""
@@ -26,6 +24,13 @@ class AgentResult(Figures):
     allowed: list[str] = []  # the commands that a restricted mode lets through
     cached_tokens: int | None = None  # those of `context_tokens` that were read from the provider's cache
     cost_estimated: bool = False  # `cost_usd` comes from the entry's `price`
+
+
+class AgentResult(_CallResult):
+    """How a call of an agent ended."""
+
+    positional_fields: ClassVar[tuple[str, ...]] = ("status", "summary")
+
     notes: list[str] = []  # such as what the figures leave out
 
 
@@ -48,19 +53,14 @@ class FileChange(Record):
         return self.old_path or self.path
 
 
-class Attempt(Figures):
+class Attempt(_CallResult):
     agent: str
     kind: Kind = "hook"
     cli: str | None = None
     version: str | None = None
-    model: str | None = None
     effort: str | None = None
     variant_files: list[str] = []
     variant_folder: str | None = None  # holds those of them that were laid, not removed
-    status: Status = "finished"
-    cause: Cause | None = None
-    detail: str = ""
-    summary: str = ""
     solved: bool | None = None
     solved_reason: str = ""
     checked: bool = True  # false from the end of its agent until it is graded
@@ -73,16 +73,12 @@ class Attempt(Figures):
     checks: list[CheckResult] = []
     put_back: list[str] = []
     put_back_checks: list[CheckResult] = []
-    denials: int | None = None
-    allowed: list[str] = []
     tree: str | None = None  # alpha, beta, ...
     kept: str | None = None  # the tree's full path, if it was kept
     events: str | None = None  # one Event a line
     stdout: str | None = None
     stderr: str | None = None
     patch_digest: str | None = None  # SHA-256 of the file `patch`
-    cached_tokens: int | None = None
-    cost_estimated: bool = False
     sealed: bool = False
     withheld: list[str] = []  # what its seal refused, with the key that allows it
     own_tests: OwnTests | None = None

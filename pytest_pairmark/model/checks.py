@@ -10,7 +10,7 @@ CaseStatus = Literal["passed", "failed", "skipped", "broken"]
 
 
 class Case(Record):
-    """One test's result. A `broken` case is no test: it stands for a file, hook or build that failed."""
+    """One test's result. A `broken` case is no test: it stands for a file, fixture or build that failed."""
 
     id: str  # `file::name`, except in JUnit XML, whose own names are kept
     file: str | None  # from the top of the tree

@@ -100,8 +100,7 @@ def prove_all_checks(trial: Trial, base: BaseChecks) -> BaseChecks:
         proof = prove(trial, base.checks, before, after, retry_with=PatchLayer(patch))
         if task.mined and after.tree.has_installed:
             proof = _excuse_what_the_install_fixes(trial, proof, PatchLayer(patch, installs=False))
-    cases = [result.cases for result in proof.before]
-    return base.but(checks=proof.checks, stored=proof.before, cases=cases, notes=[*base.notes, *proof.notes])
+    return base.but(checks=proof.checks, results=proof.before, notes=[*base.notes, *proof.notes])
 
 
 def refuse_passing_base(before: TestRun) -> None:

@@ -49,23 +49,23 @@ class AgentRunner:
 
     def run(
         self, specs: Sequence[AttemptSpec], checks: Sequence[Check], submit: Callable[[Submission], None]
-    ) -> None:
+    ) -> list[Submission]:
         """Make every tree ready, then start the agents. Each calls `submit` as it ends, in its own thread."""
         self.before_paying()
         names = [spec.tree for spec in specs]
         self.trees.pool.tidy_all_but([*names, BASE])
         workspaces = self.trees.for_agents(names)
-        unready: list[Callable[[], None]] = []
-        ready: list[Callable[[], None]] = []
+        unready: list[Callable[[], Submission]] = []
+        ready: list[Callable[[], Submission]] = []
         for spec, workspace in zip(specs, workspaces, strict=True):
             work = partial(self._attempt, spec, workspace, self._set_up(spec, workspace), checks, submit)
             problems = preflight.cli_problems(spec.agent, self.task, full_auto=not self.task.sandboxed)
             (unready if problems else ready).append(work)
         # A CLI that is not ready gets here only if a hook may stand in for it. If none does, the race
         # cannot take place, so those agents end before any rival is paid for.
-        for group in (unready, ready):
-            together(group, self.trees.halt)
-            self.trees.stop_if_halted()
+        submissions = together(unready, self.trees.halt) + together(ready, self.trees.halt)
+        self.trees.stop_if_halted()
+        return submissions
 
     def restore(self, spec: AttemptSpec, attempt: Attempt) -> Submission:
         """A stored attempt, with its patch rebuilt from its files."""
@@ -100,9 +100,8 @@ class AgentRunner:
         start: Snapshot,
         checks: Sequence[Check],
         submit: Callable[[Submission], None],
-    ) -> None:
-        if self.trees.halt.is_set():
-            return
+    ) -> Submission:
+        self.trees.stop_if_halted()
         task, agent, recorder = self.task, spec.agent, self.recorder
         events = recorder.file(f"{spec.folder}/events.jsonl")
         stderr = recorder.file(f"{spec.folder}/stderr")
@@ -132,15 +131,22 @@ class AgentRunner:
                 changed_files=bool(patch.files),
                 saw_failure=feed.saw_failure,
             )
+            late = Flag(kind="timed-out", detail=f"stopped after {duration(task.timeouts.agent)}")
+            timed_out = call.result.status == "timed_out" and not call.interrupted
             attempt = _as_attempt(spec, replace(call, result=result), tree).but(
                 **self._store_files(spec, patch),
-                flags=[*_late_flags(call, task), *feed.sightings.flags(sealed=tree.step.sandbox.sealed)],
+                flags=[
+                    *([late] if timed_out else []),
+                    *feed.sightings.flags(sealed=tree.step.sandbox.sealed),
+                ],
                 kept=self._release(workspace, call, patch),
                 events=recorder.link(events),
                 stdout=recorder.link(tree.step.stdout),
                 stderr=recorder.link(stderr),
             )
-            submit(Submission(spec, attempt, patch))
+            submission = Submission(spec, attempt, patch)
+            submit(submission)
+            return submission
         finally:  # the budget counts from this event, so it is sent whatever became of the patch
             status = "stopped" if call.interrupted else result.status
             recorder.emit(
@@ -170,7 +176,7 @@ class AgentRunner:
         return patch
 
     def _end_snapshot(self, spec: AttemptSpec, workspace: Workspace, start: Snapshot) -> Snapshot:
-        """What the agent left. If the temporary folder is full, its git objects go into the run's folder."""
+        """Snapshot the tree. If the temporary folder is full, git's objects go into the run's folder."""
         agent = spec.agent
         litter = CLIS[agent.cli].litter if agent.cli in CLIS else ()
         take = partial(
@@ -209,7 +215,7 @@ class AgentRunner:
         return fields
 
     def _release(self, workspace: Workspace, call: AgentCall, patch: Patch) -> str | None:
-        """Return the tree's path if the user keeps it."""
+        """Keep the tree for the user and return its path, or drop it if it cannot be used again."""
         if self.keep_trees:
             return str(self.trees.pool.keep(workspace.name))
         if call.still_running or patch.end.left_out:  # a huge file must not fill the disk for its rival
@@ -218,7 +224,7 @@ class AgentRunner:
 
 
 def _as_attempt(spec: AttemptSpec, call: AgentCall, tree: Tree) -> Attempt:
-    """All of an attempt that does not depend on its patch."""
+    """Build an attempt's record, less the fields that depend on its patch."""
     agent, result = spec.agent, call.result
     by_hook = tree.step.result is None
     health = None if by_hook else preflight.health(agent)
@@ -245,12 +251,6 @@ def _as_attempt(spec: AttemptSpec, call: AgentCall, tree: Tree) -> Attempt:
             made=datetime.now(UTC),
         )
     )
-
-
-def _late_flags(call: AgentCall, task: Task) -> list[Flag]:
-    if call.result.status != "timed_out" or call.interrupted:
-        return []
-    return [Flag(kind="timed-out", detail=f"stopped after {duration(task.timeouts.agent)}")]
 
 
 def _commit(top: Path, changed: set[str]) -> None:

@@ -1,12 +1,12 @@
 """Submission → graded Attempt: the checks, their rerun with the original tests, flags and `solved`."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 
 from ..checks.base_checks import BaseChecks
-from ..checks.check_runner import CheckRunner
-from ..checks.layers import FilesLayer, Layer, PatchLayer
+from ..checks.check_runner import CheckRunner, CheckTree
+from ..checks.layers import FilesLayer, PatchLayer
 from ..ecosystems import kinds
 from ..grading.cases import without_built_files
 from ..grading.change import Change
@@ -26,13 +26,6 @@ from .spec import Submission
 _FLAGS_OF_THE_CALL = ("timed-out", "looked-outside")
 
 
-@dataclass(frozen=True)
-class _CheckRun:
-    results: list[CheckResult]
-    steps: list[CheckResult] = field(default_factory=list)
-    withheld: list[str] = field(default_factory=list)
-
-
 def grade(
     task: Task, submission: Submission, base: BaseChecks, checker: CheckRunner, hooks: Hooks
 ) -> Attempt:
@@ -40,34 +33,33 @@ def grade(
     attempt, patch = submission.attempt.but(checked=True), submission.patch
     if not attempt.available:
         return attempt.but(solved=None, solved_reason="it was unavailable", flags=[])
-    runs = _Runs(task, submission, base, checker)
-    first, rerun = _CheckRun(runs.on_base), _CheckRun([])
-    put_back = None
+    runs = _PatchRuns(task, submission, base, checker)
+    results, put_back = runs.on_base, None
     if patch.files and base.checks:
-        first = runs.as_submitted()
-        put_back = plan_put_back(runs.change, runs.on_base, first.results, base.named_in_logs)
-    if put_back:
-        rerun = runs.with_put_back(put_back)
+        results = runs.as_submitted()
+        put_back = plan_put_back(runs.change, runs.on_base, results, base.named_in_logs)
+    rerun = runs.with_put_back(put_back) if put_back else []
 
     read_the_answer = any(flag.kind == "looked-outside" and flag.bars for flag in attempt.flags)
-    evidence = Evidence(runs.change, runs.on_base, first.results, put_back, rerun.results, read_the_answer)
+    evidence = Evidence(runs.change, runs.on_base, results, put_back, rerun, read_the_answer)
     solved, reason = decide_solved(evidence)
     of_the_call = {flag.kind: flag for flag in attempt.flags if flag.kind in _FLAGS_OF_THE_CALL}
     observed = (*weakened(evidence), *of_the_call.values())
+    withheld = texts_of([refusal for tree in runs.trees for refusal in tree.withheld])
     return attempt.but(
         solved=solved,
         solved_reason=reason,
         flags=_flags(task, replace(patch, observed=observed), hooks),
-        withheld=list(dict.fromkeys([*attempt.withheld, *first.withheld, *rerun.withheld])),
-        steps=first.steps,
-        checks=_without_cases(first.results),
+        withheld=list(dict.fromkeys([*attempt.withheld, *withheld])),
+        steps=runs.trees[0].steps if runs.trees else [],
+        checks=[result.but(cases=None) for result in results],
         put_back=put_back.paths if put_back else [],
-        put_back_checks=_without_cases(rerun.results),
+        put_back_checks=[result.but(cases=None) for result in rerun],
     )
 
 
 def _flags(task: Task, patch: Patch, hooks: Hooks) -> list[Flag]:
-    """Those of every implementation of the hook, the built-in one first."""
+    """The flags from every implementation of the hook, the built-in one first."""
     flags = []
     for given in reversed(hooks.call("flags", task=task, patch=patch)):
         listed = given if isinstance(given, list | tuple) else [given]
@@ -75,10 +67,11 @@ def _flags(task: Task, patch: Patch, hooks: Hooks) -> list[Flag]:
     return flags
 
 
-class _Runs:
+class _PatchRuns:
     """The runs of the checks on one patch, each with the hidden tests laid over it."""
 
     def __init__(self, task: Task, submission: Submission, base: BaseChecks, checker: CheckRunner) -> None:
+        self.trees: list[CheckTree] = []  # of the runs so far
         self._submission = submission
         self._base = base
         self._checker = checker
@@ -101,39 +94,25 @@ class _Runs:
             left_out += untraceable_added_tests(change, self.on_base)
         self.change = change.without(left_out)
 
-    def as_submitted(self) -> _CheckRun:
-        run = self._run("checks", self._base.checks, self.change, {})
+    def as_submitted(self) -> list[CheckResult]:
+        results = self._run("checks", self._base.checks, self.change, {})
         if not self._replaces_its_files:
-            return run
-        return replace(
-            run, results=[forgive_own_tests(each, self.on_base, self.change) for each in run.results]
-        )
+            return results
+        return [forgive_own_tests(each, self.on_base, self.change) for each in results]
 
-    def with_put_back(self, put_back: PutBack) -> _CheckRun:
+    def with_put_back(self, put_back: PutBack) -> list[CheckResult]:
         change = self.change.without(put_back.left_out)
-        run = self._run("put-back", self._base.only(put_back.checks).checks, change, put_back.contents)
-        results = [
-            forgive_own_tests(
-                each, self.on_base, change, put_back.forgiven_files, put_back.forgives_all_that_passed
-            )
-            for each in run.results
-        ]
-        return replace(run, results=results)
+        results = self._run("put-back", self._base.only(put_back.checks).checks, change, put_back.contents)
+        files, all_that_passed = put_back.forgiven_files, put_back.forgives_all_that_passed
+        return [forgive_own_tests(each, self.on_base, change, files, all_that_passed) for each in results]
 
     def _run(
-        self, folder: str, checks: list[Check], change: Change, contents: Mapping[str, bytes]
-    ) -> _CheckRun:
-        spec = self._submission.spec
-        layers: list[Layer] = [
-            PatchLayer(self._submission.patch, change.left_out),
-            FilesLayer({**contents, **self._hidden}),
-        ]
-        ready = self._checker.lay(
-            layers, tree=spec.tree, folder=f"{spec.folder}/{folder}", agent=spec.agent.name
+        self, name: str, checks: list[Check], change: Change, contents: Mapping[str, bytes]
+    ) -> list[CheckResult]:
+        spec, patch = self._submission.spec, self._submission.patch
+        layers = (PatchLayer(patch, change.left_out), FilesLayer({**contents, **self._hidden}))
+        tree = self._checker.lay(
+            layers, folder=f"{spec.folder}/{name}", agent=spec.agent.name, tree=spec.tree
         )
-        results = self._checker.run(ready, checks, self._base.results)
-        return _CheckRun(without_built_files(results, self._sources), ready.steps, texts_of(ready.withheld))
-
-
-def _without_cases(results: Sequence[CheckResult]) -> list[CheckResult]:
-    return [result.but(cases=None) for result in results]
+        self.trees.append(tree)
+        return without_built_files(self._checker.run(tree, checks, self._base.results), self._sources)

@@ -231,7 +231,12 @@ def _decided(duel: Duel, hooks: Hooks) -> Duel:
     """The duel with its verdict, which the five rules give unless a hook overrules them."""
     a, b = duel.attempts
     by_rules = decide(a, b, duel.opinions)
-    verdict = by_rules if by_rules.result == "no_contest" else _verdict_of_hooks(duel, hooks)
+    verdict = by_rules if by_rules.result == "no_contest" else hooks.one("verdict", Verdict, duel=duel)
+    if verdict.winner not in (duel.agents if verdict.result == "win" else [None]):
+        raise PairmarkError(
+            f"pytest_pairmark_verdict gave `{verdict.result}` with the winner `{verdict.winner}`: "
+            f"a win names {' or '.join(duel.agents)}, and any other result names nobody"
+        )
     overruled = verdict != by_rules
     return duel.but(
         result=verdict.result,
@@ -243,19 +248,8 @@ def _decided(duel: Duel, hooks: Hooks) -> Duel:
     )
 
 
-def _verdict_of_hooks(duel: Duel, hooks: Hooks) -> Verdict:
-    verdict = hooks.one("verdict", Verdict, duel=duel)
-    possible_winners = duel.agents if verdict.result == "win" else [None]
-    if verdict.winner not in possible_winners:
-        raise PairmarkError(
-            f"pytest_pairmark_verdict gave `{verdict.result}` with the winner `{verdict.winner}`: "
-            f"a win names {' or '.join(duel.agents)}, and any other result names nobody"
-        )
-    return verdict
-
-
 def _with_names(hearing: Hearing, order: list[str]) -> Hearing:
-    """A stored answer, for the agents that are A and B now."""
+    """Rename the agents in a stored answer to those that are A and B now."""
     names = dict(zip(hearing.order, order, strict=True))
     return hearing.but(
         order=order,

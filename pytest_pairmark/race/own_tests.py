@@ -5,14 +5,15 @@ This is evidence for readers and judges. It decides nothing, as a test may rest 
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ..checks.base_checks import BaseChecks
 from ..checks.check_runner import CheckRunner
-from ..checks.layers import Layer, PatchLayer
+from ..checks.layers import PatchLayer, TreeLayer
 from ..ecosystems import kinds
 from ..errors import PairmarkError
-from ..grading.cases import passing_ids
+from ..grading.cases import cases_of, passing_ids
 from ..judging.written_tests import failing, written_by_patch
 from ..model import Case, Check, CheckResult, OwnTests, Task
 from ..runners import select_tests
@@ -28,7 +29,7 @@ def own_tests(
     checker: CheckRunner,
     note: Callable[[str], None],
 ) -> dict[str, OwnTests]:
-    """By agent, for those whose patch adds or changes tests."""
+    """Run each patch's own tests. Return the results by agent, for those whose patch has any."""
     is_wanted = task.hidden is None if task.cross_tests is None else task.cross_tests
     if not is_wanted:
         return {}
@@ -38,12 +39,10 @@ def own_tests(
         name = author.attempt.agent
         rivals = [rival for rival in available if rival is not author]
         try:
-            result = _try_tests(task, author, rivals, base, checker)
+            if result := _try_tests(task, author, rivals, base, checker):
+                found[name] = result
         except (PairmarkError, OSError) as error:
             note(f"The tests that {name} wrote could not be tried on the others: {error}")
-            continue
-        if result:
-            found[name] = result
     return found
 
 
@@ -56,24 +55,23 @@ def _try_tests(
     if not files:
         return None
     for checks in _ways_to_run(task, patch, files, base):
-        runs = _Runs(author, checks, checker)
-        on_own = [case for case in runs.on(author).cases if case.file in files and case.ran]
+        run_on = partial(_run_tests, author, checks=checks, checker=checker)
+        on_own = [case for case in _cases(run_on(author)) if case.file in files and case.ran]
         if on_own:
             break
     else:
         return None
 
-    on_base = runs.on(None)
-    written = _written(on_own, patch, base, on_base)
+    on_base = run_on(None)
+    written = _written(on_own, patch, cases_of(base.results), _cases(on_base))
     if not written:
         return None
     # A test that fails on its author's own patch says nothing about anyone else's.
     passing = [case.id for case in written if case.status == "passed"]
     red_on = {}
     for rival in rivals:
-        result = runs.on(rival) if rival.patch.files else on_base
-        red_on[rival.attempt.agent] = result.failing(passing)
-    return OwnTests(count=len(written), red_on_base=len(on_base.failing(passing)), red_on=red_on)
+        red_on[rival.attempt.agent] = _failing(passing, run_on(rival) if rival.patch.files else on_base)
+    return OwnTests(count=len(written), red_on_base=len(_failing(passing, on_base)), red_on=red_on)
 
 
 def _test_paths(patch: Patch) -> list[str]:
@@ -102,12 +100,11 @@ def _ways_to_run(task: Task, patch: Patch, files: list[str], base: BaseChecks) -
         yield whole
 
 
-def _written(on_own: Sequence[Case], patch: Patch, base: BaseChecks, on_base: "_Result") -> list[Case]:
+def _written(on_own: Sequence[Case], patch: Patch, base_cases: list[Case], on_base: list[Case]) -> list[Case]:
     """Those of the tests in the patch's files that it added or changed."""
-    base_cases = [case for cases in base.cases for case in cases or ()]
     # A test whose code is as it was can still have been changed, through a helper or a table.
     passed_before = passing_ids(base_cases)
-    turned_failing = passed_before & {case.id for case in on_base.cases if case.status == "failed"}
+    turned_failing = passed_before & {case.id for case in on_base if case.status == "failed"}
     written = []
     for file in patch.files:
         cases = [case for case in on_own if case.file == file.path]
@@ -118,20 +115,13 @@ def _written(on_own: Sequence[Case], patch: Patch, base: BaseChecks, on_base: "_
     return written
 
 
-@dataclass(frozen=True)
-class _Result:
-    """What some checks gave together."""
+def _cases(results: Sequence[CheckResult]) -> list[Case]:
+    """Their tests. One that several checks ran counts once."""
+    return list({case.id: case for case in cases_of(results)}.values())
 
-    cases: list[Case]
-    passed: bool
 
-    @staticmethod
-    def of(results: Sequence[CheckResult]) -> "_Result":
-        by_id = {case.id: case for result in results for case in result.cases or ()}
-        return _Result(list(by_id.values()), all(result.passed for result in results))
-
-    def failing(self, tests: Sequence[str]) -> list[str]:
-        return failing(tests, self.cases, self.passed)
+def _failing(tests: Sequence[str], results: Sequence[CheckResult]) -> list[str]:
+    return failing(tests, _cases(results), all(result.passed for result in results))
 
 
 @dataclass(frozen=True)
@@ -147,26 +137,18 @@ class _TestsLayer:
         self.patch.lay(top, self.patch.start.touched.intersection(_test_paths(self.patch)))
 
 
-@dataclass(frozen=True)
-class _Runs:
-    """Runs of one author's tests, each in a fresh tree."""
-
-    author: Submission
-    checks: list[Check]
-    checker: CheckRunner
-
-    def on(self, host: Submission | None) -> _Result:
-        """Run them on a patch, or on the base."""
-        layers: list[Layer] = [_TestsLayer(self.author.patch)]
-        agent = None
-        folder = f"{self.author.spec.folder}/own-tests/base"
-        if host:
-            # The host's own tests stay out: in Go, two files with the same test would not even build.
-            layers.insert(0, PatchLayer(host.patch, left_out=_test_paths(host.patch)))
-            agent = host.attempt.agent
-            folder = f"{self.author.spec.folder}/own-tests/on-{as_file_name(agent)}"
-        ready = self.checker.lay(layers, folder=folder, agent=agent, tree=self.author.spec.tree)
-        # Under names of their own, so that no page takes their results for those of the host's checks.
-        whose = self.author.attempt.agent
-        checks = [check.but(name=f"{check.name} ({whose}'s tests)") for check in self.checks]
-        return _Result.of(self.checker.run(ready, checks))
+def _run_tests(
+    author: Submission, host: Submission | None, checks: list[Check], checker: CheckRunner
+) -> list[CheckResult]:
+    """Run the author's tests in a fresh tree, on the host's patch or else on the base."""
+    layers: list[TreeLayer] = [_TestsLayer(author.patch)]
+    agent, place = None, "base"
+    if host:
+        # The host's own tests stay out: in Go, two files with the same test would not even build.
+        layers.insert(0, PatchLayer(host.patch, left_out=_test_paths(host.patch)))
+        agent, place = host.attempt.agent, f"on-{as_file_name(host.attempt.agent)}"
+    folder = f"{author.spec.folder}/own-tests/{place}"
+    ready = checker.lay(layers, folder=folder, agent=agent, tree=author.spec.tree)
+    # Under names of their own, so that no page takes their results for those of the host's checks.
+    renamed = [check.but(name=f"{check.name} ({author.attempt.agent}'s tests)") for check in checks]
+    return checker.run(ready, renamed)

@@ -26,7 +26,7 @@ class RefusedRaceError(Exception):
     def __init__(self, refusal: Refusal, base_checks: Sequence[CheckResult] = ()) -> None:
         super().__init__(refusal.message)
         self.refusal = refusal
-        self.base_checks = list(base_checks)  # where they show why
+        self.base_checks = [each.but(cases=None) for each in base_checks]  # where they show why
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def _base_checks(task: Task, checker: CheckRunner, recorder: Recorder) -> BaseCh
     except UnfitTaskError as error:
         reason: StopReason = "passes_on_base" if error.reason is Reason.PASSES_BEFORE else "unfit"
         refusal = Refusal(outcome="skipped", reason=reason, message=str(error))
-        raise RefusedRaceError(refusal, base_checks.stored) from None
+        raise RefusedRaceError(refusal, base_checks.results) from None
 
 
 def _sharing_key(task: Task, identity: TaskIdentity, base: Base, hooks: Hooks) -> str:

@@ -3,7 +3,7 @@
     Task ─prepare→ PreparedTask ─plan→ AttemptSpec ─run or reuse→ Submission ─grade→ Attempt ─judge→ Duel
 
 `Worker` prepares the task, and then calls `race` and `settle`. Each takes the race's record and returns
-it with more filled in. They also hand it to `Progress` on the way, so that an error loses no earlier step.
+it with more filled in. They also hand it to `RaceSoFar` on the way, so that an error loses no earlier step.
 """
 
 import threading
@@ -13,7 +13,7 @@ from itertools import combinations
 
 from ..checks.check_runner import CheckRunner
 from ..errors import PairmarkError
-from ..model import Attempt, CheckResult, Duel, Race, Task
+from ..model import Agent, Attempt, CheckResult, Duel, Race, Task
 from ..plan.coordinator import StoredAttempt
 from ..plan.inputs import refuse_changed_inputs
 from ..step.hooks import Hooks
@@ -21,16 +21,15 @@ from ..step.recorder import Recorder
 from ..text import one_line, plural, some
 from ..verdict import race_winner
 from .attempt import AgentRunner
-from .further_tries import FurtherTries
 from .grade import grade
 from .judge import BRIEF, JudgeRunner
 from .own_tests import own_tests
 from .prepare import PreparedTask
-from .spec import RaceSeed, Submission, plan_attempts
+from .spec import RaceSeed, Submission, plan_attempts, plan_further_try
 
 
 @dataclass
-class Progress:
+class RaceSoFar:
     """The latest record of a race that is under way."""
 
     latest: Race
@@ -55,49 +54,43 @@ class RaceRunner:
     judges: JudgeRunner
     hooks: Hooks
     recorder: Recorder
-    progress: Progress
+    so_far: RaceSoFar
 
     def race(self, record: Race, prepared: PreparedTask, stored: Sequence[StoredAttempt]) -> Race:
         """Get an attempt of each agent, grade them and judge them. `stored` ones stand in for new ones."""
-        record = self.progress.keep(record.but(brief=self.recorder.write(BRIEF, prepared.brief)))
+        record = self.so_far.keep(record.but(brief=self.recorder.write(BRIEF, prepared.brief)))
         refuse_changed_inputs(self.task)
         submissions = self._attempt(record, prepared, stored)
         attempts = self._grade(prepared, submissions)
         refuse_changed_inputs(self.task)
-        return self.judge(self.progress.keep(record.but(attempts=attempts)))
+        return self.judge(self.so_far.keep(record.but(attempts=attempts)))
 
     def judge(self, record: Race) -> Race:
         """Decide every duel. It reads only what is stored, so that stored patches can be judged again."""
         duels: list[Duel] = []
 
         def on_answers(undecided: Duel) -> None:
-            self.progress.checkpoint(record.but(duels=[*duels, undecided]))
+            self.so_far.checkpoint(record.but(duels=[*duels, undecided]))
 
         for a, b in combinations(record.attempts, 2):
             duels.append(self.judges.duel(a, b, record.base_checks, on_answers))
         refuse_changed_inputs(self.task)
-        return self.progress.keep(record.but(duels=duels, winner=race_winner(duels), assessed=True))
+        return self.so_far.keep(record.but(duels=duels, winner=race_winner(duels), assessed=True))
 
     def settle(
         self, record: Race, prepared: Callable[[], PreparedTask], regression_after: Mapping[str, int]
     ) -> Race:
-        """Raise AssertionError if an agent fails as many times running as `regression_after` says."""
+        """Give further tries to the agents that the baseline expects to succeed, and that have failed.
 
-        def on_change(retries: list[Attempt]) -> None:
-            self.progress.checkpoint(record.but(retries=retries))
-
+        Raise AssertionError if one fails as many times running as `regression_after` says.
+        """
         _refuse_unavailable(record.attempts)
-        tries = FurtherTries(
-            prepared, self.agents, self.checker, self.hooks, self.recorder, list(record.retries), on_change
-        )
-        last_tries = [
-            tries.last_try(agent, record.attempt(agent.name), regression_after[agent.name])
-            for agent in self.task.agents
-            if agent.name in regression_after
-        ]
+        self.so_far.keep(record)
+        gated = [agent for agent in self.task.agents if agent.name in regression_after]
+        last_tries = [self._last_try(agent, regression_after[agent.name], prepared) for agent in gated]
         _refuse_unavailable(last_tries)
         regressed = [attempt.agent for attempt in last_tries if not attempt.succeeded]
-        record = self.progress.keep(record.but(retries=tries.retries, regressed=regressed))
+        record = self.so_far.keep(self.so_far.latest.but(regressed=regressed))
         if regressed:
             failures = min(regression_after[agent] for agent in regressed)
             raise AssertionError(
@@ -125,9 +118,9 @@ class RaceRunner:
         def submit(submission: Submission) -> None:
             with lock:
                 done[submission.attempt.agent] = submission
-                self.progress.checkpoint(record.but(attempts=[each.attempt for each in in_order()]))
+                self.so_far.checkpoint(record.but(attempts=[each.attempt for each in in_order()]))
 
-        self.progress.keep(record.but(attempts=[each.attempt for each in in_order()]))
+        self.so_far.keep(record.but(attempts=[each.attempt for each in in_order()]))
         if to_run := [spec for spec in specs if spec.agent.name not in done]:
             self.agents.run(to_run, prepared.base_checks.checks, submit)
         return in_order()
@@ -145,13 +138,49 @@ class RaceRunner:
         masked = self.recorder.redactor.record  # judges read these
         return [masked(each.but(grader=grader, own_tests=tests.get(each.agent))) for each in attempts]
 
+    def _last_try(self, agent: Agent, most: int, prepared: Callable[[], PreparedTask]) -> Attempt:
+        """Try until the agent succeeds, is unavailable, or has failed `most` times. Stored tries go first."""
+        record = self.so_far.latest
+        stored = (
+            index
+            for index, each in enumerate(record.retries)
+            if each.agent == agent.name and each.available and not each.interrupted
+        )
+        last = record.attempt(agent.name)
+        for _ in range(most - 1):
+            if last.succeeded or not last.available:
+                break
+            last = self._further_try(agent, next(stored, len(self.so_far.latest.retries)), prepared)
+        return last
+
+    def _further_try(self, agent: Agent, index: int, prepared: Callable[[], PreparedTask]) -> Attempt:
+        """The race's retry at `index`, which is made and graded as far as it is not yet. It is not judged."""
+        record = self.so_far.latest
+        stored = record.retries[index] if index < len(record.retries) else None
+        if stored and stored.checked:
+            return stored
+
+        def with_try(attempt: Attempt) -> Race:
+            return record.but(retries=[*record.retries[:index], attempt, *record.retries[index + 1 :]])
+
+        spec, base = plan_further_try(prepared(), agent, index + 1), prepared().base_checks
+        if stored:
+            submission = self.agents.restore(spec, stored)
+        else:
+            self.recorder.emit("phase", "retries")
+            (submission,) = self.agents.run(
+                [spec], base.checks, lambda ended: self.so_far.checkpoint(with_try(ended.attempt))
+            )
+        graded = grade(self.task, submission, base, self.checker, self.hooks)
+        return self.so_far.keep(with_try(self.recorder.redactor.record(graded))).retries[index]
+
 
 def _without_stale_grade(stored: StoredAttempt, prepared: PreparedTask) -> Attempt:
     """A stored attempt, which keeps its grade only if it would be graded alike now.
 
     Dependencies are in no identity. Where they have changed in a way that matters, the base shows it.
     """
-    same_base = _outcomes(stored.base_checks) == _outcomes(prepared.base_checks.stored)
+    same_base = _outcomes(stored.base_checks) == _outcomes(prepared.base_checks.results)
     if same_base and stored.attempt.grader == prepared.identity.grader:
         return stored.attempt
     return stored.attempt.without_grade()

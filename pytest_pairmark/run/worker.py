@@ -17,7 +17,7 @@ from ..plan.coordinator import Assignment, Coordinator, PlannedRace, Refusal
 from ..race.attempt import AgentRunner
 from ..race.judge import JudgeRunner
 from ..race.prepare import PreparedTask, RefusedRaceError, prepare
-from ..race.race import Progress, RaceRunner
+from ..race.race import RaceRunner, RaceSoFar
 from ..race.spec import RaceSeed
 from ..step import preflight, sealing
 from ..step.hooks import Hooks, explain
@@ -75,15 +75,15 @@ class Worker:
         recorder.emit("race_started", assignment.race.prompt)
         if assignment.action == "refuse":
             return recorder.fit_to_store(assignment.race)
-        progress = Progress(assignment.race, partial(self._checkpoint, recorder))
+        so_far = RaceSoFar(assignment.race, partial(self._checkpoint, recorder))
         try:
             with scratch_folder() as scratch:
-                race = self._race(task, planned, assignment, hooks, recorder, progress, scratch)
+                race = self._race(task, planned, assignment, hooks, recorder, so_far, scratch)
                 if self.options.applies_expect:  # in here, as the hook may still read patches
                     hooks.call("expect", race=recorder.with_notes(race))
             race = race.but(outcome="passed", stop_reason=None, message="")
         except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
-            race = _ended_by(error, progress.latest.but(stop_reason=None))
+            race = _ended_by(error, so_far.latest.but(stop_reason=None))
         return recorder.fit_to_store(race.but(seconds=race.seconds or time.monotonic() - started))
 
     def _race(
@@ -93,7 +93,7 @@ class Worker:
         assignment: Assignment,
         hooks: Hooks,
         recorder: Recorder,
-        progress: Progress,
+        so_far: RaceSoFar,
         scratch: Path,
     ) -> Race:
         """Equip the steps, and take those that the assignment asks for."""
@@ -101,9 +101,9 @@ class Worker:
         if identity is None:
             raise PairmarkError(planned.problem or "the race was not planned")
         if assignment.action == "race":
-            race = progress.keep(race.but(started=datetime.now(UTC)))
+            race = so_far.keep(race.but(started=datetime.now(UTC)))
             _refuse_unready(task, planned, assignment, hooks, recorder)
-            race = progress.keep(race.but(base=self.coordinator.base(planned.base)))
+            race = so_far.keep(race.but(base=self.coordinator.base(planned.base)))
         self.files.fetch(_files_to_read(assignment))
 
         assert race.base
@@ -117,7 +117,7 @@ class Worker:
         judges = JudgeRunner(
             task, identity.judges, seed, trees, hooks, recorder, assignment.stored_hearings, before_paying
         )
-        runner = RaceRunner(task, seed, agents, checker, judges, hooks, recorder, progress)
+        runner = RaceRunner(task, seed, agents, checker, judges, hooks, recorder, so_far)
 
         @cache  # a race that is replayed or judged again needs this only for the gate's further tries
         def prepared() -> PreparedTask:
@@ -125,10 +125,9 @@ class Worker:
 
         if assignment.action == "race":
             # Judges read these. The commands and the tests' ids that grading goes by are not masked.
-            on_base = [
-                recorder.redactor.record(each.but(cases=None)) for each in prepared().base_checks.stored
-            ]
-            race = progress.keep(race.but(base_checks=on_base))
+            results = prepared().base_checks.results
+            on_base = [recorder.redactor.record(each.but(cases=None)) for each in results]
+            race = so_far.keep(race.but(base_checks=on_base))
             if self.options.until_decided and not race.base_red:
                 raise RefusedRaceError(_PASSES_ON_BASE)
             race = runner.race(race, prepared(), assignment.stored_attempts)

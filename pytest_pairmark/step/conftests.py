@@ -9,8 +9,6 @@ import pytest
 
 from .. import hookspecs
 from ..errors import PairmarkError
-from ..model import Agent, AgentResult
-from ..workspace.tree import Tree
 from . import builtin
 from .hooks import Hooks, explain
 
@@ -19,19 +17,13 @@ def has_hooks(conftest: Path) -> bool:
     return conftest.is_file() and b"pytest_pairmark" in conftest.read_bytes()
 
 
-class _BuiltInAgentsOnly:
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_pairmark_agent(self, agent: Agent, brief: str, tree: Tree) -> AgentResult | None:
-        return builtin.pytest_pairmark_agent(agent, brief, tree)
-
-
 class Conftests:
     """The conftests of one repo, each imported once."""
 
     def __init__(self, top: Path) -> None:
         self._top = top
         self._modules: dict[Path, ModuleType] = {}
-        self._hooks: dict[tuple[Path, bool], Hooks] = {}
+        self._hooks: dict[Path, Hooks] = {}
 
     def modules(self, folder: Path) -> list[ModuleType]:
         """Those at and above a folder, the nearest last."""
@@ -39,19 +31,17 @@ class Conftests:
         conftests = [each / "conftest.py" for each in (*above, folder)]
         return [self._module(path) for path in conftests if has_hooks(path)]
 
-    def hooks(self, folder: Path, free: bool = False) -> Hooks:
-        """With `free`, no agent hook is ever called, as one may cost money."""
-        if (folder, free) not in self._hooks:
+    def hooks(self, folder: Path) -> Hooks:
+        """The hooks of installed plugins, and of the conftests at and above a folder."""
+        if folder not in self._hooks:
             manager = pytest.PytestPluginManager()
             manager.add_hookspecs(hookspecs)
             manager.register(builtin)
             manager.load_setuptools_entrypoints("pytest11")
             for module in self.modules(folder):
                 manager.register(module)
-            if free:
-                manager.register(_BuiltInAgentsOnly())
-            self._hooks[folder, free] = Hooks(manager.hook)
-        return self._hooks[folder, free]
+            self._hooks[folder] = Hooks(manager.hook)
+        return self._hooks[folder]
 
     def _module(self, path: Path) -> ModuleType:
         if path not in self._modules:

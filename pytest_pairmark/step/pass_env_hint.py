@@ -37,7 +37,7 @@ class Hint(NamedTuple):
 
 
 def pass_env_hint(task: Task, results: Sequence[CheckResult], logs: Path) -> Hint | None:
-    """What these results suggest, whose log files are below `logs`.
+    """Advise `pass_env` if checks failed or skipped tests for want of a variable. Their logs are in `logs`.
 
     No check is tried with a secret: that is for the user to allow.
     """
@@ -53,13 +53,13 @@ def pass_env_hint(task: Task, results: Sequence[CheckResult], logs: Path) -> Hin
     if not read:
         return None
     text = f"The project reads {some(sorted(read), 3)}, withheld as secret. If tests fail or skip for that"
-    return Hint(f"{text}, {_fix(task, sorted(read))}", is_sure=False)
+    return Hint(f"{text}, {_remedy(task, sorted(read))}", is_sure=False)
 
 
 def advice_on(task: Task, output: str) -> str | None:
     """A sentence with the `pass_env` line, if the output of a failure names withheld variables."""
     names = _named_in(task, output)
-    return f"A failure names {some(names, 3)}, withheld as secret: {_fix(task, names)}" if names else None
+    return f"A failure names {some(names, 3)}, withheld as secret: {_remedy(task, names)}" if names else None
 
 
 def readers(task: Task) -> dict[str, set[str]]:
@@ -89,6 +89,6 @@ def _named_in(task: Task, text: str) -> list[str]:
     ]
 
 
-def _fix(task: Task, names: Sequence[str]) -> str:
+def _remedy(task: Task, names: Sequence[str]) -> str:
     plain = [name if name.isidentifier() else json.dumps(name) for name in (*task.pass_env, *names)]
     return f"add `pass_env: [{', '.join(plain)}]` to the task or its defaults."

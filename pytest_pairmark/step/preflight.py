@@ -1,4 +1,4 @@
-"""What can be known for free, before any tree is built."""
+"""Finding what would stop a race, before any tree is built or any money is spent."""
 
 import os
 import re

@@ -15,19 +15,6 @@ from ..workspace.template import TemplateSpec, build_template
 _CHUNK = 4 << 20
 
 
-class RunFiles(Protocol):
-    folder: Path  # where this process writes the files of its races
-
-    def build_template(self, target: Path, spec: TemplateSpec) -> None:
-        """Build the repo that trees are copied from."""
-
-    def fetch(self, links: Iterable[str | None]) -> None:
-        """Have these stored files in `folder`."""
-
-    def send(self, race: Race) -> None:
-        """Bring what was written for a race to the run's folder."""
-
-
 class FileTransfer(Protocol):
     """The controller's side of a transfer."""
 
@@ -42,7 +29,7 @@ class FileTransfer(Protocol):
 
 
 class LocalFiles:
-    """The run's folder on this disk. It is both `RunFiles` and `FileTransfer`."""
+    """The run's folder on this disk. In the controller, it also serves as the `FileTransfer`."""
 
     def __init__(self, home: Path, folder: Path) -> None:
         self.home = home
@@ -81,7 +68,7 @@ class LocalFiles:
 
 
 class RemoteFiles:
-    """`RunFiles` for a worker with a clone and a disk of its own."""
+    """A folder for a worker with a clone and a disk of its own, kept in step with the run's."""
 
     def __init__(self, transfer: FileTransfer) -> None:
         self.folder = new_folder()
@@ -95,6 +82,7 @@ class RemoteFiles:
             archive.extractall(target, [_as_ours(member) for member in archive])
 
     def fetch(self, links: Iterable[str | None]) -> None:
+        """Download these stored files into `folder`."""
         for link in filter(None, links):
             path = self.folder / link
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -102,6 +90,7 @@ class RemoteFiles:
             self._sent[path] = _version(path)
 
     def send(self, race: Race) -> None:
+        """Upload the race's new and changed files to the run's folder."""
         for path in (self.folder / (race.folder or "")).rglob("*"):
             if not path.is_file() or path.suffix == ".tmp":
                 continue
@@ -115,6 +104,9 @@ class RemoteFiles:
         with path.open("rb") as file:
             for offset in range(0, path.stat().st_size or 1, _CHUNK):
                 self._transfer.put_file(link, offset, file.read(_CHUNK))
+
+
+RunFiles = LocalFiles | RemoteFiles
 
 
 def _version(path: Path) -> tuple[int, int]:

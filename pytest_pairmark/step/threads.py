@@ -17,7 +17,7 @@ class OverdueError(Exception):
 
 
 def together(calls: Sequence[Callable[[], T]], halt: threading.Event) -> list[T]:
-    """If one fails or the user interrupts, the others are halted and waited for."""
+    """Run calls in threads. If one fails or the user interrupts, the others are halted and waited for."""
     futures = [_start(call) for call in calls]
     try:
         for future in wait(futures, return_when="FIRST_EXCEPTION").done:

@@ -111,8 +111,9 @@ def test_an_agent_hook_that_hangs_runs_out_of_time(repo):
     [
         "@pytest.hookimpl(wrapper=True)\ndef pytest_pairmark_agent():\n    return (yield)",
         "def pytest_pairmark_agent(agent):\n    return AgentResult() if agent.name == 'acme' else None",
+        "import time\ndef pytest_pairmark_agent():\n    time.sleep(1.5)",
     ],
-    ids=["wrapper", "serves another"],
+    ids=["wrapper", "serves another", "slow to decline"],
 )
 def test_a_cli_that_no_hook_serves_is_refused_before_its_rival_starts(repo, hook):
     repo.conftest(hook)
