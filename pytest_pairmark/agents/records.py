@@ -14,7 +14,7 @@ _MOST_LINES_AT_ONCE = 100
 
 
 class Records:
-    """JSON objects, one a line. It splits on \\n alone: Codex writes raw U+2028 inside its lines."""
+    """JSON objects, one a line. It splits on \\n alone: a CLI may write raw U+2028 inside its lines."""
 
     def __init__(self, read: Callable[[dict[str, Any]], None]) -> None:
         self._read = read

@@ -1,23 +1,29 @@
 """Entries that are no CLI: a shell command, or a stored patch."""
 
+import json
 import os
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from .. import process
-from ..errors import PairmarkError
-from ..model import Agent, AgentResult
+from ..errors import PairmarkError, did_you_mean
+from ..model import Agent, AgentResult, Figures
 from ..text import one_line
 from ..workspace.tree import Tree
-from .call_folder import call_folder
+from .call_folder import call_folder, is_plain_file
 from .causes import cause_in
 from .records import Lines, tee
-from .reported import VARIABLE, read_reported
 
 _SUMMARY_BYTES = 4000
 _ANSWER_BYTES = 2 << 20  # more than an answer may have, so that one too long is known as such
 _CANNOT_START = (126, 127)
+_RESULT = "PAIRMARK_RESULT"  # names the file in which a command may report its result, as JSON
+_MOST_BYTES = 4 << 20
+_FIGURES = {*Figures.model_fields, "cached_tokens", "denials"}
+_LARGEST_FIGURE = 10**15
 
 
 def work(command: str, agent: Agent, brief: str, tree: Tree) -> AgentResult:
@@ -59,7 +65,7 @@ def _run(
             command,
             input=prompt,
             # Into a pipe, Python would hold its lines back until it ends.
-            env={"PYTHONUNBUFFERED": "1", **agent.env, VARIABLE: str(file)},
+            env={"PYTHONUNBUFFERED": "1", **agent.env, _RESULT: str(file)},
             stdout=tee(stdout, stdout_lines),
             stderr=tee(stderr, stderr_lines),
         )
@@ -67,9 +73,9 @@ def _run(
         stderr_lines.flush()
         result = _result_of(command, exited, str(stdout), str(stderr))
         try:
-            return result, read_reported(file)
+            return result, _read_reported(file)
         except PairmarkError as error:
-            note = one_line(f"What it wrote to {VARIABLE} is not used, as {error}", 500)
+            note = one_line(f"What it wrote to {_RESULT} is not used, as {error}", 500)
             tree.emit("warning", note)
             return result.but(notes=[note]), {}
 
@@ -104,3 +110,50 @@ def _names_its_program(command: str, said: str) -> bool:
     """Whether the shell could not start the command itself, as opposed to something that it ran later."""
     program = command.split()[0].rpartition("/")[2].strip("'\"")
     return said.startswith("/bin/sh:") and f"{program}: " in said
+
+
+def _read_reported(file: Path) -> dict[str, Any]:
+    """The fields of an AgentResult that the file gives. Raise PairmarkError, with the fix, if it is bad."""
+    text = _reported_text(file)
+    if not text.strip():
+        return {}
+    try:
+        given = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise PairmarkError(f'it is not JSON ({error}): write one object, as {{"cost_usd": 0.25}}') from None
+    if not isinstance(given, dict):
+        raise PairmarkError('it is no JSON object: write one, as {"cost_usd": 0.25}')
+    for name, value in given.items():
+        _check_field(name, value)
+    try:
+        result = AgentResult.model_validate(given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise PairmarkError(f"`{first['loc'][0]}` is wrong: {first['msg']}") from None
+    if (result.cached_tokens or 0) > (result.context_tokens or 0):
+        raise PairmarkError("`cached_tokens` is more than `context_tokens`, which must include them")
+    return {name: getattr(result, name) for name in given}
+
+
+def _reported_text(file: Path) -> str:
+    if not os.path.lexists(file):
+        return ""
+    if not is_plain_file(file, below=file.parent):
+        raise PairmarkError("it is no plain file: write the JSON to that very path")
+    try:
+        if file.stat().st_size > _MOST_BYTES:
+            raise PairmarkError(f"it is over {_MOST_BYTES >> 20} MiB: shorten its `summary`")
+        return file.read_text("utf-8-sig", errors="replace")
+    except OSError as error:
+        raise PairmarkError(f"it cannot be read ({error.strerror})") from None
+
+
+def _check_field(name: str, value: Any) -> None:
+    """Refuse what the model's own validation would let through."""
+    fields = AgentResult.model_fields
+    if name not in fields:
+        raise PairmarkError(f"an AgentResult has no field `{name}`: {did_you_mean(name, fields)}")
+    if name not in _FIGURES or value is None:
+        return
+    if type(value) not in (int, float) or not 0 <= value <= _LARGEST_FIGURE:
+        raise PairmarkError(f"`{name}` must be a number from 0 up, or null")

@@ -1,7 +1,7 @@
 """The one way to start and stop a process that runs anything but our own git and file plumbing."""
 
 from .environment import environment, withheld_secrets
-from .managed import Exit, Job, Sink, interrupt_group, run
+from .managed import Exit, Job, Sink, interrupt_group
 from .output import Completed, Tail, ask
 from .watcher import watcher
 
@@ -14,7 +14,6 @@ __all__ = [
     "ask",
     "environment",
     "interrupt_group",
-    "run",
     "watcher",
     "withheld_secrets",
 ]

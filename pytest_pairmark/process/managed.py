@@ -13,7 +13,6 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import psutil
 
@@ -72,11 +71,6 @@ class Job:
             watcher.end_step()
 
 
-def run(argv: Sequence[str], **fields: Any) -> Exit:
-    """Short for `Job(argv=argv, ...).run()`."""
-    return Job(argv=argv, **fields).run()
-
-
 def _run(job: Job, mark: Mark) -> Exit:
     older = set(psutil.pids())
     started = time.monotonic()
@@ -129,7 +123,7 @@ def _follow(job: Job, child: subprocess.Popen[bytes], pipes: "_Pipes") -> tuple[
 
 
 def _interrupt(job: Job, child: subprocess.Popen[bytes], pipes: "_Pipes") -> None:
-    """SIGINT comes first, because Claude Code answers it with its full usage."""
+    """SIGINT comes first, because a CLI may answer it with its full usage."""
     if child.poll() is not None:
         return
     job.interrupt(child.pid)

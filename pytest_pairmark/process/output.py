@@ -1,11 +1,11 @@
-"""Running a short helper, such as `claude --version`, for what it prints."""
+"""Running a short helper, such as a CLI with `--version`, for what it prints."""
 
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .managed import run
+from .managed import Job
 
 _KEPT_BYTES = 8 << 20
 
@@ -36,5 +36,6 @@ class Tail:
 
 def ask(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float = 60) -> Completed:
     out, err = Tail(), Tail()
-    ended = run(argv, cwd=cwd, env=env, stdout=out, stderr=err, deadline=time.monotonic() + timeout)
+    deadline = time.monotonic() + timeout
+    ended = Job(argv=argv, cwd=cwd, env=env, stdout=out, stderr=err, deadline=deadline).run()
     return Completed(ended.code, str(out), str(err), ended.timed_out)

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .hosts import Host
+
 # Readable in every seal.
 SYSTEM = [
     Path("/", name)
@@ -50,6 +52,11 @@ class Policy:
     caches: Sequence[Path] = ()  # readable; no change reaches the user's, or outlasts the tree
     # A folder in `root`, and the user's folder whose files it seems to hold. Only if `Backend.overlays`.
     overlays: Mapping[Path, Path] = field(default_factory=dict)
+
+    @property
+    def allowed_hosts(self) -> list[Host]:
+        """All that can be reached, where `hosts` limits the network."""
+        return [Host.parse(text) for text in (*(self.hosts or ()), *self.profile.hosts)]
 
 
 def is_within(path: Path, folders: Sequence[Path]) -> bool:

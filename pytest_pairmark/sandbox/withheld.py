@@ -7,7 +7,8 @@ process's own complaint, so its output is searched for complaints about things t
 import os
 import re
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -33,42 +34,26 @@ _LOCAL_PORT = re.compile(r"(?:127\.0\.0\.1|localhost)(?::| port )(\d{1,5})\b")
 class Withheld:
     """The refusals of one step, without repeats."""
 
-    def __init__(self) -> None:
-        self._refusals: dict[Refusal, None] = {}
-
-    def refusals(self) -> list[Refusal]:
-        return list(self._refusals)
-
-    def add(self, kind: RefusalKind, text: str) -> None:
-        if len(self._refusals) < _MOST_LINES:
-            self._refusals[Refusal(kind, one_line(text, 600))] = None
-
-    def add_host(self, host: Host, kind: RefusalKind = "host") -> None:
-        wanted = host if host.is_loopback or host.port not in (80, 443) else Host(host.name)
-        self.add(kind, f"the host {host} was refused: allow it with `network: {wanted}`")
-
-
-class Complaints:
-    """Reads a sealed process's output for what it missed because of the seal."""
-
-    def __init__(
-        self,
-        withheld: Withheld,
-        *,
-        env: Mapping[str, str],
-        withholds: Callable[[Path], bool],
-        policy: Policy,
-        allowed: Sequence[Host] | None,
-    ) -> None:
-        self._withheld = withheld
-        self._env = env
-        self._withholds = withholds
+    def __init__(self, policy: Policy, withholds: Callable[[Path], bool]) -> None:
+        """`withholds` says whether the seal keeps a path of the machine from its current process."""
+        self.refusals: list[Refusal] = []
         self._policy = policy
-        self._allowed = allowed
+        self._withholds = withholds
         self._seen: set[str] = set()
 
-    def before(self, sink: Sink) -> Sink:
-        """A sink that reads each chunk and passes it on."""
+    def add(self, kind: RefusalKind, text: str) -> None:
+        refusal = Refusal(kind, one_line(text, 600))
+        if len(self.refusals) < _MOST_LINES and refusal not in self.refusals:
+            self.refusals.append(refusal)
+
+    def add_host(self, host: Host, kind: RefusalKind = "host") -> None:
+        if not host.is_among(map(Host.parse, self._policy.profile.telemetry)):
+            wanted = host if host.is_loopback or host.port not in (80, 443) else Host(host.name)
+            self.add(kind, f"the host {host} was refused: allow it with `network: {wanted}`")
+
+    def watch(self, sink: Sink, env: Mapping[str, str]) -> Sink:
+        """A sink that passes a new process's output on, and searches it for what the seal kept from it."""
+        self._seen.clear()
         earlier = b""
 
         def hear(chunk: bytes) -> None:
@@ -76,11 +61,11 @@ class Complaints:
             sink(chunk)
             text = earlier + chunk  # a complaint may come in two writes
             earlier = text[-_CONTEXT:]
-            self._search(text)
+            self._search(text, env)
 
         return hear
 
-    def _search(self, text: bytes) -> None:
+    def _search(self, text: bytes, env: Mapping[str, str]) -> None:
         for found in _COMPLAINT.finditer(text):
             if len(self._seen) >= _MOST_LOOKUPS:
                 return
@@ -88,7 +73,7 @@ class Complaints:
             end = _LINE_END.split(text[found.start() : found.end() + _CONTEXT])[0]
             line = os.fsdecode(start + end)
             for pattern, look_up in (
-                (_PROGRAM, self._program),
+                (_PROGRAM, partial(self._program, env)),
                 (_PATH, self._path),
                 (_LOCAL_PORT, self._port),
             ):
@@ -97,8 +82,8 @@ class Complaints:
                         self._seen.add(word)
                         look_up(word)
 
-    def _program(self, name: str) -> None:
-        path = shutil.which(name, path=self._env.get("PATH"))
+    def _program(self, env: Mapping[str, str], name: str) -> None:
+        path = shutil.which(name, path=env.get("PATH"))
         if path and os.path.isabs(path):  # noqa: PTH117 (it is text)
             self._path(path)
 
@@ -106,20 +91,21 @@ class Complaints:
         if text.startswith(("/proc/", "/dev/")) or not os.path.exists(text):  # noqa: PTH110 (never raises)
             return
         path = Path(os.path.normpath(text))
-        if not self._withholds(path):
+        profile = self._policy.profile
+        if path in (*profile.files, *profile.logins) or not self._withholds(path):
             return
         real = path.resolve()
         closed = [*self._policy.answers, self._policy.root.parent]
         if holds(real, [*closed, *self._policy.checkouts]) or is_within(real, closed):
-            self._withheld.add("answer", f"it looked for {path}, which no seal shows")
+            self.add("answer", f"it looked for {path}, which no seal shows")
             return
         kind: RefusalKind = "checkout" if is_within(real, self._policy.checkouts) else "need"
-        self._withheld.add(kind, f"{path} is outside the seal: allow it with `expose: {path}`")
+        self.add(kind, f"{path} is outside the seal: allow it with `expose: {path}`")
 
     def _port(self, text: str) -> None:
         host = Host("127.0.0.1", int(text))
-        if self._allowed is None or host.is_among(self._allowed):
+        if self._policy.hosts is None or host.is_among(self._policy.allowed_hosts):
             return
         connections = psutil.net_connections("tcp")
         if any(each.status == psutil.CONN_LISTEN and each.laddr[1:] == (host.port,) for each in connections):
-            self._withheld.add_host(host, "need")
+            self.add_host(host, "need")

@@ -5,6 +5,7 @@ needs we cannot know: it keeps the machine, less the answers and the right to ch
 """
 
 import os
+from functools import partial
 from pathlib import Path
 
 from ..agents import CLIS, TRANSCRIPTS
@@ -36,17 +37,21 @@ def is_sealed(task: Task, entry: Agent) -> bool:
 
 def sandbox_for(task: Task, workspace: Workspace, role: Role, entry: Agent | None = None) -> Sandbox:
     """A new sandbox for one step in `workspace`. Checks and installs have no `entry`."""
-    if entry is None:
-        return _for_checks(task, workspace, role)
-    if task.seal == "false" or entry.kind == "patch":
+    if task.seal == "false" or (entry and entry.kind == "patch"):
         return NoSandbox()
-    if task.seal == "true":
-        return _confined(task, workspace, role, entry)
-    guarded = _guarded(task, workspace, role, entry)
+    if entry and (problem := why_not_confined(task, entry)):
+        missing = MissingSandbox(problem)
+        return missing if task.seal == "true" else ByProgram(entry.cli or "", missing, NoSandbox())
+    if not backend().works:
+        return NoSandbox()
+    seal = partial(backend().seal, must_start=entry is None)
+    if entry is None or task.seal == "true":
+        return seal(confining_policy(task, workspace, role, entry))
+    guarded = seal(guarding_policy(task, workspace, role, entry))
     if entry.cli not in CLIS:
         return guarded
     # A hook may run other programs beside the CLI.
-    return ByProgram(entry.cli, _confined(task, workspace, role, entry), guarded)
+    return ByProgram(entry.cli, seal(confining_policy(task, workspace, role, entry)), guarded)
 
 
 def overlays(task: Task) -> bool:
@@ -76,24 +81,6 @@ def notices(task: Task) -> list[str]:
     if task.seal == "false" and (task.hidden or task.solution):
         return ["With `seal: false`, an agent can read the hidden tests and the solution on this machine."]
     return []
-
-
-def _for_checks(task: Task, workspace: Workspace, role: Role) -> Sandbox:
-    if task.seal == "false" or not backend().works:
-        return NoSandbox()
-    return backend().seal(confining_policy(task, workspace, role, None))
-
-
-def _confined(task: Task, workspace: Workspace, role: Role, entry: Agent) -> Sandbox:
-    if problem := why_not_confined(task, entry):
-        return MissingSandbox(problem)
-    return backend().seal(confining_policy(task, workspace, role, entry), must_start=False)
-
-
-def _guarded(task: Task, workspace: Workspace, role: Role, entry: Agent) -> Sandbox:
-    if not backend().works:
-        return NoSandbox()
-    return backend().seal(guarding_policy(task, workspace, role, entry), must_start=False)
 
 
 def why_not_confined(task: Task, entry: Agent) -> str | None:

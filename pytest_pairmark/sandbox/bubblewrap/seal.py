@@ -6,7 +6,7 @@ import socket
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -17,11 +17,10 @@ from ... import process
 from ...errors import PairmarkError
 from ...text import one_line
 from ..gateway import Gateway
-from ..hosts import Host
-from ..interface import Backend, Refusal
+from ..interface import Backend
 from ..logins import furnished
 from ..policy import PYTHON, Policy
-from ..withheld import Complaints, Withheld
+from ..withheld import Withheld
 from .mounts import Mounts
 
 # --disable-userns is left out on purpose: a CLI may make a sandbox of its own inside the seal.
@@ -39,20 +38,14 @@ class Seal:
         self._mounts: Mounts | None = None
         self._backend = backend
         self._policy = policy
-        self._withheld = Withheld()
-        self._allowed = None
-        if policy.hosts is not None:
-            self._allowed = [Host.parse(text) for text in (*policy.hosts, *policy.profile.hosts)]
-        self.limits_network = self._allowed is not None
+        self._withheld = Withheld(policy, lambda path: bool(self._mounts and self._mounts.withholds(path)))
+        self.withheld = self._withheld.refusals
+        self.limits_network = policy.hosts is not None
         self.sealed = False
 
     @property
     def nests(self) -> bool:
         return self._backend.nests
-
-    @property
-    def withheld(self) -> Sequence[Refusal]:
-        return self._withheld.refusals()
 
     def run(self, job: process.Job) -> process.Exit:
         asked = time.monotonic()
@@ -68,16 +61,8 @@ class Seal:
 
     def _run(self, job: process.Job, mounts: Mounts) -> process.Exit:
         gateway = None
-        if self._allowed is not None:
-            gateway = Gateway(self._allowed, job.env, self._refused)
-        copied = {*self._policy.profile.files, *self._policy.profile.logins}
-        complaints = Complaints(
-            self._withheld,
-            env=job.env,
-            withholds=lambda path: path not in copied and mounts.withholds(path),
-            policy=self._policy,
-            allowed=self._allowed,
-        )
+        if self.limits_network:
+            gateway = Gateway(self._policy.allowed_hosts, job.env, self._withheld.add_host)
         errors = process.Tail(600)
         stderr = job.stderr or job.stdout
 
@@ -90,8 +75,8 @@ class Seal:
                 job,
                 argv=self._command(job, mounts, gateway, launch.descriptor),
                 env=gateway.environment() if gateway else job.env,
-                stdout=complaints.before(job.stdout if job.stderr else remember),
-                stderr=complaints.before(remember) if job.stderr else None,
+                stdout=self._withheld.watch(job.stdout if job.stderr else remember, job.env),
+                stderr=self._withheld.watch(remember, job.env) if job.stderr else None,
                 interrupt=_interrupt,
                 pass_fds=[launch.descriptor],
             )
@@ -122,10 +107,6 @@ class Seal:
             "--",
             *job.argv,
         ]
-
-    def _refused(self, host: Host) -> None:
-        if not host.is_among(map(Host.parse, self._policy.profile.telemetry)):
-            self._withheld.add_host(host)
 
     @contextmanager
     def _state(self) -> Iterator[Path]:
