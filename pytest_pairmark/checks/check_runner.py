@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..ecosystems import ECOSYSTEMS
+from ..ecosystems import ECOSYSTEMS, GENERATED
 from ..ecosystems.installs import installing
 from ..ecosystems.interface import Install
 from ..errors import PairmarkError
@@ -64,7 +64,9 @@ class CheckRunner:
     def left_behind(self) -> list[str]:
         """The ignored paths of the checkout that the trees do not get. A folder ends with a slash."""
         trees = self._trees
-        return source.left_behind(self._task.repo, [*trees.dependencies.copies, *trees.base.omitted])
+        return source.left_behind(
+            self._task.repo, [*trees.dependencies.copies, *trees.base.omitted], GENERATED
+        )
 
     def lay(
         self, layers: Sequence[TreeLayer], *, folder: str, agent: str | None = None, tree: str = NAMES[0]

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from ..ecosystems import GENERATED
 from ..errors import PairmarkError
 from ..text import plain
 from ..workspace.git import Git, private
@@ -28,7 +29,7 @@ def main(options: Namespace) -> None:
         raise PairmarkError(f"{folder} is in use: name a new or empty folder")
     stored.patch.verify()
     with scratch_folder() as scratch:
-        spec = TemplateSpec(base=stored.base, history=_HISTORY)
+        spec = TemplateSpec(base=stored.base, history=_HISTORY, generated=GENERATED)
         build_template(scratch / "template", spec, stored.store.home, stored.run.folder)
         template = RepoTemplate(scratch / "template")
         stored.patch.advance_to_start(template.git)

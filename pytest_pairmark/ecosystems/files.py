@@ -1,5 +1,6 @@
 """Finding and reading manifests."""
 
+import os
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +18,15 @@ def upward(folder: Path, top: Path) -> list[Path]:
 def has_any(folders: list[Path], *names: str) -> bool:
     """Whether one of these folders holds a file with one of these names."""
     return any((folder / name).is_file() for folder in folders for name in names)
+
+
+def is_readable_file(path: Path) -> bool:
+    return os.access(path, os.R_OK) and path.is_file()
+
+
+def nearest_above(repo: Path, name: str) -> Path | None:
+    """The file of this name in the nearest folder above the repo that has one."""
+    return next(filter(is_readable_file, (folder / name for folder in repo.parents)), None)
 
 
 def parse_manifest(file: Path, parse: Callable[[str], Any]) -> dict[str, Any]:

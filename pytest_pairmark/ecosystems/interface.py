@@ -4,16 +4,21 @@ import shlex
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 from ..grading.kinds import FileRules
 from ..model import Check, Task
 from ..runners.protocol import Read
 from ..sandbox.toolchains import Toolchain
+from ..workspace.dependencies import Installed
+from ..workspace.originals import Original
 from ..workspace.patch import Patch
+from ..workspace.relocate import PathHolders
 from ..workspace.template import RepoTemplate
 from ..workspace.tree import Tree
 from .conventions import Conventions
+
+_T = TypeVar("_T")
 
 
 class Detected(NamedTuple):
@@ -59,6 +64,19 @@ class PatchedTree:
     is_test: Callable[[str], bool]  # a manifest among the tests is their data
 
 
+class FirstLook:
+    """Calls functions that read the user's disk, once each. What they first saw holds for the run."""
+
+    def __init__(self, scratch: Path) -> None:
+        self.scratch = scratch  # for what must be made for trees
+        self._seen: dict[object, Any] = {}
+
+    def __call__(self, look: Callable[..., _T], *arguments: object) -> _T:
+        if (look, arguments) not in self._seen:
+            self._seen[look, arguments] = look(*arguments)
+        return cast("_T", self._seen[look, arguments])
+
+
 class Ecosystem:
     """A language with its package managers and build tools."""
 
@@ -74,6 +92,14 @@ class Ecosystem:
     declarations = ""  # a pattern for the files that its package managers read, with a slash before the path
     # By the name of a manifest that also configures checks: what gives it only the dependencies of a change.
     merged_manifests: Mapping[str, Callable[[bytes | None, bytes | None], bytes | None]] = {}
+    generated = ""  # globs between spaces, for its dependency folders and the caches of its tools
+    generated_markers = ""  # a folder that holds such a file is one of those, whatever its name
+    large_folders = ""  # those that are not worth a scan for changes
+    rewritten: tuple[str, ...] = ()  # patterns for what tests or an idle install rewrite among dependencies
+    path_holders = PathHolders()
+    inherited_settings = ""  # files that apply from above a project. Each stands alone; the nearest counts
+    home_settings = ""  # the same, but tools read those in HOME wherever a project lies
+    path_dependencies: Mapping[str, str] = {}  # for a glob of files, the lines where a path is a dependency
 
     def is_manifest(self, path: str) -> bool:
         return f"/{path}".endswith(self.manifests)
@@ -128,3 +154,24 @@ class Ecosystem:
     def installs(self, tree: PatchedTree) -> Iterable[Install]:
         """What to run for the dependencies that a patch has added or changed."""
         return ()
+
+    # What a tree gets from the user's checkout
+
+    def find_installed(self, task: Task, template: RepoTemplate, once: FirstLook) -> Installed:
+        """What is installed for a task's project, and how commands are pointed at it."""
+        return Installed()
+
+    def find_above(self, repo: Path) -> Iterable[Path]:
+        """What its tools take from above the repo, apart from the inherited settings."""
+        return ()
+
+    def borrowed_by(self, original: Original, repo: Path) -> Iterable[Path]:
+        """The folders outside the repo that a copied file refers to."""
+        return ()
+
+    def reads_path_on_each_run(self, manifest: str, line: str) -> bool:
+        """Whether each run follows a path dependency anew. If not, an install has left a link to it."""
+        return manifest in self.path_dependencies
+
+    def refuse_workspace_above(self, repo: Path, template: RepoTemplate) -> None:
+        """Raise an error if the project builds only as a member of a workspace around its repo."""

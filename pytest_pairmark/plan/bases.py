@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from ..ecosystems import GENERATED
 from ..errors import PairmarkError
 from ..model import Base, Record, Task
 from ..workspace import source
@@ -103,7 +104,7 @@ class Bases:
                 repo = (self.home / request.repo).resolve()
                 try:
                     omitted = self._with_outputs(repo, request.omitted)
-                    base = fix_base(repo, request.revision, omitted, self.home, self.folder)
+                    base = fix_base(repo, request.revision, omitted, self.home, self.folder, GENERATED)
                 except PairmarkError as error:
                     self._errors[key] = error
                     raise
@@ -113,7 +114,7 @@ class Bases:
     def _with_outputs(self, repo: Path, omitted: list[str]) -> list[str]:
         """The omitted paths, with the outputs that any command has left in the checkout."""
         if repo not in self._outputs:
-            self._outputs[repo] = own_outputs(repo)
+            self._outputs[repo] = own_outputs(repo, GENERATED)
         return [*omitted, *(path for path in self._outputs[repo] if not is_below(path, omitted))]
 
     def _look_up_trees(self, repo: str, commits: list[str]) -> None:
@@ -128,7 +129,7 @@ class Bases:
 
     def _tree_without(self, base: Base, paths: list[str]) -> str:
         """An edit to hidden tests that lie outside the races folder must not look like a new base."""
-        spec = TemplateSpec(base=base.but(omitted=[*base.omitted, *paths]))
+        spec = TemplateSpec(base=base.but(omitted=[*base.omitted, *paths]), generated=GENERATED)
         key = spec.model_dump_json()
         if key not in self._contents:
             with scratch_folder() as scratch:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..checks.check_runner import CheckRunner, CheckTree
 from ..checks.layers import FilesLayer, PatchLayer
+from ..environments.checkout import CheckoutEnvironment
 from ..errors import PairmarkError
 from ..grading.cases import cases_of, passing_ids, red_checks
 from ..model import Case, Check, CheckResult, Race, Task
@@ -172,7 +173,7 @@ class Workbench:
         self._home = home
         self._halt = halt or threading.Event()
         self._folder = new_folder()
-        self._pool = WorkspacePool()
+        self._pool = WorkspacePool(CheckoutEnvironment)
         self._bases = Bases(home, self._folder)
 
     def trial(self, task: Task, hooks: Hooks) -> Trial:

@@ -61,7 +61,7 @@ class Planner:
         """The task with its inputs fixed, and its plan. A fault is kept for the race to report."""
         try:
             task = self._copies.freeze(task)
-            self._worker.pool.fix_carried(task)
+            self._worker.pool.environment.fix_carried(task)
             identity = self._identifier.identify(task, hooks)
         except Exception as error:
             return task, outline.but(problem=explain(error))

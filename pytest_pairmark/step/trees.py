@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..agents import CLIS, credentials
-from ..ecosystems import TOOLCHAIN
+from ..ecosystems import GENERATED, TOOLCHAIN
 from ..errors import PairmarkError
 from ..model import Agent, Base, Task
 from ..workspace.dependencies import Dependencies
@@ -57,7 +57,9 @@ class TaskTrees:
     @cached_property
     def template(self) -> RepoTemplate:
         """The git directory of the base, with the history that a tree may see."""
-        spec = TemplateSpec(base=self.base, history=self._task.history, secrets=Secrets.of(self._task))
+        spec = TemplateSpec(
+            base=self.base, history=self._task.history, secrets=Secrets.of(self._task), generated=GENERATED
+        )
         return self.pool.template(spec, self._files.build_template)
 
     @cached_property
@@ -67,7 +69,7 @@ class TaskTrees:
         if workdir != "." and workdir not in self.template.folders:
             raise PairmarkError(f"`workdir: {workdir}` is no folder of the base: write it from the top")
         overlay = self._may_overlay and sealing.overlays(self._task)
-        return self.pool.dependencies(self._task, self.template, overlay=overlay)
+        return self.pool.environment.dependencies(self._task, self.template, overlay=overlay)
 
     def fresh(self, names: Sequence[str]) -> list[Workspace]:
         """Workspaces for checks. They hold the base and its dependencies, and nothing else."""

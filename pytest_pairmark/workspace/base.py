@@ -13,7 +13,7 @@ from ..errors import PairmarkError
 from ..model import Base
 from . import source
 from .git import GITLINK, SYMLINK, Entry, Git, GitError, create, lines, users, version_problem
-from .paths import CACHE_MARKERS, NEVER_CAPTURED, is_behind_link, is_below, name_of, parent_of
+from .paths import Generated, is_behind_link, is_below, name_of, parent_of
 from .scratch import scratch_folder
 
 OBJECTS = "objects"
@@ -21,7 +21,9 @@ _LFS_POINTER = re.compile(rb"version https://git-lfs\S+\noid sha256:([0-9a-f]{64
 _MOST_BYTES_FOR_SAFETY = 20 << 20  # what a run may store so that its base outlasts a force-push
 
 
-def fix_base(repo: Path, revision: str | None, omitted: list[str], home: Path, run_folder: Path) -> Base:
+def fix_base(
+    repo: Path, revision: str | None, omitted: list[str], home: Path, run_folder: Path, generated: Generated
+) -> Base:
     """Store the base in the run's folder, less the `omitted` paths, and return its record."""
     if problem := version_problem():
         raise PairmarkError(problem)
@@ -29,7 +31,7 @@ def fix_base(repo: Path, revision: str | None, omitted: list[str], home: Path, r
     if commit and not revision:
         source.refuse_unfinished_work(repo)
     with scratch_folder() as scratch:
-        reader = _Reader(create(scratch / "git", like=commit), omitted)
+        reader = _Reader(create(scratch / "git", like=commit), omitted, generated)
         files = reader.revision(repo, commit) if revision and commit else reader.checkout(repo)
         reader.git.stage(files)
         tree = reader.git.text("write-tree", "--missing-ok")
@@ -83,11 +85,12 @@ class _Reader:
     A `prefix` is the path of a submodule from the top, with a slash at its end.
     """
 
-    def __init__(self, git: Git, omitted: list[str]) -> None:
+    def __init__(self, git: Git, omitted: list[str], generated: Generated) -> None:
         self.git = git
         self.borrowed: list[Path] = []  # the object folders of the repositories that were read
         self.dirty = False
         self._omitted = omitted
+        self._generated = generated
         self._numbers = count()
 
     def revision(self, repo: Path, commit: str, prefix: str = "") -> dict[str, Entry]:
@@ -150,10 +153,11 @@ class _Reader:
     def _untracked(self, folder: Path, ours: Git) -> list[str]:
         """The paths that git neither tracks nor ignores, less caches and virtual environments."""
         lister = users(folder) if source.is_repo(folder) else ours
-        excludes = [f"--exclude={name}" for name in NEVER_CAPTURED]
-        paths = lister.fields("ls-files", "--others", "--exclude-standard", "-z", *excludes)
-        caches = [parent_of(path) for path in paths if name_of(path) in CACHE_MARKERS]
-        links_to_environments = {path for path in paths if (folder / path / "pyvenv.cfg").exists()}
+        paths = lister.fields(
+            "ls-files", "--others", "--exclude-standard", "-z", *self._generated.git_excludes
+        )
+        caches = [parent_of(path) for path in paths if name_of(path) in self._generated.markers]
+        links_to_environments = {path for path in paths if self._generated.is_marked(folder / path)}
         return [path for path in paths if path not in links_to_environments and not is_below(path, caches)]
 
     def _hash(self, ours: Git, files: dict[str, Entry], paths: set[str]) -> dict[str, Entry]:

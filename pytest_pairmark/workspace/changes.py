@@ -8,14 +8,12 @@ from pathlib import Path
 
 from .git import GITLINK
 from .manifest import MODE, SIZE, TREE, Stamp, is_folder, scan
-from .paths import CACHE_MARKERS, name_of
+from .paths import Generated, name_of
 from .template import RepoTemplate
 
 DEEPEST_PATH = 256
 # Another tree or a checkout may lie at a longer path than this one, and the files must fit there too.
 _PATH_MARGIN = 300
-# Not worth a scan. The ignore rules of the template drop the rest of what is never captured.
-_UNSCANNED = frozenset({".git", "node_modules", "__pycache__"})
 
 
 @dataclass
@@ -45,7 +43,7 @@ def changes_in(
             return False
         if is_folder(stamp):
             _allow(tree / path, stamp[MODE], stat.S_IRWXU)
-            return path in template.folders or _may_hold_source(tree / path)
+            return path in template.folders or _may_hold_source(tree / path, template.generated)
         if _is_file_or_link(stamp[MODE]) and name_of(path) != ".git":
             _allow(tree / path, stamp[MODE], stat.S_IRUSR)
             changes.written[path] = stamp[SIZE]
@@ -72,9 +70,9 @@ def _allow(path: Path, mode: int, needed: int) -> None:
         path.chmod(mode | needed)
 
 
-def _may_hold_source(folder: Path) -> bool:
+def _may_hold_source(folder: Path, generated: Generated) -> bool:
     """Whether a new folder is no cache, no virtual environment and no second work tree of the repo."""
-    if folder.name in _UNSCANNED or any(os.path.lexists(folder / name) for name in CACHE_MARKERS):
+    if folder.name in (".git", *generated.large) or generated.is_marked(folder):
         return False
     return not _is_linked_worktree(folder)
 

@@ -1,15 +1,34 @@
 """What a tree needs beside the base: installed packages, carried files and what lies around the repo."""
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 from ..errors import PairmarkError
+from ..model import Task
 from .originals import LiveOriginal, Original
-from .python import Python, installed_packages
-from .relocate import Relocation
+from .relocate import PathHolders, Relocation
+from .template import RepoTemplate
 
-_SEARCH_PATHS = ("PATH", "PYTHONPATH", "NODE_PATH", "MYPYPATH")
+
+@dataclass(frozen=True)
+class Installed:
+    """What one ecosystem has installed for a project. Its paths are the user's, and a tree's follow them."""
+
+    places: Sequence[str] = ()  # in the checkout
+    elsewhere: Mapping[str, Path] = field(default_factory=dict)  # by the place for it, if it is in no other
+    variables: Mapping[str, str] = field(default_factory=dict)
+    programs: Sequence[str] = ()  # folders for the start of PATH
+    borrowed_programs: Sequence[str] = ()  # folders for its end, which are used where they are
+    borrowed_packages: Sequence[str] = ()  # folders that are used where they are too
+    package_record: str = "*"  # a glob for what names a package with its version in those
+
+    def list_borrowed(self) -> frozenset[Path]:
+        """The records of the borrowed packages, as they are now."""
+        folders = map(Path, self.borrowed_packages)
+        return frozenset(record for folder in folders for record in folder.glob(self.package_record))
 
 
 @dataclass(frozen=True)
@@ -18,23 +37,24 @@ class Dependencies:
 
     copies: dict[str, Path] = field(default_factory=dict)  # for each place, where the user has it
     origins: dict[Path, str] = field(default_factory=dict)  # folders whose path the copies may hold
-    python: Python | None = None
+    installed: Sequence[Installed] = ()
+    holders: PathHolders = field(default_factory=PathHolders)
     originals: dict[str, Original] = field(default_factory=dict)  # for each place, what to copy from
     overlays: dict[str, LiveOriginal] = field(default_factory=dict)  # the places that a sandbox mounts
     borrowed: tuple[Path, ...] = ()  # folders outside the tree that the copies refer to
-    output_folders: dict[str, str] = field(default_factory=dict)  # variables, each naming a place
     checkout_name: str | None = None
-    borrowed_packages: frozenset[str] = field(default=frozenset(), compare=False)  # as the race found them
+    borrowed_packages: frozenset[Path] = field(default=frozenset(), compare=False)  # as the race found them
 
     def original(self, place: str) -> Original:
         """What a place is copied from."""
         return self.originals.get(place) or Original(self.copies[place])
 
     def refuse_changed(self) -> None:
-        """Raise an error if what trees read in place has changed: an overlay or a borrowed Python."""
+        """Raise an error if what trees read in place has changed: an overlay or borrowed packages."""
         for original in self.overlays.values():
             original.refuse_changed()
-        if changed := installed_packages(self.python) ^ self.borrowed_packages:
+        now = {record for each in self.installed for record in each.list_borrowed()}
+        if changed := now ^ self.borrowed_packages:
             raise PairmarkError(
                 f"{min(changed)} was installed or removed during the race, so its contestants did not have "
                 "the same dependencies: resume the run"
@@ -43,25 +63,36 @@ class Dependencies:
     def relocation(self, tree: Path) -> Relocation:
         """What turns the user's paths into those of a tree."""
         moves = {origin: Path(os.path.normpath(tree / place)) for origin, place in self.origins.items()}
-        return Relocation(moves)
+        return Relocation(moves, self.holders)
 
     def environment(self, tree: Path) -> dict[str, str | None]:
         """The variables that point commands at a tree's own dependencies."""
         relocation = self.relocation(tree)
         env: dict[str, str | None] = {"GIT_CEILING_DIRECTORIES": str(tree.parent)}
-        for name in _SEARCH_PATHS:
+        for name in ("PATH", *self.holders.variables):
             if name in os.environ:
                 folders = [_in_tree(folder, relocation) for folder in os.environ[name].split(os.pathsep)]
                 env[name] = os.pathsep.join(folders)
-        if self.python:
-            venv = relocation.text(str(self.python.folder))
-            folders = [f"{venv}/bin", env.get("PATH") or "", *self.python.programs]
-            env["PATH"] = os.pathsep.join(filter(None, folders))
-            env["VIRTUAL_ENV"] = venv
-            env["UV_PROJECT_ENVIRONMENT"] = venv
-        for name, place in self.output_folders.items():
-            env[name] = str(tree / place)
+        for each in self.installed:
+            env |= {name: relocation.text(value) for name, value in each.variables.items()}
+            if each.programs:
+                folders = [
+                    *map(relocation.text, each.programs),
+                    env.get("PATH") or "",
+                    *each.borrowed_programs,
+                ]
+                env["PATH"] = os.pathsep.join(filter(None, folders))
         return env
+
+
+class Environment(Protocol):
+    """Where the dependencies of trees come from."""
+
+    def fix_carried(self, task: Task) -> None:
+        """Have every later tree get a task's carried files as they are now."""
+
+    def dependencies(self, task: Task, template: RepoTemplate, *, overlay: bool = False) -> Dependencies:
+        """A task's dependencies. With `overlay`, large installed folders are left for a sandbox to mount."""
 
 
 def _in_tree(folder: str, relocation: Relocation) -> str:

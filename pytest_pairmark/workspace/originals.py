@@ -27,11 +27,6 @@ _SMALL_COUNT = 1000
 _SMALL_SIZE = 20 << 20
 _BACKGROUND_DELAY = 10.0  # seconds; by then the first trees are built, and the agents wait for their models
 _ROOM_TO_SPARE = 4  # times its size: a private copy must not take the room that trees need
-# What running the tests or an idle `install` rewrites. It does not change what is installed.
-_CACHE = re.compile(
-    r"/(?:__pycache__|\.cache|\.tmp|\.vite[^/]*|\.lock|\.package-lock\.json|\.modules\.yaml"
-    r"|\.pnpm-workspace-state[^/]*|\.yarn-integrity|\.yarn-state\.yml|[^/]*\.tsbuildinfo)(?:/|$)"
-)
 
 
 class Original:
@@ -64,8 +59,10 @@ def private_copy(path: Path, scratch: Path) -> Original:
 class LiveOriginal(Original):
     """A file or folder of the user's, which may change until there is a private copy of it."""
 
-    def __init__(self, origin: Path, scratch: Path) -> None:
+    def __init__(self, origin: Path, scratch: Path, rewritten: re.Pattern[str]) -> None:
+        """`rewritten` finds the parts that may change without changing what is installed."""
         super().__init__(origin)
+        self._rewritten = rewritten
         self._scratch = scratch
         try:
             self.listing = stamps_below(origin)
@@ -99,7 +96,7 @@ class LiveOriginal(Original):
     def copy_to(self, target: Path, part: str = "") -> dict[str, Stamp]:
         if self.source != self.origin:
             # A cache file of the listing may have gone before the private copy was made.
-            if _CACHE.search(part) and not os.path.lexists(f"{self.source}{part}"):
+            if self._rewritten.search(part) and not os.path.lexists(f"{self.source}{part}"):
                 return {}
             return super().copy_to(target, part)
         try:
@@ -121,7 +118,7 @@ class LiveOriginal(Original):
         if self.source != self.origin:
             return
         for part in self._differences():
-            if not _CACHE.search(part):
+            if not self._rewritten.search(part):
                 raise self._changed(part)
 
     def _differences(self) -> list[str]:
@@ -139,7 +136,7 @@ class LiveOriginal(Original):
             del stamps[below]
         for part in self._parts_from(start):
             copied = stamps.get(part[len(start) :])
-            if self._is_as_listed(part, copied) or _CACHE.search(part):
+            if self._is_as_listed(part, copied) or self._rewritten.search(part):
                 continue
             # The copy's file system may keep coarser times, so the user's own file decides.
             if copied is None or not self._is_as_listed(part, _stamp_or_none(f"{self.origin}{part}")):

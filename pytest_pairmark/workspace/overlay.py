@@ -9,10 +9,10 @@ from pathlib import Path
 
 from .manifest import MODE, is_folder
 from .originals import LiveOriginal
-from .relocate import Relocation, may_hold_paths
+from .relocate import PROGRAM, Relocation
 
 # Checks are detected outside the sandbox, by these.
-_SEEN_FROM_OUTSIDE = re.compile(r"/(?:\.?bin/[^/]+|pyvenv\.cfg)")
+_SEEN_FROM_OUTSIDE = re.compile(f"/{PROGRAM}")
 
 
 def upper_parts(original: LiveOriginal, place: Path, relocation: Relocation) -> list[str]:
@@ -27,7 +27,7 @@ def upper_parts(original: LiveOriginal, place: Path, relocation: Relocation) -> 
             link = original.link_at(part)
             if relocation.link_target(link, Path(f"{place}{part}"), Path(f"{original.origin}{part}")):
                 parts.append(part)
-        elif may_hold_paths(part, stamp[MODE]):
+        elif relocation.may_change(part, stamp[MODE]):
             parts.append(part)
     return parts
 

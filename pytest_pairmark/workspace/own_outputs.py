@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from . import source
-from .git import IDENTITY, Git, create, users
-from .paths import NEVER_CAPTURED
+from .git import IDENTITY, create, users
+from .paths import Generated
 from .scratch import scratch_folder
 
 # How each kind of output starts, and what else it holds.
@@ -34,15 +34,16 @@ _SUFFIXES = frozenset({".html", ".htm", ".svg", ".md", ".csv", ".json", ".xml", 
 _TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "spec", "testdata", "fixtures"})
 
 
-def own_outputs(repo: Path) -> list[str]:
+def own_outputs(repo: Path, generated: Generated) -> list[str]:
     """The paths of all that pairmark has written into a checkout."""
+    others = ("ls-files", "--others", "--exclude-standard", "-z", *generated.git_excludes)
     if source.is_repo(repo):
         git = users(repo)
-        untracked = _untracked(git)
+        untracked = git.fields(*others)
         tracked = git.fields("ls-files", "-z", "--recurse-submodules")
     else:
         with scratch_folder() as scratch:
-            untracked = _untracked(create(scratch / "git", like=None).within(repo))
+            untracked = create(scratch / "git", like=None).within(repo).fields(*others)
         tracked = []
     found = [path for path in (*untracked, *filter(_may_be_output, tracked)) if _is_output(repo / path)]
     open_files = _open_for_writing()
@@ -50,15 +51,10 @@ def own_outputs(repo: Path) -> list[str]:
         if path.endswith("/") and _is_rebuilt_tree(repo / path):
             found.append(path.rstrip("/"))
         elif path.endswith("/"):  # a repo of its own
-            found += [path + inner for inner in own_outputs(repo / path)]
+            found += [path + inner for inner in own_outputs(repo / path, generated)]
         elif _identity(repo / path) in open_files:  # as with `> log`, which is still empty
             found.append(path)
     return found
-
-
-def _untracked(git: Git) -> list[str]:
-    excludes = [f"--exclude={name}" for name in NEVER_CAPTURED]
-    return git.fields("ls-files", "--others", "--exclude-standard", "-z", *excludes)
 
 
 def _may_be_output(tracked: str) -> bool:

@@ -8,35 +8,26 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from ..errors import PairmarkError
+from ..model import Record
 from .git import cause_of_failure
 
-# Dependency folders and standard tool caches: in no base and no patch, unless git tracks the file.
-NEVER_CAPTURED = (
-    "node_modules",
-    "__pycache__",
-    ".hypothesis",
-    ".mypy_cache",
-    ".nox",
-    ".nyc_output",
-    ".pairmark",
-    ".parcel-cache",
-    ".pytest_cache",
-    ".ruff_cache",
-    ".tox",
-    ".turbo",
-    ".coverage",
-    ".DS_Store",
-    ".eslintcache",
-    "*.egg-info",
-    "*.tsbuildinfo",
-)
-# A folder that holds one of these is a virtual environment or a build cache, whatever its name.
-CACHE_MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG")
 
+class Generated(Record):
+    """Dependency folders and the caches of tools: in no base and no patch, unless git tracks them."""
 
-def is_never_captured(name: str) -> bool:
-    """Whether a file or folder has the name of a dependency folder or a tool's cache."""
-    return any(fnmatchcase(name, pattern) for pattern in NEVER_CAPTURED)
+    names: tuple[str, ...]  # globs
+    markers: tuple[str, ...]  # a folder that holds one of these is generated, whatever its name
+    large: tuple[str, ...]  # those of the names that are not worth a scan
+
+    def has_name(self, name: str) -> bool:
+        return any(fnmatchcase(name, pattern) for pattern in self.names)
+
+    def is_marked(self, folder: Path) -> bool:
+        return any(os.path.lexists(folder / name) for name in self.markers)
+
+    @property
+    def git_excludes(self) -> list[str]:
+        return [f"--exclude={name}" for name in self.names]
 
 
 def is_below(path: str, folders: Iterable[str]) -> bool:

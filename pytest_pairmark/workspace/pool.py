@@ -9,10 +9,8 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from pathlib import Path
 
-from ..model import Task
 from ..process import watcher
-from .dependencies import Dependencies
-from .finder import DependencyFinder
+from .dependencies import Environment
 from .scratch import delete_later, new_folder
 from .template import RepoTemplate, TemplateSpec
 from .workspace import Workspace
@@ -26,9 +24,10 @@ _TEMPLATES_KEPT = 3
 class WorkspacePool:
     """Hands out workspaces by name, and what they are reset with."""
 
-    def __init__(self) -> None:
+    def __init__(self, environment: Callable[[Path], Environment]) -> None:
+        """`environment` makes the source of dependencies, given a folder for its copies."""
         self.scratch = new_folder()
-        self._finder = DependencyFinder(self.scratch)
+        self.environment = environment(self.scratch)
         self._templates: dict[str, RepoTemplate] = {}  # the most recently used last
         self._workspaces: dict[str, Workspace] = {}
 
@@ -50,14 +49,6 @@ class WorkspacePool:
             oldest = next(iter(self._templates))
             self._forget(self._templates.pop(oldest))
         return template
-
-    def fix_carried(self, task: Task) -> None:
-        """Have every later tree get a task's carried files as they are now."""
-        self._finder.fix_carried(task)
-
-    def dependencies(self, task: Task, template: RepoTemplate, *, overlay: bool = False) -> Dependencies:
-        """A task's dependencies. With `overlay`, large installed folders are left for a sandbox to mount."""
-        return self._finder.find(task, template, overlay=overlay)
 
     def workspace(self, name: str) -> Workspace:
         """The workspace of this name, as its last user left it."""

@@ -13,7 +13,7 @@ from .base import OBJECTS
 from .changes import Changes
 from .git import Entry, Git, GitError, nul
 from .manifest import Stamp, is_folder, stamp_of
-from .paths import folders_of, is_never_captured, name_of
+from .paths import folders_of, name_of
 from .template import RepoTemplate
 from .workspace import Workspace
 
@@ -138,7 +138,7 @@ def _no_longer_ignored(
 def _is_own_work(workspace: Workspace, template: RepoTemplate, start: Snapshot, path: str) -> bool:
     """Whether an ignored file is no cache or dependency, and not just as `setup` left it."""
     new_parts = {path, *folders_of([path])} - template.folders
-    if any(is_never_captured(name_of(part)) for part in new_parts):
+    if any(template.generated.has_name(name_of(part)) for part in new_parts):
         return False
     return start.ignored.get(path) != _stamp(workspace, path)
 

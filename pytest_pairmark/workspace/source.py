@@ -6,7 +6,7 @@ from pathlib import Path
 from ..errors import PairmarkError
 from ..text import some
 from .git import Git, GitError, users, version_problem
-from .paths import is_below, is_never_captured
+from .paths import Generated, is_below
 
 _MAIN_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "HEAD")
 _RECENT_COMMITS = 20
@@ -110,17 +110,14 @@ def personal_excludes(repo: Path) -> bytes:
     return b"".join(file.read_bytes() + b"\n" for file in files if file.is_file())
 
 
-def left_behind(repo: Path, brought: list[str]) -> list[str]:
+def left_behind(repo: Path, brought: list[str], generated: Generated) -> list[str]:
     """The ignored paths of the checkout that a tree does not get, apart from caches."""
     if not is_repo(repo):
         return []
     options = ("--others", "--ignored", "--exclude-standard", "--directory")
     ignored = users(repo).fields("ls-files", "-z", *options)
-    return [path for path in ignored if not is_below(path.rstrip("/"), brought) and not _is_cache(path)]
-
-
-def _is_cache(path: str) -> bool:
-    return any(map(is_never_captured, path.split("/")))
+    absent = [path for path in ignored if not is_below(path.rstrip("/"), brought)]
+    return [path for path in absent if not any(map(generated.has_name, path.split("/")))]
 
 
 def _object_named(git: Git, name: str) -> str:

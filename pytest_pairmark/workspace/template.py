@@ -14,7 +14,7 @@ from . import source
 from .base import OBJECTS
 from .git import GITLINK, IDENTITY, Entry, GitError, create, lines, private, users
 from .history import History, Secrets, history_of
-from .paths import NEVER_CAPTURED, folders_of, is_below, name_of, remove
+from .paths import Generated, folders_of, is_below, name_of, remove
 
 # Settings of the tree's own git, so that the user's signing, hooks and clean-ups stay out of it.
 _CONFIG = f"""\
@@ -41,6 +41,7 @@ class TemplateSpec(Record):
     """All that a template depends on."""
 
     base: Base
+    generated: Generated
     history: int = 0
     secrets: Secrets = Secrets(paths=[], blobs=[])
 
@@ -70,6 +71,11 @@ class RepoTemplate:
     def tree(self) -> str:
         """The id of the base's git tree."""
         return self.git.text("rev-parse", "HEAD^{tree}")
+
+    @cached_property
+    def generated(self) -> Generated:
+        """What no patch of this base holds."""
+        return Generated.model_validate_json((self.folder / "generated").read_bytes())
 
     @property
     def history_withheld(self) -> str:
@@ -106,7 +112,9 @@ def build_template(folder: Path, spec: TemplateSpec, home: Path, run_folder: Pat
             f"the base needs the files of commit {base.anchor}: fetch it in {repo} ({error})"
         ) from None
     _write_references(template.git_dir, head, history)
-    _write_settings(template.git_dir, source.personal_excludes(repo) if repo.is_dir() else b"")
+    personal = source.personal_excludes(repo) if repo.is_dir() else b""
+    _write_settings(template.git_dir, personal + lines(spec.generated.names))
+    (folder / "generated").write_text(spec.generated.model_dump_json())
     (folder / "withheld").write_bytes(os.fsencode(history.withheld))
     template.rules.mkdir()
     ignore_files = [path for path in template.files if name_of(path) == ".gitignore"]
@@ -177,7 +185,7 @@ def _write_references(git_dir: Path, head: str, history: History) -> None:
 
 def _write_settings(git_dir: Path, excludes: bytes) -> None:
     (git_dir / "info").mkdir(exist_ok=True)
-    (git_dir / "info" / "exclude").write_bytes(excludes + lines(NEVER_CAPTURED))
+    (git_dir / "info" / "exclude").write_bytes(excludes)
     (git_dir / "info" / "attributes").write_text("* -filter\n")  # filtered files hold their content already
     config = git_dir / "config"
     config.write_text(config.read_text().replace("\tbare = true\n", "") + _CONFIG)

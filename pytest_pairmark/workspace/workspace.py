@@ -18,7 +18,7 @@ from .manifest import MODE, TREE, Manifest, is_folder
 from .originals import Original
 from .overlay import make_upper_layer, upper_parts
 from .paths import folders_of, is_below, parent_of, remove
-from .relocate import Relocation, may_hold_paths
+from .relocate import Relocation
 from .scratch import new_folder
 from .template import RepoTemplate
 from .tree import Step, Tree
@@ -199,7 +199,7 @@ class Workspace:
         for below, stamp in original.copy_to(self._manifest.path_of(key), part).items():
             each = key + below
             self._manifest.stamps[each] = stamp
-            if not may_hold_paths(each, stamp[MODE]):
+            if not relocation.may_change(each, stamp[MODE]):
                 continue
             if relocation.fix(self._manifest.path_of(each), Path(f"{original.origin}{part}{below}")):
                 self._manifest.record([each])

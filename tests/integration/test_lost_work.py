@@ -7,6 +7,7 @@ import pytest
 from sample import FIX
 
 import pytest_pairmark
+from pytest_pairmark.ecosystems import GENERATED
 from pytest_pairmark.model import CheckResult, Race
 from pytest_pairmark.store.upgrade import upgrade_race
 from pytest_pairmark.workspace.own_outputs import own_outputs
@@ -81,7 +82,9 @@ def test_outputs_of_earlier_commands_change_no_base_even_when_committed(repo):
     repo.write({"out/log.txt": log.stdout.str(), "out/standings.json": standings.stdout.str()})
     shutil.copy(first.folder / "receipt.svg", repo.path / "out/batch.svg")
     shutil.copy(first.folder / first.races[0].folder / "receipt.svg", repo.path / "out/race.svg")
-    assert sorted(own_outputs(repo.path)) == sorted(f"out/{each.name}" for each in repo.path.glob("out/*"))
+    assert sorted(own_outputs(repo.path, GENERATED)) == sorted(
+        f"out/{each.name}" for each in repo.path.glob("out/*")
+    )
 
     for step in (lambda: None, repo.commit):
         step()
@@ -109,13 +112,13 @@ def test_apply_spares_an_ignored_file_of_the_users_at_the_same_path(repo):
 
 
 def test_the_templates_of_outputs_are_no_outputs():
-    assert own_outputs(Path(pytest_pairmark.__file__).parent) == []
+    assert own_outputs(Path(pytest_pairmark.__file__).parent, GENERATED) == []
 
 
 def test_an_output_that_tests_read_stays_and_an_open_log_does_not(repo):
     repo.commit({"tests/sample.csv": "task,repeat,agent,status,solved,seconds\n"})
     with (repo.path / "log").open("w"):
-        assert own_outputs(repo.path) == ["log"]
+        assert own_outputs(repo.path, GENERATED) == ["log"]
 
 
 def test_only_an_older_run_stores_the_names_of_failed_tests_twice():

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from sample import fingerprint
 
+from pytest_pairmark.ecosystems import GENERATED
 from pytest_pairmark.errors import PairmarkError
 from pytest_pairmark.workspace.base import fix_base
 from pytest_pairmark.workspace.dependencies import Dependencies
@@ -26,8 +27,8 @@ chmod +x script; touch empty; printf '\377' > "$(printf 'a\nb')"; echo '* binary
 def template(repo):
     repo.commit({"crlf": "a \r\nb\r\n", "folder/file": "x\n", "script": "true\n"})
     run_folder, folder = repo.outside / "run", repo.outside / "template"
-    base = fix_base(repo.path, None, [], repo.path, run_folder)
-    build_template(folder, TemplateSpec(base=base), repo.path, run_folder)
+    base = fix_base(repo.path, None, [], repo.path, run_folder, GENERATED)
+    build_template(folder, TemplateSpec(base=base, generated=GENERATED), repo.path, run_folder)
     return RepoTemplate(folder)
 
 

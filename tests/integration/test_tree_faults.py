@@ -10,13 +10,13 @@ from pathlib import Path
 import pytest
 from sample import CHECK, COMMENT, FIX, wait_until
 
+from pytest_pairmark.ecosystems import REWRITTEN
 from pytest_pairmark.errors import PairmarkError
 from pytest_pairmark.race import attempt as attempt_module
 from pytest_pairmark.workspace import originals, snapshot
-from pytest_pairmark.workspace.dependencies import Dependencies
+from pytest_pairmark.workspace.dependencies import Dependencies, Installed
 from pytest_pairmark.workspace.git import Git, GitError, version_problem
 from pytest_pairmark.workspace.originals import LiveOriginal
-from pytest_pairmark.workspace.python import Python, installed_packages
 
 NEEDS_DEPENDENCY = {"test": f"grep -x old node_modules/dep/value && {CHECK['test']}"}
 TOUCHES_DEPENDENCY = f"touch node_modules/dep/value; {FIX}"
@@ -66,7 +66,7 @@ def test_a_new_package_or_a_changed_cache_of_the_user_is_no_error(repo):
 def test_a_large_folder_gets_its_private_copy_in_the_background(repo, monkeypatch):
     monkeypatch.setattr(originals, "_BACKGROUND_DELAY", 0)
     repo.write({"node_modules/dep/value": "old\n"})
-    original = LiveOriginal(repo.path / "node_modules", repo.outside)
+    original = LiveOriginal(repo.path / "node_modules", repo.outside, REWRITTEN)
     original.keep_copy_soon()
     wait_until(lambda: original.source != original.origin)
     shutil.rmtree(repo.path / "node_modules")
@@ -77,7 +77,7 @@ def test_a_large_folder_gets_its_private_copy_in_the_background(repo, monkeypatc
 
 def test_a_folder_that_is_read_in_place_must_not_change(repo):
     repo.write({"node_modules/dep/value": "old\n"})
-    original = LiveOriginal(repo.path / "node_modules", repo.outside)
+    original = LiveOriginal(repo.path / "node_modules", repo.outside, REWRITTEN)
     repo.write({"node_modules/.vite/results": "1"})
     original.refuse_changed()
     repo.write({"node_modules/added": "1"})
@@ -86,8 +86,8 @@ def test_a_folder_that_is_read_in_place_must_not_change(repo):
 
 
 def test_an_install_into_a_borrowed_python_is_an_error(repo):
-    python = Python(repo.outside / "thin", sites=(str(repo.outside),))
-    dependencies = Dependencies(python=python, borrowed_packages=installed_packages(python))
+    python = Installed(borrowed_packages=[str(repo.outside)], package_record="*.dist-info")
+    dependencies = Dependencies(installed=[python], borrowed_packages=python.list_borrowed())
     dependencies.refuse_changed()
     (repo.outside / "new-1.0.dist-info").mkdir()
     with pytest.raises(PairmarkError, match=r"new-1\.0\.dist-info was installed or removed"):

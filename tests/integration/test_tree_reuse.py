@@ -9,6 +9,7 @@ from contextlib import suppress
 import pytest
 from sample import IDENTITY, fingerprint
 
+from pytest_pairmark.ecosystems import GENERATED
 from pytest_pairmark.workspace.base import fix_base
 from pytest_pairmark.workspace.dependencies import Dependencies
 from pytest_pairmark.workspace.paths import remove
@@ -82,7 +83,9 @@ def test_random_damage_leaves_no_trace(repo, seed):
     templates = []
     for commit in (first, second):
         spec = TemplateSpec(
-            base=fix_base(repo.path, commit, [], repo.path, repo.path.parent / "run"), history=9
+            base=fix_base(repo.path, commit, [], repo.path, repo.path.parent / "run", GENERATED),
+            history=9,
+            generated=GENERATED,
         )
         build_template(repo.path.parent / commit, spec, repo.path, repo.path.parent / "run")
         templates.append(RepoTemplate(repo.path.parent / commit))

@@ -8,7 +8,7 @@ import pytest
 from managers import put_on_path
 from sample import COMMENT, FIX, fingerprint
 
-from pytest_pairmark.workspace import yarn
+from pytest_pairmark.ecosystems.node import yarn
 from pytest_pairmark.workspace.scratch import scratch_root
 
 FIXED = "grep -qx 42 answer"

@@ -5,13 +5,15 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ...errors import PairmarkError
 from ...grading.kinds import FileRules
 from ...runners.go import declared_tests
 from ...runners.protocol import Read
 from ...sandbox.toolchains import Toolchain
-from ...text import decode
+from ...text import decode, read_text
 from ...workspace.paths import parent_of
-from ..files import has_any
+from ...workspace.template import RepoTemplate
+from ..files import has_any, nearest_above
 from ..interface import Detected, Ecosystem
 
 _MODULE = re.compile(r'(?m)^module\s+"?([^\s"]+)')
@@ -29,6 +31,8 @@ class Go(Ecosystem):
     manifests = ("/go.mod",)
     toolchain = Toolchain(settings=".config/go/env", credentials="GOPROXY GOAUTH", path_variables="GOROOT")
     files = FileRules(configuration=".golangci.*", compiled_together=True, unique_names=_test_functions)
+    inherited_settings = ".golangci.yml"
+    path_dependencies = {"go.mod": r"=>", "go.work": r""}
 
     def package_name(self, manifest: str, text: str) -> str:
         return str(_MODULE.findall(text)[0])
@@ -52,3 +56,23 @@ class Go(Ecosystem):
 
     def commands(self, workdir: Path, top: Path, checks: Sequence[str]) -> list[str]:
         return ["go"] if has_any([workdir, top], "go.mod") else []
+
+    def refuse_workspace_above(self, repo: Path, template: RepoTemplate) -> None:
+        if "go.mod" not in template.files or "go.work" in template.files or os.environ.get("GOWORK") == "off":
+            return
+        workspace = nearest_above(repo, "go.work")
+        if workspace is None:
+            return
+        own = decode(template.read("go.mod"))
+        for member in re.findall(r"(?m)^\s*(?:use\s+)?(\.[^\s)]*)", read_text(workspace)):
+            folder = (workspace.parent / member).resolve()
+            named = _MODULE.search(read_text(folder / "go.mod"))
+            if not named or folder.is_relative_to(repo) or re.search(rf"{re.escape(named[1])}\s.*=>", own):
+                continue
+            imports = ("-e", f'"{named[1]}"', "-e", f'"{named[1]}/')
+            if template.git("grep", "--cached", "-l", "--fixed-strings", *imports, "--", "*.go", ok=1):
+                path = os.path.relpath(folder, repo)
+                raise PairmarkError(
+                    f"{workspace} takes {named[1]} from {path}, and no tree has that go.work: "
+                    f"add `replace {named[1]} => {path}` to go.mod, or set GOWORK=off to race without it"
+                )

@@ -1,15 +1,22 @@
 """JavaScript and TypeScript, with npm, pnpm, Yarn and Bun."""
 
+import os
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from ...grading.kinds import FileRules
+from ...model import Task
 from ...runners.protocol import Read
 from ...sandbox.toolchains import Toolchain
 from ...text import read_text
+from ...workspace.dependencies import Installed
+from ...workspace.originals import Original
+from ...workspace.paths import name_of
+from ...workspace.relocate import PathHolders
+from ...workspace.template import RepoTemplate
 from ..files import has_any
-from ..interface import Detected, Ecosystem
-from . import install
+from ..interface import Detected, Ecosystem, FirstLook
+from . import install, yarn
 from .conventions import NodeConventions
 from .package import fields_of, package_in, package_manager, required_by
 
@@ -47,6 +54,23 @@ class Node(Ecosystem):
         r"/(package(-lock)?\.json|pnpm-(workspace|lock)\.yaml|yarn\.lock|\.npmrc|\.yarnrc(\.yml)?)$"
     )
     merged_manifests = {"package.json": install.with_dependencies_kept}
+    generated = "node_modules .nyc_output .parcel-cache .turbo .eslintcache *.tsbuildinfo"
+    large_folders = "node_modules"
+    rewritten = (
+        r"\.cache|\.tmp|\.vite[^/]*|[^/]*\.tsbuildinfo",
+        r"\.package-lock\.json|\.modules\.yaml|\.pnpm-workspace-state[^/]*|\.yarn-(?:integrity|state\.yml)",
+    )
+    path_holders = PathHolders(
+        (r"\.modules\.yaml|\.pnpm-workspace-state[^/]*|\.pnp\.(?:cjs|data\.json)",),
+        rewrites=dict.fromkeys(yarn.PACKAGE_MAPS, yarn.moved),
+        variables=("NODE_PATH",),
+    )
+    inherited_settings = """
+        .browserslistrc .eslintrc .eslintrc.json .eslintrc.yml .mocharc.json .mocharc.yml .node-version .nvmrc
+        .prettierrc .prettierrc.json
+    """
+    home_settings = ".yarnrc.yml"
+    path_dependencies = {"package.json": r'"(?:file|link|portal):', "tsconfig*.json": r'"(?:extends|path)"'}
 
     def package_name(self, manifest: str, text: str) -> str:
         name: str = fields_of(text)["name"]
@@ -88,3 +112,25 @@ class Node(Ecosystem):
         return [package_manager(workdir, top)] if has_any([workdir, top], "package.json") else []
 
     installs = staticmethod(install.installs)
+
+    def find_installed(self, task: Task, template: RepoTemplate, once: FirstLook) -> Installed:
+        """Each `node_modules` of the checkout, and what Yarn installs in its place."""
+        places = ["node_modules", *(f"{folder}/node_modules" for folder in template.folders)]
+        for path in template.files:
+            if name_of(path) == "yarn.lock":
+                places += [path.removesuffix("yarn.lock") + name for name in yarn.INSTALLED]
+        return Installed(sorted(place for place in places if once(os.path.exists, f"{task.repo}/{place}")))
+
+    def find_above(self, repo: Path) -> Iterable[Path]:
+        """Where Node finds the packages of a project that has none installed in itself."""
+        if not (repo / "package.json").is_file() or (repo / "node_modules").is_dir():
+            return []
+        return list(filter(os.path.isdir, (folder / "node_modules" for folder in repo.parents)))[:1]
+
+    def borrowed_by(self, original: Original, repo: Path) -> Iterable[Path]:
+        if original.origin.name not in yarn.PACKAGE_MAPS:
+            return ()
+        return yarn.caches_outside(read_text(original.source), original.origin.parent, repo)
+
+    def reads_path_on_each_run(self, manifest: str, line: str) -> bool:
+        return False

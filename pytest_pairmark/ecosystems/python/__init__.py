@@ -8,9 +8,10 @@ from pathlib import Path
 from ...grading.kinds import FileRules
 from ...sandbox.toolchains import Toolchain
 from ...workspace.paths import name_of
+from ...workspace.relocate import PathHolders
 from ..files import has_any, toml_sections
 from ..interface import Detected, Ecosystem, Install, PatchedTree
-from . import checks, installed
+from . import checks, installed, venv
 from .conventions import PythonConventions
 from .pip import REQUIREMENTS_FILE, requirements_installs
 from .pyproject import project_installs
@@ -59,6 +60,24 @@ class Python(Ecosystem):
         unique_names=lambda path, is_new, read: [name_of(path)] if is_new else [],
     )
     declarations = rf"/(pyproject\.toml|setup\.cfg|(uv|poetry)\.(lock|toml))$|{REQUIREMENTS_FILE.pattern}"
+    generated = "__pycache__ .hypothesis .mypy_cache .nox .pytest_cache .ruff_cache .tox .coverage *.egg-info"
+    generated_markers = "pyvenv.cfg"
+    large_folders = "__pycache__"
+    rewritten = ("__pycache__", r"\.lock")
+    path_holders = PathHolders(
+        (
+            r"pyvenv\.cfg|direct_url\.json|[^/]+\.(?:pth|egg-link)",
+            r"site-packages/_[^/]*(?:editable|impl)[^/]*\.py",
+        ),
+        interpreters=("python",),
+        variables=("PYTHONPATH", "MYPYPATH"),
+    )
+    inherited_settings = ".python-version .ruff.toml mypy.ini ruff.toml"
+    path_dependencies = {
+        "pyproject.toml": r"""\bpath\s*=|pythonpath|mypy_path|^\s*["']\.\./""",
+        "*requirements*.txt": r"",
+        **dict.fromkeys(["pytest.ini", "setup.cfg", "tox.ini"], r"pythonpath|mypy_path|^\s*(?:-e\s*)?\.\./"),
+    }
 
     def package_name(self, manifest: str, text: str) -> str:
         if manifest != "pyproject.toml":
@@ -95,3 +114,9 @@ class Python(Ecosystem):
                 Install.impossible("the base has no Python, so a tree has no environment to install into")
             ]
         return installs
+
+    find_installed = staticmethod(venv.find_installed)
+    find_above = staticmethod(checks.pytest_settings_above)
+
+    def reads_path_on_each_run(self, manifest: str, line: str) -> bool:
+        return "pythonpath" in line

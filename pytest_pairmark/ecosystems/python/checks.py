@@ -13,12 +13,22 @@ from ...runners.pytest import SETTINGS
 from ...text import read_text
 from ...workspace.template import RepoTemplate
 from ...workspace.tree import Tree
-from ..files import has_any, parse_manifest, upward
+from ..files import has_any, is_readable_file, parse_manifest, upward
 from ..interface import Detected
 
 PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini")
 _CHECK_SECTIONS = "coverage: flake8 isort mypy pycodestyle pylint testenv tool: tox:"  # how their names start
 _NOT_THE_PROJECT = "benchmarks conftest doc docs examples scripts setup test tests tools"
+# In pytest's order, each with the text that makes it pytest's.
+_PYTEST_SETTINGS = {
+    "pytest.toml": "",
+    ".pytest.toml": "",
+    "pytest.ini": "",
+    ".pytest.ini": "",
+    "pyproject.toml": "[tool.pytest",
+    "tox.ini": "[pytest]",
+    "setup.cfg": "[tool:pytest]",
+}
 _FIND_IMPORTS = """
 import sys
 del sys.path[0]
@@ -65,6 +75,16 @@ def _has_test_files(workdir: Path) -> bool:
             if not foreign and path.is_dir() and not (path / "pyvenv.cfg").exists():
                 pending.append(path)
     return False
+
+
+def pytest_settings_above(repo: Path) -> list[Path]:
+    """The file that pytest takes its settings from, and the conftest.py beside it, if they lie above."""
+    for folder in (repo, *repo.parents):
+        for name, section in _PYTEST_SETTINGS.items():
+            if is_readable_file(folder / name) and section in read_text(folder / name):
+                files = [folder / name, folder / "conftest.py"]
+                return [] if folder == repo else list(filter(is_readable_file, files))
+    return []
 
 
 def check_sections(setup_cfg: str) -> object:

@@ -5,13 +5,18 @@ import tomllib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from ...errors import PairmarkError
 from ...grading.kinds import FileRules
+from ...model import Task
 from ...runners.cargo import with_original_tests
 from ...runners.protocol import Read
 from ...sandbox.toolchains import Toolchain
 from ...text import decode
-from ..files import has_any, toml_sections
-from ..interface import Detected, Ecosystem
+from ...workspace.dependencies import Installed
+from ...workspace.template import RepoTemplate
+from ..files import has_any, nearest_above, toml_sections
+from ..interface import Detected, Ecosystem, FirstLook
+from .cargo import output_folders
 
 
 class Rust(Ecosystem):
@@ -36,6 +41,9 @@ class Rust(Ecosystem):
         is_named_by_source=re.compile(r"(^|/)src/").search,
         with_original_tests=with_original_tests,
     )
+    inherited_settings = ".rustfmt.toml clippy.toml rust-toolchain rust-toolchain.toml rustfmt.toml"
+    home_settings = ".cargo/config.toml .cargo/config"
+    path_dependencies = {"Cargo.toml": r"\bpath\s*="}
 
     def package_name(self, manifest: str, text: str) -> str:
         name: str = tomllib.loads(text)["package"]["name"]
@@ -59,3 +67,16 @@ class Rust(Ecosystem):
 
     def commands(self, workdir: Path, top: Path, checks: Sequence[str]) -> list[str]:
         return ["cargo"] if has_any([workdir, top], "Cargo.toml") else []
+
+    def find_installed(self, task: Task, template: RepoTemplate, once: FirstLook) -> Installed:
+        return Installed(variables=output_folders(task, template))
+
+    def refuse_workspace_above(self, repo: Path, template: RepoTemplate) -> None:
+        manifest = decode(template.read("Cargo.toml"))
+        inherits = re.search(r"(?m)^[^#]*\bworkspace\s*=\s*true", manifest)
+        if inherits and not re.search(r"(?m)^\s*\[workspace", manifest):
+            outer = nearest_above(repo, "Cargo.toml") or "a workspace above the repo"
+            raise PairmarkError(
+                f"Cargo.toml inherits from {outer}, which no tree has: "
+                "race the repo that holds the workspace, with `workdir` naming this crate"
+            )

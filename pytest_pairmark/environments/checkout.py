@@ -1,37 +1,34 @@
-"""Finding what to copy into the trees of a task, and holding it as the run first saw it."""
+"""Dependencies from the user's checkout and what lies around it, held as the run first saw them."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, partial
 from pathlib import Path
 
+from ..ecosystems import ECOSYSTEMS, PATH_HOLDERS, REWRITTEN
+from ..ecosystems.files import is_readable_file
+from ..ecosystems.interface import FirstLook
 from ..errors import PairmarkError
 from ..model import Task
-from . import above, beside, cargo, python, source, yarn
-from .dependencies import Dependencies
-from .originals import LiveOriginal, Original, private_copy
-from .paths import folders_of, inside, is_below, name_of
-from .python import Python
-from .template import RepoTemplate
+from ..text import read_text
+from ..workspace import source
+from ..workspace.dependencies import Dependencies
+from ..workspace.originals import LiveOriginal, Original, private_copy
+from ..workspace.paths import folders_of, inside, is_below
+from ..workspace.template import RepoTemplate
+from . import beside
 
-BESIDE_THE_TREE = "../venv"
+_INHERITED_SETTINGS = (".editorconfig", ".tool-versions")
+_CREDENTIAL = re.compile(r"(?i)token|password|npmAuth")  # a sealed agent must not be shown one
 
 
-class DependencyFinder:
+class CheckoutEnvironment:
     """Finds the dependencies of tasks. Its first look at any part of the user's disk holds for the run."""
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
-        self._exists = cache(os.path.exists)
-        self._environments_in = cache(python.environments_in)
-        self._own_environment = cache(python.own_environment)
-        self._settings_above = cache(above.settings_above)
-        self._node_modules_above = cache(above.node_modules_above)
-        self._parts_to_copy = cache(beside.parts_to_copy)
-        self._matches = cache(_matches)
-        self._private_copy = cache(partial(private_copy, scratch=scratch))
-        self._originals: dict[Path, LiveOriginal] = {}
+        self._once = FirstLook(scratch)
         self._beside: dict[tuple[Path, str, str], list[str]] = {}
 
     def fix_carried(self, task: Task) -> None:
@@ -39,76 +36,52 @@ class DependencyFinder:
         with suppress(OSError, PairmarkError):
             self._carried(task)
 
-    def find(self, task: Task, template: RepoTemplate, *, overlay: bool = False) -> Dependencies:
-        """A task's dependencies. With `overlay`, large installed folders are left for a sandbox to mount."""
+    def dependencies(self, task: Task, template: RepoTemplate, *, overlay: bool = False) -> Dependencies:
         repo = task.repo
-        environments = self._environments(task, template)
-        installed = [*self._node_places(repo, template), *inside(repo, environments)]
-        carried = self._carried(task)
-        originals = self._in_checkout(repo, template, installed, carried)
-
-        interpreter, venv = self._python(task, template, environments)
-        if venv and all(each.origin != venv.origin for each in originals.values()):
-            originals[BESIDE_THE_TREE] = venv
+        installed = [ecosystem.find_installed(task, template, self._once) for ecosystem in ECOSYSTEMS]
+        places = [place for each in installed for place in each.places]
+        elsewhere = {place: path for each in installed for place, path in each.elsewhere.items()}
+        originals = self._in_checkout(repo, template, places, self._carried(task))
+        for place, path in elsewhere.items():
+            original = Original(path) if path.is_relative_to(self._scratch) else self._original(path)
+            if all(each.origin != original.origin for each in originals.values()):
+                originals[place] = original
 
         origins = {each.origin: place for place, each in originals.items() if each.origin != repo / place}
         origins[repo] = "."
         if source.is_repo(repo):
-            originals |= self._from_above(repo)
+            originals |= {place: self._original(path) for place, path in self._once(_above, repo).items()}
             for place in self._places_beside(task, template):
                 origins[(repo / place).resolve()] = place
                 originals |= self._from_beside(task, place)
 
-        mountable = {*installed, BESIDE_THE_TREE} if overlay else set()
+        borrowed: set[Path] = set()
+        for ecosystem, each in zip(ECOSYSTEMS, installed, strict=True):
+            borrowed.update(map(Path, (*each.borrowed_packages, *each.borrowed_programs)))
+            borrowed.update(*(ecosystem.borrowed_by(original, repo) for original in originals.values()))
         return Dependencies(
             copies={place: each.origin for place, each in originals.items()},
             origins=origins,
-            python=interpreter,
+            installed=installed,
+            holders=PATH_HOLDERS,
             originals=originals,
-            overlays=_overlays(originals, mountable),
-            borrowed=_borrowed(repo, interpreter, originals),
-            output_folders=cargo.output_folders(task, template),
+            overlays=_overlays(originals, {*places, *elsewhere}) if overlay else {},
+            borrowed=tuple(sorted(borrowed)),
             checkout_name=repo.name,
-            borrowed_packages=python.installed_packages(interpreter),
+            borrowed_packages=frozenset(record for each in installed for record in each.list_borrowed()),
         )
-
-    def _environments(self, task: Task, template: RepoTemplate) -> tuple[Path, ...]:
-        """The virtual environments in the checkout that git does not track."""
-        found = []
-        for folder in python.project_folders(task, template):
-            found += self._environments_in(folder)
-        return tuple(venv for venv in found if venv.relative_to(task.repo).as_posix() not in template.folders)
-
-    def _python(
-        self, task: Task, template: RepoTemplate, environments: tuple[Path, ...]
-    ) -> tuple[Python | None, Original | None]:
-        """The Python of the task's trees, and what to copy its environment from."""
-        if own := self._own_environment(task.repo, task.repo / task.workdir, environments):
-            venv = self._original(own)
-            return Python(venv.origin), venv
-        if borrowed := python.borrowed_python(task, template, self._scratch):
-            return borrowed, Original(borrowed.folder)
-        return None, None
-
-    def _node_places(self, repo: Path, template: RepoTemplate) -> list[str]:
-        """Each `node_modules` of the checkout, and what Yarn installs in its place."""
-        places = ["node_modules", *(f"{folder}/node_modules" for folder in template.folders)]
-        for path in template.files:
-            if name_of(path) == "yarn.lock":
-                places += [path.removesuffix("yarn.lock") + name for name in yarn.INSTALLED]
-        return [place for place in places if self._exists(f"{repo}/{place}")]
 
     def _carried(self, task: Task) -> dict[str, Original]:
         """What `carry` names, by place."""
         found = {}
         for wanted in task.carry:
-            matches = self._matches(task.repo, wanted)
+            matches = self._once(_matches, task.repo, wanted)
             if not matches:
                 raise PairmarkError(
                     f"`carry: {wanted}` is not in {task.repo}: create it, or take it out of {task.path}"
                 )
             for place in inside(task.repo, matches):
-                found[place] = self._private_copy(task.repo / place)
+                found[place] = self._once(private_copy, task.repo / place, self._scratch)
         return found
 
     def _in_checkout(
@@ -139,20 +112,15 @@ class DependencyFinder:
             elif inner in template.files:
                 continue
             elif child.is_symlink() and original.origin.exists():
-                yield inner, self._private_copy(original.origin)
+                yield inner, self._once(private_copy, original.origin, self._scratch)
             else:
                 yield inner, original
-
-    def _from_above(self, repo: Path) -> dict[str, Original]:
-        found = dict(self._settings_above(repo))
-        if node_modules := self._node_modules_above(repo):
-            found["../node_modules"] = node_modules
-        return {place: self._original(path) for place, path in found.items()}
 
     def _places_beside(self, task: Task, template: RepoTemplate) -> list[str]:
         key = (task.repo, task.workdir, template.tree)
         if key not in self._beside:
-            above.refuse_workspace_above(task, template)
+            for ecosystem in ECOSYSTEMS:
+                ecosystem.refuse_workspace_above(task.repo, template)
             self._beside[key] = beside.dependencies_beside(task, template)
         return self._beside[key]
 
@@ -160,7 +128,7 @@ class DependencyFinder:
         """What to copy of a dependency beside the repo: nothing that holds the task or its answer."""
         private = [task.path, task.hidden, task.solution, *(agent.patch for agent in task.agents)]
         found: dict[str, Original] = {}
-        for part in self._parts_to_copy(task.repo, place):
+        for part in self._once(beside.parts_to_copy, task.repo, place):
             origin = (task.repo / part).resolve()
             if not any(path and path.is_relative_to(origin) for path in private):
                 found[part] = self._original(task.repo / part)
@@ -168,14 +136,30 @@ class DependencyFinder:
 
     def _original(self, path: Path) -> LiveOriginal:
         """A path of the user's, as it was when this was first asked."""
-        if path not in self._originals:
-            original = LiveOriginal(path.resolve(), self._scratch)
-            if original.is_small:
-                original.keep_copy_now()
-            else:
-                original.keep_copy_soon()
-            self._originals[path] = original
-        return self._originals[path]
+        return self._once(_held, path, self._scratch)
+
+
+def _held(path: Path, scratch: Path) -> LiveOriginal:
+    original = LiveOriginal(path.resolve(), scratch, REWRITTEN)
+    if original.is_small:
+        original.keep_copy_now()
+    else:
+        original.keep_copy_soon()
+    return original
+
+
+def _above(repo: Path) -> dict[str, Path]:
+    """What tools find in the folders above the checkout, by the place above a tree where its copy goes."""
+    found: dict[str, Path] = {}
+    for folder in repo.parents:
+        names = list(_INHERITED_SETTINGS)
+        for ecosystem in ECOSYSTEMS:
+            names += ecosystem.inherited_settings.split()
+            names += ecosystem.home_settings.split() if str(folder) != os.environ.get("HOME") else []
+        for name in names:
+            if is_readable_file(folder / name) and not _CREDENTIAL.search(read_text(folder / name)):
+                found.setdefault(f"../{name}", folder / name)
+    return found | {f"../{path.name}": path for each in ECOSYSTEMS for path in each.find_above(repo)}
 
 
 def _matches(repo: Path, wanted: str) -> list[Path]:
@@ -200,15 +184,3 @@ def _overlays(originals: dict[str, Original], mountable: set[str]) -> dict[str, 
         for place, original in originals.items()
         if place in mountable and isinstance(original, LiveOriginal) and original.suits_an_overlay
     }
-
-
-def _borrowed(repo: Path, interpreter: Python | None, originals: dict[str, Original]) -> tuple[Path, ...]:
-    """The folders that are used where they are: a borrowed Python's, and Yarn's global cache."""
-    folders = set()
-    if interpreter:
-        folders |= {Path(folder) for folder in (*interpreter.sites, *interpreter.programs)}
-    for place, original in originals.items():
-        if name_of(place) in yarn.PACKAGE_MAPS:
-            package_map = original.source.read_text(errors="replace")
-            folders |= yarn.caches_outside(package_map, original.origin.parent, repo)
-    return tuple(sorted(folders))

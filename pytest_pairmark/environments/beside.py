@@ -7,29 +7,16 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
+from ..ecosystems import ECOSYSTEMS
 from ..errors import PairmarkError
 from ..model import Task
-from .paths import is_below, name_of, parent_of
-from .template import RepoTemplate
+from ..text import read_text
+from ..workspace.paths import is_below, name_of, parent_of
+from ..workspace.template import RepoTemplate
 
-_PYTEST_LINE = r"pythonpath|mypy_path|^\s*(?:-e\s*)?\.\./"
-# For each kind of file, the lines in which a path names a dependency.
-_DECLARING_LINES = {
-    "go.mod": r"=>",
-    "go.work": r"",
-    "Cargo.toml": r"\bpath\s*=",
-    "package.json": r'"(?:file|link|portal):',
-    "tsconfig*.json": r'"(?:extends|path)"',
-    "pyproject.toml": r"""\bpath\s*=|pythonpath|mypy_path|^\s*["']\.\./""",
-    "*requirements*.txt": r"",
-    "pytest.ini": _PYTEST_LINE,
-    "setup.cfg": _PYTEST_LINE,
-    "tox.ini": _PYTEST_LINE,
-}
+_DECLARING_LINES = {name: lines for each in ECOSYSTEMS for name, lines in each.path_dependencies.items()}
 _UPWARD_PATH = re.compile(r"""(?<![\w./])(?:\./)?\.\./[^\s"',;:#\[\]{}]+""")
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//).*")
-# These tools read the path on each run. Others have installed a link, which leads to the user's folder.
-_READ_ON_EACH_RUN = ("go.mod", "go.work", "Cargo.toml")
 _NOT_COPIED = (".git", ".pairmark", ".env", ".env.*")
 
 
@@ -94,8 +81,8 @@ def _references_in_base(template: RepoTemplate) -> Iterator[_Reference]:
 def _references_on_disk(repo: Path, folder: str) -> Iterator[_Reference]:
     """What a dependency depends on in its turn."""
     for pattern in _DECLARING_LINES:
-        for file in filter(Path.is_file, (repo / folder).glob(pattern)):
-            for line in file.read_text(errors="replace").splitlines():
+        for file in (repo / folder).glob(pattern):
+            for line in read_text(file).splitlines():
                 yield from _references_in(f"{folder}/{file.name}", line)
 
 
@@ -120,7 +107,7 @@ def _whole_project(repo: Path, target: str, manifest_name: str) -> str:
 
 def _refuse_if_needed(reference: _Reference, task: Task, template: RepoTemplate) -> None:
     name = name_of(reference.manifest)
-    if name not in _READ_ON_EACH_RUN and "pythonpath" not in reference.line:
+    if not any(each.reads_path_on_each_run(name, reference.line) for each in ECOSYSTEMS):
         return
     workdir = Path(task.workdir)
     if any((folder / name).as_posix() in template.files for folder in (workdir, *workdir.parents)):

@@ -9,18 +9,20 @@ import os
 import shutil
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
-from .. import process
-from ..errors import PairmarkError
-from ..model import Task
-from ..selection import STANDALONE
-from ..text import one_line
-from . import source
-from .paths import parent_of
-from .template import RepoTemplate
+from ... import process
+from ...errors import PairmarkError
+from ...model import Task
+from ...selection import STANDALONE
+from ...text import one_line
+from ...workspace import source
+from ...workspace.dependencies import Installed
+from ...workspace.paths import inside, parent_of
+from ...workspace.template import RepoTemplate
+from ..interface import FirstLook
 
 MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
 _PATH_FILES = ("*.pth", "*.egg-link", "_*editable*.py")
@@ -40,15 +42,6 @@ print(json.dumps({
 
 
 @dataclass(frozen=True)
-class Python:
-    """The virtual environment that trees get a copy of."""
-
-    folder: Path
-    programs: tuple[str, ...] = ()  # where a borrowed Python keeps programs such as ruff
-    sites: tuple[str, ...] = ()  # where a borrowed Python keeps its packages
-
-
-@dataclass(frozen=True)
 class _Interpreter:
     executable: str
     version: str
@@ -58,19 +51,35 @@ class _Interpreter:
     has_pytest: bool
 
 
-def project_folders(task: Task, template: RepoTemplate) -> list[Path]:
-    """The folders of the checkout that may hold a virtual environment, the workdir first."""
+def find_installed(task: Task, template: RepoTemplate, once: FirstLook) -> Installed:
+    """The untracked virtual environments of the checkout, and the one that the task's commands use."""
     upward = [task.workdir, *map(str, Path(task.workdir).parents)]
     projects = sorted(parent_of(path) for path in template.files if path.endswith(MANIFESTS))
-    return list(dict.fromkeys(task.repo / name for name in (*upward, *projects)))
+    folders = dict.fromkeys(task.repo / name for name in (*upward, *projects))
+    found = [venv for folder in folders for venv in once(_environments_in, folder)]
+    untracked = tuple(
+        venv for venv in found if venv.relative_to(task.repo).as_posix() not in template.folders
+    )
+    installed = Installed(places=inside(task.repo, untracked), package_record="*.dist-info")
+
+    venv = once(_own_environment, task.repo, task.repo / task.workdir, untracked)
+    if venv is None:
+        python = _python_to_borrow(task, template)
+        if python is None:
+            return installed
+        venv = once(_thin_environment, python, once.scratch)
+        outer = _describe(python)
+        installed = replace(installed, borrowed_programs=[outer.programs], borrowed_packages=outer.sites)
+    real = once(Path.resolve, venv)
+    variables = {"VIRTUAL_ENV": str(real), "UV_PROJECT_ENVIRONMENT": str(real)}
+    return replace(installed, elsewhere={"../venv": venv}, variables=variables, programs=[f"{real}/bin"])
 
 
-def environments_in(folder: Path) -> list[Path]:
-    """The virtual environments that lie right in a folder."""
+def _environments_in(folder: Path) -> list[Path]:
     return [config.parent for config in sorted(folder.glob("*/pyvenv.cfg"))]
 
 
-def own_environment(repo: Path, workdir: Path, in_checkout: tuple[Path, ...]) -> Path | None:
+def _own_environment(repo: Path, workdir: Path, in_checkout: tuple[Path, ...]) -> Path | None:
     """The project's own virtual environment: one of those `in_checkout`, or else one kept elsewhere."""
     running = Path(sys.prefix)
     active = Path(os.environ.get("VIRTUAL_ENV") or running)
@@ -89,8 +98,8 @@ def own_environment(repo: Path, workdir: Path, in_checkout: tuple[Path, ...]) ->
     return next((venv for venv in candidates if (venv / "pyvenv.cfg").is_file()), None)
 
 
-def borrowed_python(task: Task, template: RepoTemplate, scratch: Path) -> Python | None:
-    """A thin environment for a project that has none. None for a repo with no Python in it."""
+def _python_to_borrow(task: Task, template: RepoTemplate) -> str | None:
+    """The Python for a project that has no environment. None for a repo with no Python in it."""
     is_repo = source.is_repo(task.repo)
     has_python = any(path.endswith(".py") for path in (*template.files, *task.hidden_files()))
     if is_repo and not has_python:
@@ -99,14 +108,8 @@ def borrowed_python(task: Task, template: RepoTemplate, scratch: Path) -> Python
     if is_repo and STANDALONE in os.environ:
         on_path = shutil.which("python3")
         if on_path and _describe(on_path).has_pytest:
-            return _thin_environment(on_path, scratch)
-    return _thin_environment(sys.executable, scratch)
-
-
-def installed_packages(python: Python | None) -> frozenset[str]:
-    """The packages that a borrowed Python has now, as paths that name each with its version."""
-    sites = python.sites if python else ()
-    return frozenset(str(record) for site in sites for record in Path(site).glob("*.dist-info"))
+            return on_path
+    return sys.executable
 
 
 def _installs(venv: Path, repo: Path) -> bool:
@@ -141,8 +144,7 @@ def _describe(python: str) -> _Interpreter:
     return _Interpreter(**json.loads(answer.stdout.splitlines()[-1]))
 
 
-@cache
-def _thin_environment(python: str, scratch: Path) -> Python:
+def _thin_environment(python: str, scratch: Path) -> Path:
     """Make an empty virtual environment that also finds the packages and scripts of `python`."""
     outer = _describe(python)
     venv = Path(tempfile.mkdtemp(dir=scratch))
@@ -152,7 +154,7 @@ def _thin_environment(python: str, scratch: Path) -> Python:
     )
     _borrow_packages(outer, venv / outer.library)
     _borrow_programs(outer, venv / "bin")
-    return Python(venv, programs=(outer.programs,), sites=tuple(outer.sites))
+    return venv
 
 
 def _borrow_packages(outer: _Interpreter, library: Path) -> None:

@@ -1,0 +1,1 @@
+"""Where a tree's dependencies come from. `workspace.dependencies.Environment` says what a source offers."""
