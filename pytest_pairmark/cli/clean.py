@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ..errors import PairmarkError
-from ..store import held, reusing, stored_races
+from ..store import lock_run, lock_store, stored_races
 from ..text import plain, plural
 from ..workspace.paths import remove
 from ..workspace.pool import KEPT_MARKER
@@ -25,7 +25,7 @@ def main(options: Namespace) -> None:
         remove_runs = options.runs
         if remove_runs and folders:
             try:
-                holding.enter_context(reusing(store.root, _refuse_while_reused))
+                holding.enter_context(lock_store(store.root, _refuse_while_reused))
             except PairmarkError as error:
                 print(f"The runs are left as they are: {error}")
                 remove_runs = False
@@ -47,7 +47,7 @@ def _clean(folders: list[Path], *, remove_runs: bool) -> tuple[int, int]:
     trees = runs = 0
     for folder in folders:
         try:
-            with held(folder):
+            with lock_run(folder):
                 trees += _remove_trees(folder)
                 if remove_runs:
                     remove(folder)

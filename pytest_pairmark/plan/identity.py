@@ -54,7 +54,7 @@ class TaskIdentity(Record):
     judged_by: str
 
     def conditions(self, brief: str, base_content: str) -> str:
-        """Of all that the rivals in a race share."""
+        """A digest of all that the rivals in a race share."""
         return digest([self.given, brief, base_content])
 
     def attempt(self, name: str, conditions: str, repeat: int) -> str:
@@ -143,7 +143,7 @@ def _entry_facts(entry: Agent, task: Task) -> dict[str, object]:
 
 
 def _without_secret(name: str, value: str | None) -> str | None:
-    """A new key for the same account makes no new contestant."""
+    """The value, or a placeholder for a secret: a new key for the same account makes no new contestant."""
     return "a secret" if value and _KEY_NAME.search(name) else value
 
 

@@ -59,7 +59,7 @@ class InputCopies:
 
 
 def refuse_changed_inputs(task: Task) -> None:
-    """A `./script` runs in place, where it finds the files beside it. So it is watched and not copied."""
+    """Raise PairmarkError if a copy is gone or a `./script`, which must run in place, has changed."""
     for script, digest in task.script_digests.items():
         if content_digest(script) != digest:
             raise PairmarkError(

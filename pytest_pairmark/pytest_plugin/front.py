@@ -16,7 +16,7 @@ from ..run.forecast import forecast
 from ..run.option_values import Values
 from ..run.run_writer import own_command
 from ..run.settings import Settings
-from ..store import Store, reusing
+from ..store import Store, lock_store
 from . import summary
 from .header import header
 
@@ -38,7 +38,7 @@ class Front:
         """Keep other runs that reuse attempts waiting until this session ends."""
         turn = ExitStack()
         config.add_cleanup(turn.close)
-        turn.enter_context(reusing(store.make(), say_waiting))
+        turn.enter_context(lock_store(store.make(), say_waiting))
 
     def announce(
         self, config: pytest.Config, admission: Admission, settings: Settings, run: Run, notices: list[str]

@@ -17,6 +17,8 @@ from .stored_work import StoredWork
 
 
 class Admission:
+    """Holds each planned race to the caps, the stopping rules and the stored work."""
+
     def __init__(
         self, planned: Sequence[PlannedRace], settings: Settings, stored: StoredWork, writer: RunWriter
     ) -> None:
@@ -118,7 +120,7 @@ class Admission:
 
 
 def _gate_plan(planned: Sequence[PlannedRace], settings: Settings) -> GatePlan | None:
-    """A run that replaces its own baseline is held only to what that one can gate, which may be nothing."""
+    """Plan the gate. A run that replaces its own baseline is gated only as far as that one allows."""
     if settings.baseline is None:
         return None
     not_skipped = [each for each in planned if each.identity or each.problem]
@@ -136,7 +138,7 @@ def _refused(assignment: Assignment, refusal: Refusal) -> Assignment:
 
 
 def _expecting_only(race: Race, lineup: list[str]) -> Race:
-    """With an agent dropped, no winner can be expected."""
+    """The race with no `expect.winner`, if that winner or its last rival has been dropped."""
     wanted = race.expect.winner or []
     if len(lineup) > 1 and all(name in lineup or name == TIE for name in wanted):
         return race

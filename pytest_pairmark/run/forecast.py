@@ -56,7 +56,7 @@ def forecast(admission: Admission) -> Forecast:
 
 
 def _judge_calls(planned: PlannedRace, admission: Admission) -> int:
-    """One for each judge and duel, but for a duel that these judges have seen before."""
+    """Count a call for each judge and duel, except for duels that these judges have seen before."""
     matches = admission.stored.matches(planned)
     duels = 0
     for a, b in combinations(planned.agents, 2):
@@ -68,11 +68,9 @@ def _judge_calls(planned: PlannedRace, admission: Admission) -> int:
 
 def _attempts_by_contestant(runs: Sequence[Run]) -> dict[str | None, list[Attempt]]:
     found: dict[str | None, list[Attempt]] = defaultdict(list)
-    for run in runs:
-        for race in run.races:
-            for attempt in race.attempts:
-                if attempt.available and not attempt.interrupted:
-                    found[attempt.contestant].append(attempt)
+    for attempt in (attempt for run in runs for race in run.races for attempt in race.attempts):
+        if attempt.available and not attempt.interrupted:
+            found[attempt.contestant].append(attempt)
     return found
 
 

@@ -20,7 +20,7 @@ from ..model import Race, Run, Standings
 from ..plan.bases import Bases
 from ..race.judge import FOLDER as JUDGING
 from ..stats.gate import baseline
-from ..store import BASELINE, Store, held, in_order, new_id, save_race, save_run
+from ..store import BASELINE, Store, in_order, lock_run, new_id, save_race, save_run
 from ..text import slug
 from ..workspace.base import OBJECTS
 from ..workspace.scratch import new_folder
@@ -32,7 +32,7 @@ _SAVING_SHARE = 0.02
 
 
 class RunWriter:
-    """Nothing is written until a race is about to start."""
+    """Writes a run's folder. It writes nothing until a race is about to start."""
 
     def __init__(
         self, store: Store, settings: Settings, tally: Callable[[Sequence[Race]], Standings]
@@ -52,7 +52,7 @@ class RunWriter:
         self._holding = ExitStack()
         self._store = store
         if resumed:
-            self._holding.enter_context(held(self.run.folder))
+            self._holding.enter_context(lock_run(self.run.folder))
 
     @cached_property
     def bases(self) -> Bases:
@@ -66,7 +66,7 @@ class RunWriter:
             return
         folder = self._store.make("runs", self.run.folder.name)
         if not self._settings.resumed:
-            self._holding.enter_context(held(folder))
+            self._holding.enter_context(lock_run(folder))
         if source := self._settings.rejudged:
             left_out = shutil.ignore_patterns(JUDGING, "race.json", "receipt.svg")
             for name in ("races", OBJECTS):
@@ -122,7 +122,7 @@ class RunWriter:
 
 
 def _new_run(store: Store, settings: Settings) -> Run:
-    """A resumed run keeps its id, its start and its folder."""
+    """The record of the run that starts. A resumed run keeps its id, its start and its folder."""
     run = settings.resumed
     if run is None:
         run_id = new_id()

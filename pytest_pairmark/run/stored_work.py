@@ -20,6 +20,7 @@ from ..race.judge import FOLDER as JUDGING
 from ..race.spec import folder_of_attempt
 from ..step.redactor import MASK
 from ..store import make_folder
+from ..store.upgrade import with_identity
 
 # How closely a stored attempt belongs to a planned one. The closest are given out first.
 _OWN_RUN, _SAME_AGENT, _SAME_TASK, _ANY_TASK = _DISTANCES = range(4)
@@ -45,9 +46,7 @@ class _Wanted:
 
     planned: PlannedRace
     agent: str
-    contestant: str
-    conditions: str
-    identity: str
+    digests: dict[str, str]  # by the field of `Attempt` that is to hold each
 
 
 class StoredWork:
@@ -72,7 +71,7 @@ class StoredWork:
         for distance in _DISTANCES:
             for want in wanted:
                 matches = self._matches[want.planned.race.id]
-                for match in reversed(by_identity[want.identity]):
+                for match in reversed(by_identity[want.digests["identity"]]):
                     if want.agent in matches:
                         break
                     is_close = self._distance(want, match) == distance
@@ -148,8 +147,8 @@ class StoredWork:
             race = self._races.get(want.planned.race.name)
             if self._resumed and race and any(each.agent == want.agent for each in race.attempts):
                 attempt = race.attempt(want.agent)
-                if attempt.identity is None:
-                    attempt = _with_identity(attempt, race, self._resumed, want)
+                if attempt.identity is None and _is_same_task(race, self._resumed, want.planned):
+                    attempt = with_identity(attempt, race, want.digests)
                 yield Match(self._resumed, race, attempt)
 
     def _distance(self, want: _Wanted, match: Match) -> int | None:
@@ -191,29 +190,18 @@ def _wanted_by(planned: PlannedRace, bases: Bases) -> Iterator[_Wanted]:
     except PairmarkError:
         return  # the race will say what is wrong with its base
     for name, contestant in identity.contestants.items():
-        attempt = identity.attempt(name, conditions, planned.race.repeat)
-        yield _Wanted(planned, name, contestant.identity, conditions, attempt)
+        digests = {"contestant": contestant.identity, "conditions": conditions, "grader": identity.grader}
+        digests["identity"] = identity.attempt(name, conditions, planned.race.repeat)
+        yield _Wanted(planned, name, digests)
 
 
-def _with_identity(attempt: Attempt, race: Race, run: Run, want: _Wanted) -> Attempt:
-    """An attempt that was stored before identities existed gets one, if its task and brief are unchanged."""
-    planned = want.planned
-    if race.fingerprint != planned.race.fingerprint or not _has_brief(race, run, planned.brief):
-        return attempt
-    if not race.assessed and attempt.status != "finished":
-        return attempt  # it may have been interrupted, which such a run does not record
-    grader = planned.identity.grader if race.assessed and planned.identity else None
-    return attempt.but(
-        contestant=want.contestant, conditions=want.conditions, identity=want.identity, grader=grader
-    )
-
-
-def _has_brief(race: Race, run: Run, brief: str | None) -> bool:
+def _is_same_task(race: Race, run: Run, planned: PlannedRace) -> bool:
+    """Whether a stored race has the fingerprint and the brief of a planned one."""
     file = run.folder / (race.brief or "")
-    if not file.is_file():
+    if race.fingerprint != planned.race.fingerprint or not file.is_file():
         return False
-    stored = file.read_bytes().decode(errors="replace")
-    return stored == brief or MASK in stored
+    brief = file.read_bytes().decode(errors="replace")  # with any byte order mark, as it was given
+    return brief == planned.brief or MASK in brief
 
 
 def _is_usable(match: Match) -> bool:

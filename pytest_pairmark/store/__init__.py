@@ -1,9 +1,19 @@
 """The stored runs of a repo: `.pairmark/runs/<id>/`."""
 
-from .files import STORE, make_folder, write_whole
 from .reading import DamagedRunError, in_order, load_run, stored_races
 from .runs import Store, new_id
-from .writing import BASELINE, REPORT, held, reusing, save_call, save_race, save_run
+from .writing import (
+    BASELINE,
+    REPORT,
+    STORE,
+    lock_run,
+    lock_store,
+    make_folder,
+    save_call,
+    save_race,
+    save_run,
+    write_whole,
+)
 
 __all__ = [
     "BASELINE",
@@ -11,12 +21,12 @@ __all__ = [
     "STORE",
     "DamagedRunError",
     "Store",
-    "held",
     "in_order",
     "load_run",
+    "lock_run",
+    "lock_store",
     "make_folder",
     "new_id",
-    "reusing",
     "save_call",
     "save_race",
     "save_run",

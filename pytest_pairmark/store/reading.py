@@ -12,8 +12,8 @@ from ..errors import PairmarkError
 from ..model import FORMAT, PaidCall, Race, Run
 from ..text import one_line
 from .consistency import check_figures, check_race, check_run
-from .files import LEDGER
 from .upgrade import refuse_later_format, upgrade_race, upgrade_run
+from .writing import LEDGER
 
 
 class DamagedRunError(PairmarkError):

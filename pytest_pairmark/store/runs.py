@@ -10,8 +10,8 @@ from pathlib import Path
 
 from ..errors import PairmarkError, did_you_mean
 from ..model import Run
-from .files import STORE, make_folder
 from .reading import load_run, read_json
+from .writing import STORE, make_folder
 
 LAST = "last"
 _ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{7}")
@@ -103,14 +103,11 @@ def _id_of(folder: Path) -> str:
 
 @contextmanager
 def _without_garbage_collection() -> Iterator[None]:
-    """Records hold no cycles, and looking for cycles among them would double the time of reading."""
+    """Pause the collector. Records hold no cycles, and looking for some would double the time of reading."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
         yield
     finally:
-        # This moves the new objects to the oldest generation, so the next collections pass them by too.
-        gc.freeze()
-        gc.unfreeze()
         if was_enabled:
             gc.enable()

@@ -3,7 +3,7 @@
 A new field whose default is right for old data needs nothing here.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ..errors import PairmarkError
@@ -35,13 +35,15 @@ def upgrade_race(race: Race) -> Race:
 
 def _with_typed_state(race: Race) -> Race:
     """Set `stop_reason` and `checked` where a release stored only a message for them."""
+    unchecked = "its checks did not run"
 
     def upgraded(attempts: list[Attempt]) -> list[Attempt]:
-        unchecked = "its checks did not run"
         return [each.but(checked=False) if each.solved_reason == unchecked else each for each in attempts]
 
     if race.message == "The race was cut short.":
         race = race.but(stop_reason="cut_short")
+    if all(each.solved_reason != unchecked for each in (*race.attempts, *race.retries)):
+        return race
     return race.but(attempts=upgraded(race.attempts), retries=upgraded(race.retries))
 
 
@@ -84,6 +86,18 @@ def _with_failures(check: CheckResult, base_checks: list[CheckResult]) -> CheckR
         on_base = {name for each in base_checks if each.name == check.name for name in each.failed_tests}
         new = bool(on_base) and on_base.isdisjoint(names)
     return check.but(failures=[*check.failures, *(Failure(id=name, new=new) for name in names)])
+
+
+def with_identity(attempt: Attempt, race: Race, digests: Mapping[str, str]) -> Attempt:
+    """Give today's digests, by field, to an attempt that was stored before there were any.
+
+    Loading cannot do this: resuming does, once it has seen that the task and the brief are unchanged.
+    """
+    if race.assessed:
+        return attempt.but(**digests)
+    if attempt.status != "finished":
+        return attempt  # it may have been interrupted, which such a run does not record
+    return attempt.but(**digests).but(grader=None)
 
 
 def paid_calls_in(races: Iterable[Race]) -> list[PaidCall]:

@@ -1,16 +1,53 @@
-"""Saving a run while it is under way."""
+"""Writing and locking stored runs. A crash leaves no half of a file."""
 
 import fcntl
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import PairmarkError
 from ..model import PaidCall, Race, Run
-from .files import LEDGER, write_whole
 
+STORE = ".pairmark"
+LEDGER = "ledger.jsonl"
 REPORT = "report.html"
 BASELINE = "baseline.json"  # a copy of the one that the run is gated by
+
+
+def make_folder(folder: Path) -> Path:
+    """Create a folder and its parents, and return it.
+
+    If it lies in `.pairmark`, that is hidden from git each time: `git clean -x` may have just deleted it.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    for parent in (folder, *folder.parents):
+        if parent.name == STORE:
+            _hide_from_git(parent)
+            break
+    return folder
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Replace a file in one step, so that a crash or a full disk leaves the old one."""
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        path.write_text(text, encoding="utf-8", errors="backslashreplace")
+        return
+    if path.is_symlink():
+        path = path.resolve()
+    make_folder(path.parent)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _hide_from_git(folder: Path) -> None:
+    rules = folder / ".gitignore"
+    if not rules.is_file() or rules.stat().st_size == 0:  # a full disk leaves it empty
+        rules.write_text("*\n", encoding="utf-8")
 
 
 def save_race(run_folder: Path, race: Race) -> None:
@@ -32,8 +69,8 @@ def save_call(run_folder: Path, call: PaidCall) -> None:
 
 
 @contextmanager
-def reusing(store_folder: Path, if_busy: Callable[[], None]) -> Iterator[None]:
-    """Hold the stored runs of a checkout, which one process at a time may reuse or remove.
+def lock_store(store_folder: Path, if_busy: Callable[[], None]) -> Iterator[None]:
+    """Lock the stored runs of a checkout, which one process at a time may reuse or remove.
 
     If another holds them, call `if_busy` and then wait. The system frees the lock when its process ends.
     """
@@ -47,8 +84,8 @@ def reusing(store_folder: Path, if_busy: Callable[[], None]) -> Iterator[None]:
 
 
 @contextmanager
-def held(run_folder: Path) -> Iterator[None]:
-    """While a session writes to a run, no other may resume or delete it."""
+def lock_run(run_folder: Path) -> Iterator[None]:
+    """Lock a run, so that no other session resumes or deletes it while this one writes."""
     with (run_folder / ".lock").open("w") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

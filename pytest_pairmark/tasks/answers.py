@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import PairmarkError
 from ..selection import TASK_SUFFIXES
-from .layers import Layer
+from .layers import KeyFile
 
 
 def answers_of_all_tasks(folders: Iterable[Path]) -> set[Path]:
@@ -28,7 +28,7 @@ def _yaml_files(folder: Path | str) -> Iterator[os.DirEntry[str]]:
 def _answers_in(file: str, version: int) -> list[Path]:
     """Those of one file. `version` is only there to have a changed file read again."""
     try:
-        keys = dict(Layer.read(Path(file)).keys)
+        keys = dict(KeyFile.read(Path(file)).keys)
     except (PairmarkError, OSError):
         return []  # it is no task, or its own race reports the mistake
     named = [keys["hidden"], keys["solution"], *(entry.patch for entry in keys["agents"] or ())]

@@ -33,7 +33,7 @@ def keys_affecting(task: Task, effect: Affects, **forms: object) -> dict[str, An
 
 
 def task_fingerprint(task: Task) -> str:
-    """Of what is asked and how it is checked. Agents, their files and HEAD are what a baseline compares."""
+    """Digest what is asked and how it is checked. Agents and HEAD are left out: a baseline compares them."""
     return digest(list(_compared_keys(task).values()))
 
 
@@ -43,7 +43,7 @@ def task_parts(task: Task) -> dict[str, str]:
 
 
 def race_fingerprint(task: Task) -> str:
-    """Of all keys that bear on a race's result."""
+    """Digest all keys that bear on a race's result."""
     entries = {
         "agents": [_counted(agent, Agent.model_fields) for agent in task.agents],
         "judges": [_counted(judge, Agent.model_fields) for judge in task.judges],
@@ -63,7 +63,7 @@ def scripts_of(task: Task) -> list[Path | None]:
 
 
 def digest(value: object) -> str:
-    """Of JSON data. A path in it stands for the content of its file."""
+    """A short digest of JSON data. A path in it stands for the content of its file."""
     text = json.dumps(value, sort_keys=True, default=content_digest)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 

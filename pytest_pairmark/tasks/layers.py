@@ -31,17 +31,17 @@ _ABOUT_A_WORD = ("bool_parsing", "int_parsing", "literal_error")
 
 
 @dataclass(frozen=True)
-class Layer:
+class KeyFile:
     """One task file or `_defaults.yaml`, with its keys checked."""
 
     document: Document
     keys: FileKeys
 
     @staticmethod
-    def read(path: Path) -> "Layer":
+    def read(path: Path) -> "KeyFile":
         document = read_document(path)
         try:
-            return Layer(document, TaskKeys.model_validate(document.data, context=path.parent))
+            return KeyFile(document, TaskKeys.model_validate(document.data, context=path.parent))
         except ValidationError as invalid:
             first, *further = (_explained(document, error) for error in invalid.errors()[:10])
             raise TaskFileError(path, first.line, first.problem, *further) from None
@@ -67,14 +67,14 @@ def _explained(document: Document, error: ErrorDetails) -> TaskFileError:
     return document.error(place, f"`{key}` {fix}")
 
 
-def defaults_in(folder: Path) -> Layer | None:
+def defaults_in(folder: Path) -> KeyFile | None:
     """The folder's `_defaults.yaml`, if it has one."""
     found = sorted(path for path in folder.glob("_defaults.*") if path.suffix.lower() in TASK_SUFFIXES)
     if not found:
         return None
     if len(found) > 1:
         raise TaskFileError(found[1], 1, f"{found[0].name} is in the same folder: keep one of the two")
-    layer = Layer.read(found[0])
+    layer = KeyFile.read(found[0])
     if layer.keys.name:
         raise layer.document.error(("name",), "a name is for one task: move it to the task's file")
     return layer
@@ -82,9 +82,9 @@ def defaults_in(folder: Path) -> Layer | None:
 
 @dataclass(frozen=True)
 class Layers:
-    nearest_first: list[Layer]
+    nearest_first: list[KeyFile]
 
-    def owner(self, *keys: str) -> Layer:
+    def owner(self, *keys: str) -> KeyFile:
         """The nearest file that sets one of `keys`; the task's own if none does."""
         for layer in self.nearest_first:
             if layer.keys.model_fields_set.intersection(keys):

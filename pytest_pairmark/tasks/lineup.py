@@ -14,7 +14,7 @@ from ..workspace.scratch import new_folder
 from .commands import located
 from .document import TaskFileError
 from .keys import AgentKeys
-from .layers import Layer, Layers
+from .layers import KeyFile, Layers
 
 SOLUTION = "solution"
 DEFAULT_AGENTS = ("claude", "codex")
@@ -77,9 +77,9 @@ class Lineup:
         except ValueError as problem:
             raise LineupError(own_file.document.path, 1, f"{flag(role)}: {problem}") from None
 
-    def _entries_by_name(self, role: Role) -> dict[str, tuple[AgentKeys, Layer]]:
+    def _entries_by_name(self, role: Role) -> dict[str, tuple[AgentKeys, KeyFile]]:
         """The nearest entry of each name, and its file. An agent that is a CLI can also judge."""
-        known: dict[str, tuple[AgentKeys, Layer]] = {}
+        known: dict[str, tuple[AgentKeys, KeyFile]] = {}
         for layer in self.layers.nearest_first:
             for entry in getattr(layer.keys, role) or ():
                 known.setdefault(entry.name or entry.cli, (entry, layer))
@@ -89,7 +89,7 @@ class Lineup:
                     known.setdefault(entry.name or cli, (entry.model_copy(update={"files": None}), layer))
         return known
 
-    def _entry(self, role: Role, entry: AgentKeys, layer: Layer, others: Collection[str] = ()) -> Agent:
+    def _entry(self, role: Role, entry: AgentKeys, layer: KeyFile, others: Collection[str] = ()) -> Agent:
         entry = _spelt_out(entry)
         name = entry.name or entry.cli or ""
         cli = self._cli(entry)

@@ -11,7 +11,7 @@ from ..model.values import read_prompt
 from ..selection import ONE_OFF_FOLDER, folder_of, git_top, is_task
 from .commands import located
 from .keys import AS_WRITTEN
-from .layers import Layer, Layers, defaults_in
+from .layers import KeyFile, Layers, defaults_in
 from .lineup import Lineup, Role
 
 _SOLVED_WORDS = ("any", "all", "optional")
@@ -22,7 +22,7 @@ class Loader:
     folders: list[Path]  # the races folders
     clis: Collection[str]
     overrides: Overrides = field(default_factory=Overrides)
-    _defaults: dict[Path, Layer | None] = field(default_factory=dict)
+    _defaults: dict[Path, KeyFile | None] = field(default_factory=dict)
 
     def task_files(self, path: Path) -> Iterator[Path]:
         """The task files at or below a path in a races folder."""
@@ -32,7 +32,7 @@ class Loader:
 
     def load(self, path: Path, hooked: Collection[Role] = (), default_repeat: int = 1) -> Task:
         folder = folder_of(path, self.folders) or path.parent
-        layers = Layers([Layer.read(path), *self._defaults_above(path, folder)])
+        layers = Layers([KeyFile.read(path), *self._defaults_above(path, folder)])
         lineup = Lineup(layers, path.parent, self.clis, hooked, self.overrides.variants)
         agents = lineup.agents(self.overrides.agents)
         notes = [note for layer in layers.nearest_first for note in layer.document.notes]
@@ -63,14 +63,14 @@ class Loader:
             raise layers.error("hidden", f"{task.hidden} is empty: put the hidden tests in it")
         return task
 
-    def _defaults_above(self, path: Path, folder: Path) -> list[Layer]:
+    def _defaults_above(self, path: Path, folder: Path) -> list[KeyFile]:
         if folder.match(ONE_OFF_FOLDER):
             shared = self._defaults_in(self.folders[0])
             return [_for_one_off(shared)] if shared and not shared.keys.repo else []
         above = (each for each in path.parents if each.is_relative_to(folder))
         return [layer for each in above if (layer := self._defaults_in(each))]
 
-    def _defaults_in(self, folder: Path) -> Layer | None:
+    def _defaults_in(self, folder: Path) -> KeyFile | None:
         if folder not in self._defaults:
             self._defaults[folder] = defaults_in(folder)
         return self._defaults[folder]
@@ -103,11 +103,11 @@ class Loader:
         return Expect(**expect)
 
 
-def _for_one_off(layer: Layer) -> Layer:
+def _for_one_off(layer: KeyFile) -> KeyFile:
     """The defaults that say how to race this repo, without those that say what to expect of a task."""
     shared = layer.keys.model_fields_set & {name for name, key in TASK_KEYS.items() if not key.task_only}
     kept = {name: getattr(layer.keys, name) for name in shared}
-    return Layer(layer.document, layer.keys.model_construct(**kept))
+    return KeyFile(layer.document, layer.keys.model_construct(**kept))
 
 
 def _prompt(layers: Layers) -> str:

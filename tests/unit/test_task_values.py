@@ -5,14 +5,14 @@ import os
 import pytest
 
 from pytest_pairmark.errors import PairmarkError
-from pytest_pairmark.tasks.layers import Layer
+from pytest_pairmark.tasks.layers import KeyFile
 
 
 @pytest.fixture
 def read(tmp_path):
     def read(content):
         (tmp_path / "task.yaml").write_text(content, encoding="utf-8")
-        return Layer.read(tmp_path / "task.yaml").keys
+        return KeyFile.read(tmp_path / "task.yaml").keys
 
     return read
 
@@ -94,7 +94,7 @@ def test_an_agent_may_be_named_by_cli_and_model(read):
 def test_what_is_no_readable_file_is_refused(tmp_path, make, message):
     make(tmp_path / "task.yaml")
     with pytest.raises(PairmarkError, match=message):
-        Layer.read(tmp_path / "task.yaml")
+        KeyFile.read(tmp_path / "task.yaml")
 
 
 def test_a_hidden_test_that_cannot_be_read_is_named(read, tmp_path, monkeypatch):

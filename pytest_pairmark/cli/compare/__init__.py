@@ -10,7 +10,7 @@ import pytest
 from ...errors import PairmarkError
 from ...model import Overrides, Run
 from ...pytest_plugin.front import say_waiting
-from ...store import reusing
+from ...store import lock_store
 from ...text import one_line
 from ..flags import add_flags, typed_values
 from ..project import Project
@@ -48,7 +48,7 @@ def main(options: Namespace) -> int:
     if resumed:
         typed["resume"] = resumed.id  # while we wait for our turn, another run may become the last
 
-    with nullcontext() if options.dry_run else reusing(project.store.make(), say_waiting):
+    with nullcontext() if options.dry_run else lock_store(project.store.make(), say_waiting):
         comparison = Comparison(
             project=project,
             typed=typed,
