@@ -10,7 +10,6 @@ from pathlib import Path
 
 from ..checks.carry_hint import advice
 from ..errors import PairmarkError, use_flags
-from ..mining.commits import Commit
 from ..mining.history import candidates, is_shallow
 from ..mining.miner import Miner
 from ..mining.progress import Progress
@@ -91,16 +90,12 @@ def main(options: Namespace) -> int:
 
     drops = DropLog(folder, forget=options.retry)
     untried = [commit for commit in commits if commit.id not in have and commit not in drops]
-    remembered = [commit for commit in commits if commit.id not in have and commit in drops]
+    remembered = len(commits) - len(have) - len(untried)
     runs = (options.runs or _RUNS_ON_BASE, options.runs or _RUNS_WITH_SOLUTION)
     times: list[float] = []
-    workers = Workers(
-        miners=[Miner(folder, each, hooks, times, *runs) for each in benches],
-        halt=halt,
-        schedule=Schedule(untried, have, wanted),
-        drops=drops,
-        progress=Progress(len(untried), len(have), options.limit),
-    )
+    schedule = Schedule(untried, have, wanted)
+    miners = [Miner(folder, each, hooks, times, *runs) for each in benches]
+    workers = Workers(miners, halt, schedule, drops, Progress(schedule))
     try:
         workers.run()
     finally:
@@ -151,7 +146,7 @@ def _check_head(folder: TaskFolder, bench: Workbench, hooks: Hooks) -> None:
     )
 
 
-def _print_summary(workers: Workers, have: int, remembered: list[Commit], seconds: float) -> None:
+def _print_summary(workers: Workers, have: int, remembered: int, seconds: float) -> None:
     kept, tried = len(workers.kept), len(workers.kept) + workers.dropped.total()
     earlier = f", beside {have} from before" if have else ""
     print(f"Kept {kept} of {plural(tried, 'commit')} tried{earlier}, in {duration(seconds)}.")
@@ -162,7 +157,7 @@ def _print_summary(workers: Workers, have: int, remembered: list[Commit], second
         print(f"{count:6} dropped: {reason}")
     if remembered:
         log = os.path.relpath(workers.drops.path)
-        print(plain(f"{len(remembered):6} dropped before: see {log}, or add --retry"))
+        print(plain(f"{remembered:6} dropped before: see {log}, or add --retry"))
     for error, count in workers.load_errors.most_common(_SHOWN_LOAD_ERRORS):
         if count > 1:
             print(f"The tests of {count} commits do not load: {one_line(error, 200)}")

@@ -18,16 +18,24 @@ class Schedule:
 
     def __init__(self, commits: Sequence[Commit], have: Collection[str], wanted: int | None) -> None:
         """`have`: the ids of the commits that have a task. `wanted`: how many more tasks to keep."""
+        self.total = len(commits)
+        self._had, self._wanted = len(have), wanted
         self._room = len(commits) if wanted is None else wanted  # less those that are kept or under way
         self._waiting = list(commits)
         self._open = {commit.id for commit in commits}  # waiting, running or to be tried alone
-        self._have = set(have)
+        self.have = set(have)
         self._alone: list[tuple[Commit, UnfitTaskError]] = []
         self._failed_in_a_row = 0
 
     @property
-    def left(self) -> int:
-        return len(self._open)
+    def done(self) -> int:
+        return self.total - len(self._open)
+
+    @property
+    def share_done(self) -> float:
+        """Of the commits or of the limit, whichever is nearer its end."""
+        of_limit = (len(self.have) - self._had) / self._wanted if self._wanted else 0
+        return max(self.done / max(self.total, 1), of_limit)
 
     @property
     def has_given_up(self) -> bool:
@@ -40,7 +48,7 @@ class Schedule:
             return None
         for commit in list(self._waiting):
             # A pull request is a task only where none of its commits is.
-            if not self._have.isdisjoint(commit.merged):
+            if not self.have.isdisjoint(commit.merged):
                 self._waiting.remove(commit)
                 self._open.remove(commit.id)
             elif self._open.isdisjoint(commit.merged):
@@ -59,7 +67,7 @@ class Schedule:
 
     def keep(self, commit: Commit) -> None:
         self._open.remove(commit.id)
-        self._have.add(commit.id)
+        self.have.add(commit.id)
         self._failed_in_a_row = 0
 
     def drop(self, commit: Commit, reason: Reason) -> None:

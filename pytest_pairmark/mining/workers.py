@@ -79,7 +79,7 @@ class Workers:
         try:
             return miner.mine(commit, partial(self.progress.phase, commit), earlier)
         finally:
-            self.progress.phase(commit, None)
+            self.progress.phase(commit, "")
 
     def _settle(self, commit: Commit, future: Future[Kept], *, alone: bool) -> None:
         try:
@@ -93,7 +93,7 @@ class Workers:
             self.schedule.keep(commit)
             self.kept.append(kept)
             remarks = [f"kept as {kept.file_name}", *(f"review it: {why}" for why in kept.doubts)]
-            self.progress.finished(commit, "; ".join(remarks), kept=True, left=self.schedule.left)
+            self.progress.finished(commit, "; ".join(remarks))
 
     def _drop(self, commit: Commit, failure: UnfitTaskError) -> None:
         self.schedule.drop(commit, failure.reason)
@@ -102,6 +102,4 @@ class Workers:
         if failure.load_error:
             self.load_errors[failure.load_error] += 1
         detail = f" ({one_line(failure.detail, 200)})" if failure.detail else ""
-        self.progress.finished(
-            commit, f"dropped: {failure.reason}{detail}", kept=False, left=self.schedule.left
-        )
+        self.progress.finished(commit, f"dropped: {failure.reason}{detail}")

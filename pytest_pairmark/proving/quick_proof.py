@@ -50,7 +50,10 @@ class QuickProof:
         if any(path in files and not _names_functions(path) for path in selection.files):
             selection = Selection(selection.files)  # their titles may have changed
         checks = self.trial.limited(self._checks(selection), _time_limit(TestRun(self.proof.after).seconds))
-        return self.trial.run_with(self.solution, checks, self.proof.before, mutated=files).passed
+        run = self.trial.run_with(self.solution, checks, self.proof.before, mutated=files)
+        # An excused failure may hide that the fixed tests did not run. They are counted, as ids may change.
+        has_excuses = any(result.excused_tests for result in run.results)
+        return run.passed and not (has_excuses and len(run.passing) < len(self.fixed))
 
     def _checks(self, selection: Selection) -> list[Check]:
         proved = {check.name for check in self.proof.checks}
