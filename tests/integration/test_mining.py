@@ -155,7 +155,7 @@ def test_validate_says_what_is_wrong_with_each_task_and_calls_no_agent(repo):
     repo.task(file="1", solution="_right.diff")
     repo.task(file="2", solution="_wrong.diff")
     repo.task(file="3", solution="_right.diff", checks={"test": "true"})
-    repo.task(file="4", solution="_right.diff", checks=flaky)
+    repo.task(file="4", solution="_right.diff", checks=flaky, seal=False)  # its coin is outside the tree
     repo.task(file="5", solution="_right.diff", setup="false")
     repo.task(file="6", soluton="_right.diff")
     result = repo.pairmark("validate")
