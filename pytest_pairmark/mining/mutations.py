@@ -160,8 +160,11 @@ def _declared_in(source: SourceText) -> dict[str, Declaration]:
     imported = set() if _is_package(source) else source.marked("reexport")
     found: dict[str, Declaration] = {}
     for each in source.declarations:
-        # A later mention, as in `exports.Name = Name`, does not replace what has the parameters.
-        if each.node not in imported and (each.parameters or each.full_name not in found):
+        # `exports.Name = Name` does not replace the class or function that it exports.
+        only_exports = (
+            each.full_name in found and each.node in source.marked("variable") and not each.parameters
+        )
+        if each.node not in imported and not only_exports:
             found[each.full_name] = each
     return found
 

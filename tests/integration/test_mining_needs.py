@@ -9,6 +9,7 @@ from sample import unless_missing
 
 from pytest_pairmark.mining.changed_tests import changed_tests, titles
 from pytest_pairmark.mining.history import candidates
+from pytest_pairmark.mining.mutations import mutations
 from pytest_pairmark.mining.needs import Needs, find_needs
 from pytest_pairmark.mining.prompt import prompt_for
 from pytest_pairmark.model import Case
@@ -140,6 +141,44 @@ exports.split = (text) => {
     before = {"calc.js": "exports.split = (text) => ({ part: 1 });"}
     needs = needs_of(repo, before, {"calc.js": code, "calc.test.js": test}, ["node", "calc.test.js"])
     assert needs.facts == ["`Slip(text, place)` in `calc.js`", r'the exact text "Stray \ in <text>"']
+
+
+@pytest.mark.parametrize(
+    ("after", "facts"),
+    [
+        (
+            {
+                "A.java": 'class A { static int half(int n) { throw new RangeError("not even"); } }',
+                "ATest.java": 'class T { @Test void a() { is(RangeError.class, A.half(1), "not even"); } }',
+            },
+            [
+                "a new file `A.java`",
+                "`A` in `A.java`",
+                "`A.half(int n)` in `A.java`",
+                'the exact text "not even"',
+                "an error of the type `RangeError`",
+                "the name `RangeError` in `A.java`",
+            ],
+        ),
+        (
+            {"a.sh": 'halve() { echo "not even"; } # it\'s new', "test_a.sh": "halve 1 | grep 'not even'"},
+            ['the exact text "not even"', "the name `halve` in `a.sh`"],
+        ),
+        (
+            {"a.py": 'warn("x", category=UserWarning)', "test_a.py": "warns(UserWarning)"},
+            ["a warning of the type `UserWarning`"],
+        ),
+    ],
+    ids=["java", "no grammar", "a warning"],
+)
+def test_what_both_the_code_and_its_tests_spell_out_is_tried(repo, after, facts):
+    assert [mutation.fact for mutation in mutations(commit_of(repo, {"README.md": ""}, after))] == facts
+
+
+def test_a_prompt_keeps_the_heading_of_a_function_and_hides_its_body(repo):
+    code = "def half(number, exact=False):\n    return number // 2\n"
+    commit = commit_of(repo, {"a.py": ""}, {"a.py": code, "test_a.py": "def test(): pass"})
+    assert prompt_for(commit, code, Needs(), []).text == "def half(number, exact=False):\n    […]"
 
 
 def test_a_table_of_cases_that_is_named_like_a_test_selects_the_tests_that_read_it(repo):

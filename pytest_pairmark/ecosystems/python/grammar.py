@@ -34,7 +34,8 @@ _QUERY = r"""
 
 [(import_statement) (import_from_statement) (future_import_statement)] @import
 ((raise_statement . [(identifier) @error (call function: (identifier) @error)]) (#match? @error "^[A-Z]"))
-((identifier) @error (#match? @error "^[A-Z]\\w*Warning$"))
+((argument_list [(identifier) @error (keyword_argument value: (identifier) @error)
+  (call function: (identifier) @error)]) (#match? @error "^[A-Z]\\w*Warning$"))
 """
 GRAMMARS = (
     Grammar(
