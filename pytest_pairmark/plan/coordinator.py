@@ -36,7 +36,7 @@ class Plan(Record):
     notices: list[str]  # for the header
 
 
-class Refusal(Record):
+class RaceRefusal(Record):
     """Why a race does not take place."""
 
     outcome: Outcome
@@ -44,7 +44,7 @@ class Refusal(Record):
     message: str
 
 
-class StoredAttempt(Record):
+class ReusedAttempt(Record):
     """An attempt that is already paid for, with its files in the folder of the race that it joins."""
 
     attempt: Attempt
@@ -58,9 +58,9 @@ class Assignment(Record):
     race: Race
     report: str  # the path of the HTML report
     dropped: list[str] = []  # agents that can no longer be the answer
-    stored_attempts: list[StoredAttempt] = []
+    stored_attempts: list[ReusedAttempt] = []
     stored_hearings: list[Hearing] = []
-    no_spending: Refusal | None = None  # what becomes of the race if it turns out to need a paid call
+    no_spending: RaceRefusal | None = None  # what becomes of the race if it turns out to need a paid call
     # By agent, how many failures running make a regression against the baseline.
     regression_after: dict[str, int] = {}
 

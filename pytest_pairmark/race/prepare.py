@@ -8,7 +8,7 @@ from ..checks.carry_hint import carry_hint
 from ..checks.check_runner import CheckRunner
 from ..grading.cases import red_checks
 from ..model import Base, CheckResult, StopReason, Task
-from ..plan.coordinator import Coordinator, Refusal, turn
+from ..plan.coordinator import Coordinator, RaceRefusal, turn
 from ..plan.identity import TaskIdentity, file_digest
 from ..proving.proof import is_checked_with_solution, prove_all_checks
 from ..proving.trial import Trial
@@ -23,7 +23,7 @@ from ..tasks.fingerprint import digest
 class RefusedRaceError(Exception):
     """The race is not worth its money, or may spend none."""
 
-    def __init__(self, refusal: Refusal, base_checks: Sequence[CheckResult] = ()) -> None:
+    def __init__(self, refusal: RaceRefusal, base_checks: Sequence[CheckResult] = ()) -> None:
         super().__init__(refusal.message)
         self.refusal = refusal
         self.base_checks = [each.but(cases=None) for each in base_checks]  # where they show why
@@ -78,7 +78,7 @@ def _base_checks(task: Task, checker: CheckRunner, recorder: Recorder) -> BaseCh
         return prove_all_checks(Trial(task, checker), base_checks)
     except UnfitTaskError as error:
         reason: StopReason = "passes_on_base" if error.reason is Reason.PASSES_BEFORE else "unfit"
-        refusal = Refusal(outcome="skipped", reason=reason, message=str(error))
+        refusal = RaceRefusal(outcome="skipped", reason=reason, message=str(error))
         raise RefusedRaceError(refusal, base_checks.results) from None
 
 

@@ -14,7 +14,7 @@ from itertools import combinations
 from ..checks.check_runner import CheckRunner
 from ..errors import PairmarkError
 from ..model import Agent, Attempt, CheckResult, Duel, Race, Task
-from ..plan.coordinator import StoredAttempt
+from ..plan.coordinator import ReusedAttempt
 from ..plan.inputs import refuse_changed_inputs
 from ..step.hooks import Hooks
 from ..step.recorder import Recorder
@@ -56,7 +56,7 @@ class RaceRunner:
     recorder: Recorder
     so_far: RaceSoFar
 
-    def race(self, record: Race, prepared: PreparedTask, stored: Sequence[StoredAttempt]) -> Race:
+    def race(self, record: Race, prepared: PreparedTask, stored: Sequence[ReusedAttempt]) -> Race:
         """Get an attempt of each agent, grade them and judge them. `stored` ones stand in for new ones."""
         record = self.so_far.keep(record.but(brief=self.recorder.write(BRIEF, prepared.brief)))
         refuse_changed_inputs(self.task)
@@ -100,7 +100,7 @@ class RaceRunner:
         return record
 
     def _attempt(
-        self, record: Race, prepared: PreparedTask, stored: Sequence[StoredAttempt]
+        self, record: Race, prepared: PreparedTask, stored: Sequence[ReusedAttempt]
     ) -> list[Submission]:
         """One submission for each agent: a stored attempt where there is one, else a new one."""
         self.recorder.emit("phase", "agents")
@@ -175,7 +175,7 @@ class RaceRunner:
         return self.so_far.keep(with_try(self.recorder.redactor.record(graded))).retries[index]
 
 
-def _without_stale_grade(stored: StoredAttempt, prepared: PreparedTask) -> Attempt:
+def _without_stale_grade(stored: ReusedAttempt, prepared: PreparedTask) -> Attempt:
     """A stored attempt, which keeps its grade only if it would be graded alike now.
 
     Dependencies are in no identity. Where they have changed in a way that matters, the base shows it.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ..errors import PairmarkError
 from ..model import TIE, Race
-from ..plan.coordinator import Assignment, PlannedRace, Refusal
+from ..plan.coordinator import Assignment, PlannedRace, RaceRefusal
 from ..stats.gate.plan import GatePlan
 from ..step.preflight import blind_cap_problem
 from ..store import REPORT
@@ -132,7 +132,7 @@ def _gate_plan(planned: Sequence[PlannedRace], settings: Settings) -> GatePlan |
     return None if without_cost.problem() else without_cost
 
 
-def _refused(assignment: Assignment, refusal: Refusal) -> Assignment:
+def _refused(assignment: Assignment, refusal: RaceRefusal) -> Assignment:
     race = assignment.race.but(outcome=refusal.outcome, stop_reason=refusal.reason, message=refusal.message)
     return assignment.but(action="refuse", race=race)
 

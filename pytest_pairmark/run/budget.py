@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..model import PaidCall
-from ..plan.coordinator import Refusal
+from ..plan.coordinator import RaceRefusal
 from ..text import money, plural
 from .ledger import Ledger
 
@@ -25,9 +25,9 @@ class Budget:
     carried: Sequence[PaidCall]  # of the stopped comparisons that this one goes on from
     accepted: Sequence[PaidCall]  # made before the user set these caps: they count, and stop nothing
 
-    def refusal(self) -> Refusal | None:
+    def refusal(self) -> RaceRefusal | None:
         why = self._why_spent()
-        return Refusal(outcome="skipped", reason="cap_reached", message=why) if why else None
+        return RaceRefusal(outcome="skipped", reason="cap_reached", message=why) if why else None
 
     def _why_spent(self) -> str | None:
         given: dict[_Unit, float | None] = {"cost_usd": self.max_cost, "tokens": self.max_tokens}

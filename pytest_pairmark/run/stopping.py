@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..model import Race
-from ..plan.coordinator import PlannedRace, Refusal
+from ..plan.coordinator import PlannedRace, RaceRefusal
 from ..stats.decision.decide import DecisionTally
 from ..text import one_line
 from .stored_work import StoredWork
@@ -33,13 +33,13 @@ class UnavailableAgents:
             if attempt.cause in ("login", "usage_limit") or self._unexplained[account] > 1:
                 self._away.setdefault(account, f"in {race.name} ({one_line(attempt.detail, 300)})")
 
-    def refusal(self, planned: PlannedRace, to_call: Collection[str]) -> Refusal | None:
+    def refusal(self, planned: PlannedRace, to_call: Collection[str]) -> RaceRefusal | None:
         for agent in to_call:
             if where := self._away.get(planned.accounts[agent]):
                 message = (
                     f"not started, because {agent} was unavailable {where}. When it is back, resume the run"
                 )
-                return Refusal(outcome="error", reason="agent_unavailable", message=message)
+                return RaceRefusal(outcome="error", reason="agent_unavailable", message=message)
         return None
 
 
@@ -74,11 +74,11 @@ class UntilDecided:
             self._tally.add(self._ended.pop(task))
             self._counted += 1
 
-    def refusal(self, planned: PlannedRace) -> Refusal | None:
+    def refusal(self, planned: PlannedRace) -> RaceRefusal | None:
         if self.decided:
-            return Refusal(outcome="skipped", reason="decided", message=self._why_decided)
+            return RaceRefusal(outcome="skipped", reason="decided", message=self._why_decided)
         if set(planned.agents) <= set(self.dropped):
-            return Refusal(
+            return RaceRefusal(
                 outcome="skipped", reason="decided", message="none of its agents can still be the answer"
             )
         return None

@@ -14,7 +14,7 @@ from pathlib import Path
 from ..errors import PairmarkError
 from ..model import Attempt, Hearing, Race, Run
 from ..plan.bases import Bases
-from ..plan.coordinator import PlannedRace, StoredAttempt
+from ..plan.coordinator import PlannedRace, ReusedAttempt
 from ..plan.identity import file_digest
 from ..race.judge import FOLDER as JUDGING
 from ..race.spec import folder_of_attempt
@@ -99,13 +99,13 @@ class StoredWork:
         places = (self._places.get(match.payment) for match in self.matches(planned).values())
         return min(filter(None, places), default=("", 0))
 
-    def copy_attempts(self, planned: PlannedRace, race: Race, run: Run) -> list[StoredAttempt]:
+    def copy_attempts(self, planned: PlannedRace, race: Race, run: Run) -> list[ReusedAttempt]:
         """Copy a race's stored attempts into its folder, so that cleaning their old run breaks nothing."""
         copies = []
         for agent, match in self.matches(planned).items():
             attempt = _copy_attempt(match, run.folder, f"{race.folder}/{folder_of_attempt(agent)}")
             attempt = attempt.but(agent=agent, reused_from=_payer(attempt.reused_from, match.run, run))
-            copies.append(StoredAttempt(attempt=attempt, base_checks=match.race.base_checks))
+            copies.append(ReusedAttempt(attempt=attempt, base_checks=match.race.base_checks))
         return copies
 
     def further_tries(self, planned: PlannedRace) -> list[Attempt]:

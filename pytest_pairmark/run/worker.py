@@ -14,7 +14,7 @@ from ..checks.turns import turn_for_checks
 from ..environments.checkout import CheckoutEnvironment
 from ..errors import PairmarkError
 from ..model import Race, RunOptions, Task
-from ..plan.coordinator import Assignment, Coordinator, PlannedRace, Refusal
+from ..plan.coordinator import Assignment, Coordinator, PlannedRace, RaceRefusal
 from ..race.attempt import AgentRunner
 from ..race.judge import JudgeRunner
 from ..race.prepare import PreparedTask, RefusedRaceError, prepare
@@ -30,7 +30,7 @@ from ..workspace.pool import WorkspacePool
 from ..workspace.scratch import scratch_folder
 
 _HOOKS_WITH_A_TREE = ("prepare", "agent", "checks", "check")
-_PASSES_ON_BASE = Refusal(
+_PASSES_ON_BASE = RaceRefusal(
     outcome="skipped",
     reason="passes_on_base",
     message="its checks pass on the base, so it cannot tell who solves more",
