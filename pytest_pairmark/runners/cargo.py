@@ -11,7 +11,7 @@ from ..model import Case
 from ..model.checks import CaseStatus
 from ..syntax.source import Source
 from ..text import plain
-from .protocol import Selection
+from .protocol import Selection, TestRunner
 from .reports import Report, in_tree, lines_of, make_case, numbered, source_of
 from .shell import quoted
 
@@ -25,16 +25,16 @@ _STATUSES: dict[str, CaseStatus] = {"ignored": "skipped", "FAILED": "failed"}
 _MESSAGE_LINES = 12
 
 
-class CargoTest:
+class CargoTest(TestRunner):
     name = "cargo test"
     key = "cargo"
     command = re.compile(r"(?<!\S)(\S*/)?cargo( \+\S+)? test(?!\S)")
-    suffixes: tuple[str, ...] = (".rs",)
+    suffixes = (".rs",)
     test_names = "*_test.rs *_tests.rs tests.rs"
     configuration = "**/.cargo/config **/.cargo/config.toml rust-toolchain*"
     loads_all_or_none = False  # and other files name its modules, so none can be left out
-    programs: tuple[str, ...] = ("cargo",)
-    usual_command: str | None = "cargo test --no-fail-fast"
+    programs = ("cargo",)
+    usual_command = "cargo test --no-fail-fast"
 
     def read(self, report: Path, top: Path) -> Report:
         """Stable Rust has no other format than the one that it prints."""

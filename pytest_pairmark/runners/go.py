@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from ..model import Case
 from ..model.checks import CaseStatus
 from ..syntax.source import Source
-from .protocol import Selection
+from .protocol import Selection, TestRunner
 from .reports import EXIT, Report, in_tree, lines_of, make_case, source_of
 from .shell import quoted, without_paths
 
@@ -20,16 +20,16 @@ _STATUSES: dict[str, CaseStatus] = {"PASS": "passed", "FAIL": "failed", "SKIP": 
 _MESSAGE_LINES = 12
 
 
-class GoTest:
+class GoTest(TestRunner):
     name = "go test"
     key = "go"
     command = re.compile(r"(?<!\S)(\S*/)?go test(?!\S)")
-    suffixes: tuple[str, ...] = (".go",)
+    suffixes = (".go",)
     test_names = "*_test.go"
     configuration = "go.work"
     loads_all_or_none = True
-    programs: tuple[str, ...] = ("go",)
-    usual_command: str | None = "go test"
+    programs = ("go",)
+    usual_command = "go test"
 
     def read(self, report: Path, top: Path) -> Report:
         """A report holds the compiler's errors, or the verbose output of one package's tests."""

@@ -1,24 +1,24 @@
 """What the JavaScript runners share."""
 
+import json
 import re
 from pathlib import Path
 
-from .reports import Report, read_json_lines
+from .protocol import TestRunner
 
 SUFFIXES = (".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx")
 _TITLE_SEPARATOR = " > "
 
 
-class JavaScriptRunner:
-    name: str
-    suffixes: tuple[str, ...] = SUFFIXES
+class JavaScriptRunner(TestRunner):
+    suffixes = SUFFIXES
     test_names = "*.test.* *.spec.* *.test-d.ts test.js test.mjs test.cjs test.ts test-*.js"
     loads_all_or_none = True  # under Mocha
-    programs: tuple[str, ...] = ("node",)
-    usual_command: str | None = None
+    programs = ("node",)
 
-    def read(self, report: Path, top: Path) -> Report:
-        return read_json_lines(report, top, self.name)
+    def variables(self, reporters: Path) -> dict[str, tuple[str, str]]:
+        preload = json.dumps(str(reporters / "preload.cjs"), ensure_ascii=False)
+        return {"NODE_OPTIONS": (f"--require {preload}", " ")}
 
 
 def title_pattern(names: list[str]) -> str:

@@ -4,9 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
-from .reports import Report
+from .reports import Report, read_json_lines
 
 Read = Callable[[str], bytes | None]  # a file by its path; None if there is none
 
@@ -28,19 +27,27 @@ class Selection:
         return [name for file in self.files for name in self.names[file]]
 
 
-class TestRunner(Protocol):
+class TestRunner:
+    """A runner overrides what differs for it."""
+
     name: str
     key: str  # starts the names of its reports, which its part of `reporters/` writes
     command: re.Pattern[str]  # finds where a simple shell command starts this runner
     suffixes: tuple[str, ...]  # of the files that it runs
     test_names: str  # the usual names of its test files, as gitignore patterns between spaces
-    configuration: str  # the same for the files that configure it
-    loads_all_or_none: bool  # one new test file that does not build or load can stop the others
-    programs: tuple[str, ...]  # those that get a stand-in on the PATH: see reporters/launch.sh
-    usual_command: str | None  # for its files, where a check such as tox hides its runner
+    configuration = ""  # the same for the files that configure it
+    loads_all_or_none = False  # one new test file that does not build or load can stop the others
+    programs: tuple[str, ...] = ()  # those that get a stand-in on the PATH: see reporters/launch.sh
+    usual_command: str | None = None  # for its files, where a check such as tox hides its runner
+
+    def variables(self, reporters: Path) -> dict[str, tuple[str, str]]:
+        """What brings in its reporter from that folder: for a variable, a part to add and the separator."""
+        return {}
 
     def read(self, report: Path, top: Path) -> Report:
         """The tests in one report. `top` is the top of the tree."""
+        return read_json_lines(report, top, self.name)
 
     def select(self, words: list[str], selection: Selection) -> str:
         """A command that runs the selected tests. `words` are the runner's command, quoted as written."""
+        raise NotImplementedError

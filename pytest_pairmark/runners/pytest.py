@@ -1,5 +1,6 @@
 """pytest."""
 
+import os
 import re
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -7,8 +8,8 @@ from typing import IO
 
 from ..model import Case
 from .junit import read_junit
-from .protocol import Selection
-from .reports import Report, read_json_lines
+from .protocol import Selection, TestRunner
+from .reports import Report
 from .shell import quoted, without_paths
 
 SETTINGS = ("pyproject.toml", "pytest.ini", "pytest.toml", "tox.ini", "setup.cfg")
@@ -16,22 +17,22 @@ _TAKES_A_PATH = r"-[ckmopW]|--(cov(-\S+)?|deselect|ignore(-glob)?|rootdir|confcu
 _QUICK = ["--assert=plain", "--tb=line"]
 
 
-class Pytest:
+class Pytest(TestRunner):
     name = "pytest"
     key = "pytest"
     command = re.compile(r"(?<!\S)(\S*/)?py\.?test(?!\S)")
-    suffixes: tuple[str, ...] = (".py",)
+    suffixes = (".py",)
     test_names = "test_*.py *_test.py"
     configuration = """
         conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml
         /pytest.py /pytest/__*__.py /*.dist-info/entry_points.txt
     """
-    loads_all_or_none = False
-    programs: tuple[str, ...] = ("pytest", "python", "python3")
-    usual_command: str | None = "python -m pytest"
+    programs = ("pytest", "python", "python3")
+    usual_command = "python -m pytest"
 
-    def read(self, report: Path, top: Path) -> Report:
-        return read_json_lines(report, top, self.name)
+    def variables(self, reporters: Path) -> dict[str, tuple[str, str]]:
+        """The `sitecustomize` beside the reporters serves unittest too."""
+        return {"PYTHONPATH": (str(reporters.parent), os.pathsep)}
 
     def select(self, words: list[str], selection: Selection) -> str:
         arguments = without_paths(words[1:], _TAKES_A_PATH) if selection.files else words[1:]

@@ -46,12 +46,9 @@ def recording(top: Path, workdir: Path, environment: Mapping[str, str]) -> Itera
     folder = Path(tempfile.mkdtemp(prefix="pairmark-", dir=top.parent))
     try:
         with _junit_pipe(folder) as (pytest_options, documents):
-            added = {
-                "PATH": (str(folder / "bin"), os.pathsep),
-                "PYTHONPATH": (str(folder), os.pathsep),
-                "NODE_OPTIONS": (f"--require {_quoted_for_node(folder / _PACKAGE / 'preload.cjs')}", " "),
-                "PYTEST_ADDOPTS": (pytest_options, " "),
-            }
+            added = {"PATH": (str(folder / "bin"), os.pathsep), "PYTEST_ADDOPTS": (pytest_options, " ")}
+            for runner in RUNNERS:
+                added |= runner.variables(folder / _PACKAGE)
             _install(folder, added, environment.get("PATH", os.defpath))
             record = Recording(_NO_CACHED_RUNS | _variables(added, environment))
             yield record
@@ -59,10 +56,6 @@ def recording(top: Path, workdir: Path, environment: Mapping[str, str]) -> Itera
         record.reports += [read_junit_of_pytest(io.BytesIO(xml), top, workdir) for xml in documents if xml]
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-
-
-def _quoted_for_node(path: Path) -> str:
-    return json.dumps(str(path), ensure_ascii=False)
 
 
 def _variables(added: dict[str, tuple[str, str]], environment: Mapping[str, str]) -> dict[str, str]:
@@ -83,7 +76,8 @@ def _install(folder: Path, added: dict[str, tuple[str, str]], search_path: str) 
     (folder / "sitecustomize.py").write_text(_SITECUSTOMIZE)
     (folder / "added.json").write_text(json.dumps(added))
     assignments = [f"added_{name}={shlex.quote(text)}\n" for name, (text, _) in added.items()]
-    (folder / "added.sh").write_text("".join(assignments))
+    removals = [f"remove {name} \"$added_{name}\" '{added[name][1]}'\n" for name in added if name != "PATH"]
+    (folder / "added.sh").write_text("".join([*assignments, "remove_variables() {\n", *removals, "}\n"]))
     for program in {program for runner in RUNNERS for program in runner.programs}:
         if shutil.which(program, path=search_path):  # one that is not installed must stay so
             stand_in = folder / "bin" / program

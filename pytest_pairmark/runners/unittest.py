@@ -2,28 +2,21 @@
 
 import re
 import shlex
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
-from .protocol import Selection
-from .reports import Report, read_json_lines
+from .protocol import Selection, TestRunner
 from .shell import quoted
 
 _FLAGS = re.compile(r"-[bcfqv]+|--(buffer|catch|failfast|locals|quiet|verbose)")
 
 
-class Unittest:
+class Unittest(TestRunner):
     name = "unittest"
     key = "unittest"
     command = re.compile(r"(?<=-m )unittest(?!\S)")
-    suffixes: tuple[str, ...] = (".py",)
+    suffixes = (".py",)
     test_names = "test_*.py tests.py"
-    configuration = ""
-    loads_all_or_none = False
-    programs: tuple[str, ...] = ("python", "python3")
-    usual_command: str | None = None
-
-    def read(self, report: Path, top: Path) -> Report:
-        return read_json_lines(report, top, self.name)
+    programs = ("python", "python3")
 
     def select(self, words: list[str], selection: Selection) -> str:
         if not selection.files:

@@ -1,4 +1,5 @@
 # What the shell scripts share. They set $folder first.
+# added.sh also defines remove_variables, after which a runner that a test starts is left alone.
 . "$folder/added.sh"
 
 # remove NAME TEXT SEPARATOR: take what pairmark added out of a variable.
@@ -9,13 +10,6 @@ remove() {
     value=${value#"$3"}
     value=${value%"$3"}
     if [ -n "$value" ]; then export "$1=$value"; else unset "$1"; fi
-}
-
-# From here on, a runner that a test starts is left alone.
-remove_variables() {
-    remove NODE_OPTIONS "$added_NODE_OPTIONS" ' '
-    remove PYTEST_ADDOPTS "$added_PYTEST_ADDOPTS" ' '
-    remove PYTHONPATH "$added_PYTHONPATH" :
 }
 
 # start_report RUNNER: a report's first line is the folder that its command runs in.
