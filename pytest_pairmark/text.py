@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
@@ -106,3 +106,8 @@ def table(rows: Sequence[Sequence[str]]) -> list[str]:
     cells = [[one_line(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
+def if_known(value: float | None, show: Callable[[float], str], unknown: str = "-") -> str:
+    """A figure as `show` writes it, or the text for one that nobody reported."""
+    return unknown if value is None else show(value)

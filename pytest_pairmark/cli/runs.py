@@ -8,7 +8,7 @@ from typing import Any
 from ..model import Run, Standings, label
 from ..stats.standings import current_standings
 from ..text import clip, money, plural, some, table
-from .stored import store_here, warn
+from .stored import all_runs
 
 _HEADS = ("run", "started", "tasks", "solved", "result", "outcome", "cost")
 
@@ -18,7 +18,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> None:
-    runs = store_here().readable_runs(warn)[::-1]
+    runs = all_runs()[::-1]
     if options.json:
         print(json.dumps([_facts(run) for run in runs], indent=1))
     elif runs:

@@ -2,10 +2,10 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from ..errors import PairmarkError
 from ..model import PairStanding, Standings, label
+from ..report.text.csv import Row, write_rows
 from ..report.text.table import standings_table
 from ..stats.decision.decide import DEFAULT_MARGIN
 from ..stats.pool import PooledRace, pool
@@ -13,7 +13,7 @@ from ..stats.standings import describe, standings_of
 from ..stats.usage import usage_of
 from ..text import one_line, plural, table
 from .flags import add_flags, typed_outputs, typed_values
-from .stored import store_here, warn
+from .stored import all_runs
 
 _MOST_PAIRS = 15
 
@@ -27,33 +27,23 @@ def arguments(parser: ArgumentParser) -> None:
 def main(options: Namespace) -> None:
     margin = typed_values(options).get("margin", DEFAULT_MARGIN)
     outputs = typed_outputs(options)
-    runs = store_here().readable_runs(warn)
+    runs = all_runs()
     if not runs:
         raise PairmarkError("there is no run yet: start one with pairmark compare A B, or pytest races/")
     races = pool(runs, options.names)
     standings = standings_of([each.counted for each in races], margin)
     if "csv" in outputs:
-        _write_csv(races, outputs["csv"])
+        rows = (Row(run, race, attempt) for run, race, counted in races for attempt in counted.attempts)
+        write_rows(rows, outputs["csv"])
     if "html" in outputs:
-        _write_html(standings, races, outputs["html"])
+        from ..report.html.pages import write_standings  # the templates are slow to import
+
+        usage = usage_of([each.counted for each in races])
+        write_standings(standings, usage, _run_count(races), outputs["html"])
     if options.json:
         print(standings.model_dump_json(indent=1))
     else:
         print(*_lines(standings, races), sep="\n")
-
-
-def _write_csv(races: Sequence[PooledRace], path: Path) -> None:
-    from ..report.text.csv import Row, write_rows
-
-    write_rows(
-        (Row(run, race, attempt) for run, race, counted in races for attempt in counted.attempts), path
-    )
-
-
-def _write_html(standings: Standings, races: Sequence[PooledRace], path: Path) -> None:
-    from ..report.html.pages import write_standings  # the templates are slow to import
-
-    write_standings(standings, usage_of([each.counted for each in races]), _run_count(races), path)
 
 
 def _run_count(races: Sequence[PooledRace]) -> int:

@@ -1,5 +1,6 @@
 """Choosing a stored run and race."""
 
+import gc
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
@@ -23,9 +24,10 @@ def store_here() -> Store:
     return Store(here)
 
 
-def warn(message: str) -> None:
-    """Say on standard error what a command leaves out."""
-    print(f"pairmark: {plain(message)}", file=sys.stderr)
+def all_runs() -> list[Run]:
+    """Every run that can be read, oldest first. Standard error says which are left out."""
+    gc.disable()  # they stay until the command ends, and scanning them again and again would be slow
+    return store_here().readable_runs(lambda warning: print(f"pairmark: {plain(warning)}", file=sys.stderr))
 
 
 def run_arguments(parser: ArgumentParser) -> None:

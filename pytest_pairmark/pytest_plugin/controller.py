@@ -21,12 +21,11 @@ from ..store import REPORT, Store
 from ..text import one_line, plain, plural
 from .display import Display
 from .front import FRONT, Front
-from .gating import announce_gate, gate_result, save_baseline
-from .header import going_on
+from .gating import announce_gate, gate_result, remember_for_last_failed, report_batch, save_baseline
 from .item import VERDICT
 from .remote import WorkerConnection
-from .results import remember_for_last_failed, report_batch
 from .settings import read_settings
+from .summary import going_on
 
 _SECONDS_TO_STOP = 10
 

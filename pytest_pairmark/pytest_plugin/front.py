@@ -18,7 +18,7 @@ from ..run.run_writer import own_command
 from ..run.settings import Settings
 from ..store import Store, lock_store
 from . import summary
-from .header import header
+from .summary import header
 
 _RESUME = "--pairmark-resume"
 

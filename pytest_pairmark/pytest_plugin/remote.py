@@ -1,85 +1,41 @@
 """The `Coordinator` and the `FileTransfer` for an xdist worker: calls as JSON over an execnet channel."""
 
 import threading
+from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, get_type_hints
+from typing import Any, NamedTuple, get_type_hints
 
 from execnet import Channel
 from pydantic import ConfigDict, TypeAdapter
 
 from ..errors import PairmarkError, use_flags
-from ..model import Base, Event, Race, RunOptions
-from ..plan.bases import BaseRequest
-from ..plan.coordinator import Assignment, Coordinator, Plan
+from ..model import Event, RunOptions
+from ..plan.coordinator import Coordinator
 from ..run.worker import Worker
 from ..step.hooks import explain
 from ..step.run_files import FileTransfer, LocalFiles, RemoteFiles, RunFiles
-from ..workspace.template import TemplateSpec
 
-T = TypeVar("T")
 _KEY = "pairmark"  # in xdist's `workerinput`
 _UNANSWERED = 0  # in place of a call's number
 _BYTES_AS_BASE64 = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
 
 class RemoteCoordinator:
-    """The worker's end."""
+    """The worker's end. Each method of the two protocols is a call to the controller."""
 
     def __init__(self, channel: Channel) -> None:
         self._channel = channel
         self._numbers = count(1)
         self._lock = threading.Lock()
 
-    def plan(self, plan: Plan) -> list[str]:
-        return self._ask(list, "plan", plan)
-
-    def admit(self, race_id: str) -> Assignment:
-        return self._ask(Assignment, "admit", race_id)
-
-    def base(self, request: BaseRequest) -> Base:
-        return self._ask(Base, "base", request)
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        return partial(self._call, name)
 
     def publish(self, event: Event) -> None:
         self._send(_UNANSWERED, "publish", event)
-
-    def checkpoint(self, race: Race) -> None:
-        self._call("checkpoint", race)
-
-    def finish(self, race: Race) -> None:
-        self._call("finish", race)
-
-    def give_up(self, race_id: str) -> None:
-        self._call("give_up", race_id)
-
-    def recall(self, key: str) -> str | None:
-        value: str | None = self._call("recall", key)
-        return value
-
-    def remember(self, key: str, value: str) -> None:
-        self._call("remember", key, value)
-
-    def take_turn(self, name: str) -> None:
-        self._call("take_turn", name)
-
-    def end_turn(self, name: str) -> None:
-        self._call("end_turn", name)
-
-    def template_archive(self, spec: TemplateSpec) -> bytes:
-        return self._ask(bytes, "template_archive", spec)
-
-    def put_file(self, path: str, offset: int, chunk: bytes) -> None:
-        self._call("put_file", path, offset, chunk)
-
-    def get_file(self, path: str) -> bytes:
-        return self._ask(bytes, "get_file", path)
-
-    def _ask(self, kind: type[T], name: str, *arguments: object) -> T:
-        result = self._call(name, *arguments)
-        assert isinstance(result, kind)
-        return result
 
     def _call(self, name: str, *arguments: object) -> Any:
         with self._lock:
@@ -155,7 +111,7 @@ class WorkerConnection:
 def connect(workerinput: dict[str, Any], home: Path) -> Worker:
     """The worker for this xdist process."""
     options, shared_folder, calls, stop_signal = workerinput[_KEY]
-    coordinator = RemoteCoordinator(calls)
+    coordinator: Any = RemoteCoordinator(calls)
     files: RunFiles = LocalFiles(home, Path(shared_folder)) if shared_folder else RemoteFiles(coordinator)
     worker = Worker(coordinator, files, RunOptions.model_validate_json(options))
     use_flags(worker.options.flags)

@@ -1,12 +1,15 @@
-"""What the terminal says after the races."""
+"""What the terminal says of a run: its plan before anything is spent, and its results afterwards."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
 
-from ..model import Attempt, Gate, JudgeStanding, Race, Rate, Run, Standings, label
+from ..model import Attempt, Figures, Gate, JudgeStanding, Race, Rate, Run, Standings, label
 from ..report.text.table import standings_table
+from ..run.forecast import Forecast
+from ..run.settings import Settings
 from ..stats.standings import describe
-from ..text import count, duration, money, one_line, plural, table
+from ..text import count, duration, if_known, money, one_line, plural, table
 
 _MOST_RACES = 40
 _RACE_HEADS = ("race", "verdict", "agent", "result", "checks", "time", "tokens", "cost", "flags")
@@ -82,8 +85,8 @@ def _attempt_cells(attempt: Attempt) -> tuple[str, ...]:
         result,
         f"{passed}/{len(attempt.checks)}" if attempt.checks else "-",
         duration(attempt.seconds),
-        _figure(attempt.tokens, count),
-        _figure(attempt.cost_usd, money) + (" (estimate)" if attempt.cost_estimated else ""),
+        if_known(attempt.tokens, count),
+        if_known(attempt.cost_usd, money) + (" (estimate)" if attempt.cost_estimated else ""),
         ", ".join(flag.kind for flag in attempt.flags),
     )
 
@@ -126,5 +129,49 @@ def _judge_habits(judge: JudgeStanding) -> str:
     return f"judge {label(judge.judge, judge.kind)}: {habits}"
 
 
-def _figure(value: float | None, show: Callable[[float], str]) -> str:
-    return "-" if value is None else show(value)
+def header(forecast: Forecast, settings: Settings, run_id: str) -> Iterator[str]:
+    """The calls that are planned, and the run's name."""
+    calls = f"{plural(forecast.agent_calls, 'agent call')} and {plural(forecast.judge_calls, 'judge call')}"
+    if forecast.judge_calls:
+        calls += " (as many again to confirm by a swap)"
+    yield f"{plural(forecast.races, 'race')} planned: {calls}"
+    if settings.options.reuse or forecast.reused:
+        yield reuse_line(forecast)
+    if settings.options.until_decided:
+        points = settings.options.margin * 100
+        yield f"it stops as soon as the answer is known, with a margin of {points:g} points"
+    run = f"run {run_id}, seed {settings.options.seed}"
+    if settings.resumed:
+        run += f", resumed with {plural(forecast.finished, 'race')} done"
+    yield run
+
+
+def going_on(settings: Settings) -> Iterator[str]:
+    """For a run that goes on from earlier sessions: its caps, and what those have used of them."""
+    earlier = settings.resumed or settings.continued
+    paid = Figures.total(settings.paid_before)
+    caps = []
+    if settings.options.max_cost is not None:
+        caps.append(f"{money(paid.cost_usd or 0)} of {money(settings.options.max_cost)}")
+    if settings.options.max_tokens is not None:
+        caps.append(f"{paid.tokens or 0:,} of {settings.options.max_tokens:,} tokens")
+    if earlier and caps:
+        yield f"going on from run {earlier.id}, whose calls have reported {' and '.join(caps)}"
+
+
+def reuse_line(forecast: Forecast) -> str:
+    """How many attempts are reused, how old they are, and how many will be paid for."""
+    dates = sorted(date for date in forecast.reused if date)
+    ages = dict.fromkeys(_age(date) for date in (*dates[-1:], *dates[:1]))
+    how_old = f" ({' to '.join(ages)} old)" if ages else ""
+    return f"{plural(len(forecast.reused), 'attempt')} reused{how_old}, {forecast.agent_calls:,} to pay for"
+
+
+def _age(date: datetime) -> str:
+    age = datetime.now(UTC) - date.astimezone(UTC)
+    minutes = max(0, int(age.total_seconds() // 60))
+    if age.days >= 2:
+        return plural(age.days, "day")
+    if minutes >= 120:
+        return plural(minutes // 60, "hour")
+    return plural(minutes, "minute") if minutes else "under a minute"

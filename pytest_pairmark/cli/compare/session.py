@@ -1,7 +1,7 @@
 """How a comparison's pytest session differs from a batch's: it asks first, and says little but the answer."""
 
 import sys
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +9,12 @@ import pytest
 
 from ...model import Run
 from ...pytest_plugin import summary
-from ...pytest_plugin.header import reuse_line
+from ...pytest_plugin.summary import reuse_line
 from ...run.admission import Admission
 from ...run.forecast import Estimate, Forecast, forecast
 from ...run.settings import Settings
 from ...store import Store
-from ...text import count, duration, money, plural, table
+from ...text import count, duration, if_known, money, plural, table
 from ..session import Command
 
 _NOT_CONFIRMED = 2
@@ -80,11 +80,7 @@ def _row(estimate: Estimate) -> tuple[str, ...]:
     return (
         estimate.agent,
         f"{estimate.attempts:,}",
-        _known(estimate.seconds, duration),
-        _known(estimate.tokens, count),
-        _known(estimate.cost_usd, money),
+        if_known(estimate.seconds, duration, "unknown"),
+        if_known(estimate.tokens, count, "unknown"),
+        if_known(estimate.cost_usd, money, "unknown"),
     )
-
-
-def _known(figure: float | None, show: Callable[[float], str]) -> str:
-    return "unknown" if figure is None else show(figure)

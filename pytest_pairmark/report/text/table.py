@@ -1,9 +1,7 @@
 """The agents' standings as a table for a terminal."""
 
-from collections.abc import Callable
-
 from ...model import AgentStanding, Standings, label
-from ...text import count, duration, money, table
+from ...text import count, duration, if_known, money, table
 
 _HEADS = ("standings", "tasks", "solved", "95% interval", "time/solved", "tokens/solved", "cost/solved")
 
@@ -15,19 +13,15 @@ def standings_table(standings: Standings) -> list[str]:
 
 
 def _row(agent: AgentStanding) -> tuple[str, ...]:
-    cost = _figure(agent.cost_per_solved, money)
+    cost = if_known(agent.cost_per_solved, money)
     if agent.cost_estimated and agent.cost_per_solved is not None:
         cost += " (estimate)"
     return (
         label(agent.agent, agent.kind),
         str(agent.tasks),
-        _figure(agent.solve_rate, "{:.0%}".format),
+        if_known(agent.solve_rate, "{:.0%}".format),
         "-" if agent.interval is None else "{:.0%} to {:.0%}".format(*agent.interval),
-        _figure(agent.seconds_per_solved, duration),
-        _figure(agent.tokens_per_solved, count),
+        if_known(agent.seconds_per_solved, duration),
+        if_known(agent.tokens_per_solved, count),
         cost,
     )
-
-
-def _figure(value: float | None, show: Callable[[float], str]) -> str:
-    return "-" if value is None else show(value)
