@@ -109,5 +109,8 @@ def _without_garbage_collection() -> Iterator[None]:
     try:
         yield
     finally:
+        # This moves the new objects to the oldest generation, so the next collections pass them by too.
+        gc.freeze()
+        gc.unfreeze()
         if was_enabled:
             gc.enable()

@@ -30,6 +30,8 @@ def upgrade_run(run: Run) -> Run:
 
 def upgrade_race(race: Race) -> Race:
     """A stored race in today's shape. Upgrading it again changes nothing."""
+    if "stop_reason" in race.model_fields_set:  # the newest field that needs an upgrade
+        return race
     return _with_all_failures(_with_typed_state(race))
 
 
@@ -42,17 +44,11 @@ def _with_typed_state(race: Race) -> Race:
 
     if race.message == "The race was cut short.":
         race = race.but(stop_reason="cut_short")
-    if all(each.solved_reason != unchecked for each in (*race.attempts, *race.retries)):
-        return race
     return race.but(attempts=upgraded(race.attempts), retries=upgraded(race.retries))
 
 
 def _with_all_failures(race: Race) -> Race:
     """Give each failing test that was stored only as a name in `failed_tests` its entry in `failures`."""
-    attempts = (*race.attempts, *race.retries)
-    checks = (check for each in attempts for check in (*each.checks, *each.put_back_checks))
-    if not any(map(_bare_names, (*race.base_checks, *checks))):
-        return race
     base_checks = [_with_failures(check, []) for check in race.base_checks]
 
     def upgraded(attempt: Attempt) -> Attempt:
@@ -80,6 +76,8 @@ def _bare_names(check: CheckResult) -> list[str]:
 def _with_failures(check: CheckResult, base_checks: list[CheckResult]) -> CheckResult:
     """Bare names are new if all stored failures are or, with none stored, if the base fails only others."""
     names = _bare_names(check)
+    if not names:
+        return check
     if check.failures:
         new = all(failure.new for failure in check.failures)
     else:
