@@ -10,9 +10,10 @@ from .go import Go
 from .interface import Ecosystem
 from .node import Node
 from .python import Python
+from .ruby import Ruby
 from .rust import Rust
 
-ECOSYSTEMS: tuple[Ecosystem, ...] = (Node(), Python(), Rust(), Go())
+ECOSYSTEMS: tuple[Ecosystem, ...] = (Node(), Python(), Rust(), Go(), Ruby())
 
 # Their facts, joined, for the layers below, which take them as data.
 TOOLCHAIN = sum((each.toolchain for each in ECOSYSTEMS), GENERAL_TOOLCHAIN)

@@ -18,17 +18,17 @@ from ..workspace.paths import name_of
 # Each runner and each ecosystem names its own files. These are those of the other tools.
 _CONFIGURATION = """
     .editorconfig .pre-commit-config.yaml Makefile makefile GNUmakefile justfile Justfile Taskfile.yml
-    CMakeLists.txt pom.xml build.gradle* settings.gradle* .rspec Rakefile phpunit.xml*
+    CMakeLists.txt pom.xml build.gradle* settings.gradle* phpunit.xml*
 """ + " ".join(runner.configuration for runner in RUNNERS)
 _TEST_NAMES = """
-    *_test.rb *_spec.rb *Test.java *Test.kt *Test.php test_*.sh *_test.sh *.bats
+    *Test.java *Test.kt *Test.php test_*.sh *_test.sh *.bats
 """ + " ".join(runner.test_names for runner in RUNNERS)
 _EXPECTED_OUTPUT = """
     *.snap *.snapshot *.ambr *.golden *.approved.* __snapshots__/ __*_snapshots__/ __fixtures__/ testdata/
 """
 _TEST_FOLDERS = "test/ tests/ __tests__/ /spec/ __snapshots__/ __mocks__/ testdata/ /testing/"
 _MOST_READ = 50
-_CODE: tuple[str, ...] = (".rb", ".sh")
+_CODE: tuple[str, ...] = (".sh",)
 _SERVING = re.compile(r"(^|/)(fixtures|support|helpers?|utils?)\b")
 
 

@@ -4,6 +4,7 @@ from ..syntax.source import Source
 from .cargo import CargoTest
 from .go import GoTest
 from .jest import Jest
+from .minitest import Minitest
 from .mocha import Mocha
 from .node import NodeTest
 from .protocol import TestRunner
@@ -20,6 +21,7 @@ RUNNERS: tuple[TestRunner, ...] = (
     NodeTest(),
     CargoTest(),
     GoTest(),
+    Minitest(),
 )
 
 

@@ -58,7 +58,7 @@ GENERAL_TOOLCHAIN = Toolchain(
     registry_logins=".netrc",
     # GIT_CONFIG_* is how a job gives git its login, for dependencies in private repos.
     credentials="""
-        BUNDLE_* COMPOSER_AUTH MAVEN_* ORG_GRADLE_PROJECT_* NUGET_* ARTIFACTORY_* CODEARTIFACT_* NEXUS_*
+        COMPOSER_AUTH MAVEN_* ORG_GRADLE_PROJECT_* NUGET_* ARTIFACTORY_* CODEARTIFACT_* NEXUS_*
         GIT_CONFIG_*
     """,
     path_variables="""

@@ -197,6 +197,35 @@ CARGO = Project(
     tools=("cargo",),
 )
 
+
+def minitest(name, claim):
+    return (
+        f'require "minitest/autorun"\nrequire "calc"\nclass {name.title()}Test < Minitest::Test\n'
+        f"  def test_{name}\n    {claim}\n  end\nend\n"
+    )
+
+
+MINITEST = Project(
+    files={
+        "Gemfile": 'gem "minitest"\ngem "rake"\n',
+        "Rakefile": 'require "rake/testtask"\nRake::TestTask.new { |t| t.pattern = "test/*_test.rb" }\n',
+        ".gitignore": "Gemfile.lock\n",
+        "lib/calc.rb": "def add(a, b)\n  a - b\nend\n",
+        "test/add_test.rb": minitest("adds", "assert_equal 5, add(2, 3)"),
+        "test/zero_test.rb": minitest("zero", "assert_equal 0, add(0, 0)"),
+    },
+    source="lib/calc.rb",
+    failing="test/add_test.rb",
+    passing="test/zero_test.rb",
+    comment="#",
+    skip="s/def test_.*/&; skip/",
+    exits=appending({"lib/calc.rb": "exit!(0)"}),
+    focus={"test/zz_test.rb": "Minitest::Runnable.runnables.delete(AddsTest)"},
+    more={"test/more_test.rb": minitest("more", "assert_equal 2, add(1, 1)")},
+    setup={"test/add_test.rb": "raise 'wrong sum' unless add(1, 1) == 2"},
+    tools=("bundle", "rake"),
+)
+
 _NODE_HEAD = "const { it, before } = require('node:test');\n"
 PROJECTS = {
     "pytest 9": pytest_project("pytest@9"),
@@ -211,4 +240,5 @@ PROJECTS = {
     "node": javascript("node --test", "node", head=_NODE_HEAD, before="before"),
     "go": GO,
     "cargo": CARGO,
+    "minitest": MINITEST,
 }
