@@ -39,6 +39,7 @@ def test_a_test_that_fails_even_with_the_solution_is_excused_and_no_other(repo):
 def test_a_task_that_its_solution_does_not_solve_is_skipped_for_free(repo, code, reason):
     race = repo.race({"agent": PAID}, **with_solution(repo, code))
     assert (race.outcome, reason in race.message, repo.note("paid")) == ("skipped", True, [])
+    assert (race.stop_reason, race.base_red) == ("unfit", True)
 
 
 @pytest.mark.thorough

@@ -28,3 +28,9 @@ def test_a_gate_that_stored_passed_beside_a_regression_has_failed(tmp_path):
 def test_names_of_failed_tests_that_are_no_list_are_damage(tmp_path):
     with pytest.raises(DamagedRunError, match="failed_tests"):
         load(tmp_path, {"base_checks": [{"status": "failed", "failed_tests": 3}]})
+
+
+def test_state_that_a_release_stored_only_in_words_is_typed(tmp_path):
+    attempts = [{"agent": "a", "solved_reason": "its checks did not run"}, {"agent": "b"}]
+    (race,) = load(tmp_path, {"message": "The race was cut short.", "attempts": attempts}).races
+    assert (race.stop_reason, [attempt.checked for attempt in race.attempts]) == ("cut_short", [False, True])
