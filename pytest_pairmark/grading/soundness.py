@@ -4,6 +4,7 @@ import re
 
 from ..errors import PairmarkError
 from ..model import Check, CheckResult, Task
+from ..runners import RUNNERS
 from ..runners.calls import Place, find_calls
 from ..runners.protocol import Read
 from ..text import one_line, plain, some
@@ -13,9 +14,10 @@ from .globs import is_listed
 _DIRECT_PYTEST = re.compile(
     r"((\S*python[\d.]*( -\w)* -m|uv run|poetry run) )?(\S*/)?pytest\b(?!.*--version)"
 )
+_NO_SUCH_TARGET = r"^make: \*\*\* No rule to make target '[\w-]+'\.  Stop\.$"
 _NO_SUCH_COMMAND = re.compile(
-    r"(?m)(?:: No module named (?:pytest|mypy|ruff|flake8|black)"
-    r"|^make: \*\*\* No rule to make target '[\w-]+'\.  Stop\.)$"
+    "|".join([_NO_SUCH_TARGET, *(runner.not_installed for runner in RUNNERS if runner.not_installed)]),
+    re.MULTILINE,
 )
 # From a shell below a package manager, whose own exit code may not be the shell's 127.
 _NO_SUCH_PROGRAM = re.compile(

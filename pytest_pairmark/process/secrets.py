@@ -18,6 +18,8 @@ _HARMLESS_NAME = re.compile(
     r"|LIMIT|LENGTH|SIZE|COUNT|BUDGET|TTL|MS|SECONDS|MINUTES|DAYS|TIMEOUT|LIFETIME|EXPIRY|ALGORITHM)$"
     r"|TOKEN_URL$|^MAX_|(^|_)(PUBLIC|PUBLISHABLE|CACHE|SORT|PARTITION|GIT_CONFIG)_KEY$"
 )
+# Bundler names a login after its host, as in BUNDLE_GEMS__EXAMPLE__COM.
+_HOST_LOGIN = re.compile(r"BUNDLE_(?!(BUILD|LOCAL|MIRROR)__|GEM__[A-Z]+$)\w+__\w+")
 _SWITCH = re.compile(r"true|false|yes|no|on|off|none|null|\d{0,3}", re.IGNORECASE)
 _KNOWN_KEY = re.compile(
     r"(?<![\w/-])(?:"
@@ -92,6 +94,8 @@ def _is_named_secret(name: str, value: str) -> bool:
 
 
 def _is_secret_name(name: str) -> bool:
+    if _HOST_LOGIN.fullmatch(name):
+        return True
     words = "_".join(_WORD.findall(name)).upper()
     return bool(_SECRET_NAME.search(words)) and not _HARMLESS_NAME.search(words)
 

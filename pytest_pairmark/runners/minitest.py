@@ -15,6 +15,7 @@ class Minitest(TestRunner):
     suffixes = (".rb",)
     test_names = "*_test.rb *_spec.rb test_*.rb !test_helper.rb"
     configuration = "Rakefile"
+    not_installed = r"bundler/setup\.rb:\d+:in|replace_bin_path|Run `bundle install` to install missing gems"
     loads_all_or_none = True
 
     def variables(self, reporters: Path) -> dict[str, tuple[str, str]]:

@@ -36,6 +36,7 @@ class TestRunner:
     suffixes: tuple[str, ...]  # of the files that it runs
     test_names: str  # the usual names of its test files, as gitignore patterns between spaces
     configuration = ""  # the same for the files that configure it
+    not_installed = ""  # a pattern for the end of the log of a run that lacked the runner
     loads_all_or_none = False  # one new test file that does not build or load can stop the others
     programs: tuple[str, ...] = ()  # those that get a stand-in on the PATH: see reporters/launch.sh
     usual_command: str | None = None  # for its files, where a check such as tox hides its runner

@@ -27,6 +27,7 @@ class Pytest(TestRunner):
         conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml
         /pytest.py /pytest/__*__.py /*.dist-info/entry_points.txt
     """
+    not_installed = r": No module named (?:pytest|mypy|ruff|flake8|black)$"
     programs = ("pytest", "python", "python3")
     usual_command = "python -m pytest"
 

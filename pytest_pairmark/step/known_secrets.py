@@ -11,6 +11,7 @@ from pathlib import Path
 from ..agents import CLIS
 from ..agents.settings_files import matching
 from ..agents.setup import files_in_arguments
+from ..ecosystems import TOOLCHAIN
 from ..model import Task
 from ..process import environment
 from ..process.secrets import secrets_in_text, secrets_in_variable
@@ -20,10 +21,9 @@ _LARGEST_FILE = 1 << 20
 _MOST_FILES_IN_A_FOLDER = 500
 _IN_HOME = (
     *(".aws/credentials", ".aws/sso/cache/*.json", ".config/gcloud/application_default_credentials.json"),
-    *(".netrc", ".git-credentials", ".gitconfig", ".config/gh/hosts.yml", ".env"),
-    *(".npmrc", ".yarnrc", ".yarnrc.yml", ".bunfig.toml", ".config/pnpm/rc", ".cargo/credentials.toml"),
-    *(".pypirc", ".pip/pip.conf", ".config/pip/pip.conf", ".config/uv/uv.toml", ".config/pypoetry/auth.toml"),
-    ".gradle/gradle.properties",
+    *(".git-credentials", ".gitconfig", ".config/gh/hosts.yml", ".env", ".pypirc"),
+    *TOOLCHAIN.registry_settings.split(),
+    *TOOLCHAIN.registry_logins.split(),
 )
 _FILE_VARIABLES = ("GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE")
 _SETTINGS_FILE = re.compile(

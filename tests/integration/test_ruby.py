@@ -7,6 +7,8 @@ import yaml
 from runner_projects import MINITEST, checked, minitest, statuses, use
 from sealed import need_a_sandbox
 
+from pytest_pairmark.ecosystems import TOOLCHAIN
+from pytest_pairmark.process.secrets import holds_secret
 from pytest_pairmark.runners import select_tests
 
 pytestmark = pytest.mark.thorough
@@ -72,6 +74,20 @@ def test_a_gem_that_a_patch_adds_is_installed_in_the_tree(repo):
     attempt = repo.race({"adds": adds}, checks=None, seal=False).attempt("adds")
     assert (attempt.solved, attempt.flags) == (True, [])
     assert subprocess.run(["ruby", "-rsums", "-e1"], check=False, capture_output=True).returncode
+
+
+def test_a_missing_gem_stops_the_race_before_any_agent(repo):
+    repo.commit(MINITEST.files | {"Gemfile": 'gem "absent"\n'})
+    race = repo.race({"fixes": FIX}, checks=None)
+    assert "Install the project's dependencies" in race.message
+
+
+def test_only_installs_get_bundlers_logins(tmp_path):
+    (tmp_path / ".bundle").mkdir()
+    kept = 'BUNDLE_BUILD__PG: "--with-pg-config"\n'
+    (tmp_path / ".bundle/config").write_text(kept + 'BUNDLE_GEMS__EXAMPLE__COM: "me:invented-password"\n')
+    assert list(TOOLCHAIN.files(tmp_path, registries=True, passwords=False).values()) == [kept.encode()]
+    assert holds_secret("BUNDLE_GEMS__EXAMPLE__COM", "me:invented-password")
 
 
 def test_a_commit_becomes_a_task(repo):
