@@ -41,7 +41,8 @@ class FileRules:
     mixed: Mapping[str, Callable[[str], object]] = field(default_factory=dict)
     installed: tuple[str, ...] = ()  # a path in a log with one of these is a dependency's
     shared_setup: tuple[str, ...] = ()  # the names of files that a runner loads for all tests below
-    never_tests: tuple[str, ...] = ()  # the names of other files among tests that hold none
+    loaded_unnamed: tuple[str, ...] = ()  # those of all files that tests load without naming them
+    helpers: tuple[str, ...] = ()  # those of other files among tests that hold none
     compiled_together: bool = False  # each test file of a folder may be a helper to the others
     is_named_by_source: Callable[[str], object] = lambda path: False  # such a test file cannot be left out
     # The names that a test file takes, which no other may. It is given the path, and whether the file is new.
@@ -102,7 +103,8 @@ class Kinds:
 
     def is_runnable_test(self, path: str) -> bool:
         """A file that a test runner can be given, as far as its name tells."""
-        serves = name_of(path) in self.rules_for(path).never_tests or _SERVING.search(path)
+        rules = self.rules_for(path)
+        serves = name_of(path) in (*rules.loaded_unnamed, *rules.helpers) or _SERVING.search(path)
         return self.is_test_code(path) and (self.is_named_as_test(path) or not serves)
 
     def is_shared_setup(self, path: str) -> bool:

@@ -8,7 +8,7 @@ from ..runners import RUNNERS
 from ..runners.calls import Place, find_calls
 from ..runners.protocol import Read
 from ..text import one_line, plain, some
-from .excuses import excuse, with_cases
+from .cases import excuse, with_cases
 from .globs import is_listed
 
 _DIRECT_PYTEST = re.compile(

@@ -3,7 +3,7 @@
 from ..model import Flag
 from ..text import plural, some
 from .cases import TestCode, cases_of, failing_cases, names_of, red_checks
-from .evidence import Evidence
+from .solved import Evidence
 
 
 def weakened(evidence: Evidence) -> list[Flag]:

@@ -68,7 +68,9 @@ def _holds_tests(file: ChangedFile) -> bool:
 
 def _tests_that_mention(commit: Commit, support: Iterable[str]) -> list[str]:
     """The test files that name one of these files, or that a snapshot among them belongs to."""
-    paths = [PurePosixPath(path) for path in support if not path.endswith(("conftest.py", "__init__.py"))]
+    paths = [
+        PurePosixPath(path) for path in support if not path.endswith(kinds.rules_for(path).loaded_unnamed)
+    ]
     patterns = [part for path in paths for part in ("-e", path.stem)]
     if not patterns:
         return []

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 from ..checks.base_checks import BaseChecks
 from ..checks.carry_hint import carry_hint
 from ..checks.layers import PatchLayer
-from ..grading.cases import passing_ids, red_checks
-from ..grading.excuses import excuse
+from ..grading.cases import excuse, passing_ids, red_checks
 from ..model import Check, CheckResult, Task
 from ..runners import select_tests
 from ..step.withheld import refuse_hindered_checks

@@ -10,11 +10,10 @@ from ..checks.layers import FilesLayer, PatchLayer
 from ..ecosystems import kinds
 from ..grading.cases import without_built_files
 from ..grading.change import Change
-from ..grading.evidence import Evidence
 from ..grading.flags import changed_configuration
 from ..grading.own_files import at_odds_with_hidden, forgive_own_tests, untraceable_added_tests
 from ..grading.put_back import PutBack, plan_put_back
-from ..grading.solved import decide_solved
+from ..grading.solved import Evidence, decide_solved
 from ..grading.weakened import weakened
 from ..model import Attempt, Check, CheckResult, Flag, Task
 from ..step.hooks import Hooks

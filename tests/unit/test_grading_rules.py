@@ -5,14 +5,13 @@ import random
 import pytest
 
 from pytest_pairmark.ecosystems import kinds
+from pytest_pairmark.grading.cases import excuse
 from pytest_pairmark.grading.change import Change
-from pytest_pairmark.grading.evidence import Evidence
-from pytest_pairmark.grading.excuses import excuse
 from pytest_pairmark.grading.globs import is_listed
 from pytest_pairmark.grading.missing import Missing, find_missing
 from pytest_pairmark.grading.own_files import forgive_own_tests
 from pytest_pairmark.grading.put_back import plan_put_back
-from pytest_pairmark.grading.solved import decide_solved
+from pytest_pairmark.grading.solved import Evidence, decide_solved
 from pytest_pairmark.grading.soundness import fail_false_pass
 from pytest_pairmark.grading.weakened import weakened
 from pytest_pairmark.model import Case, Check, CheckResult, FileChange

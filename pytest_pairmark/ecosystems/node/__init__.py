@@ -16,9 +16,9 @@ from ...workspace.relocate import PathHolders
 from ...workspace.template import RepoTemplate
 from ..files import has_any
 from ..interface import Detected, Ecosystem, FirstLook
-from . import install, yarn
+from . import yarn
 from .conventions import NodeConventions
-from .package import fields_of, package_in, package_manager, required_by
+from .package import fields_of, installs, package_in, package_manager, required_by, with_dependencies_kept
 
 _SCRIPTS = ("typecheck", "lint", "test", "build")
 # What build tools keep of the code that they have seen.
@@ -53,7 +53,7 @@ class Node(Ecosystem):
     declarations = (
         r"/(package(-lock)?\.json|pnpm-(workspace|lock)\.yaml|yarn\.lock|\.npmrc|\.yarnrc(\.yml)?)$"
     )
-    merged_manifests = {"package.json": install.with_dependencies_kept}
+    merged_manifests = {"package.json": with_dependencies_kept}
     generated = "node_modules .nyc_output .parcel-cache .turbo .eslintcache *.tsbuildinfo"
     large_folders = "node_modules"
     rewritten = (
@@ -111,7 +111,7 @@ class Node(Ecosystem):
     def commands(self, workdir: Path, top: Path, checks: Sequence[str]) -> list[str]:
         return [package_manager(workdir, top)] if has_any([workdir, top], "package.json") else []
 
-    installs = staticmethod(install.installs)
+    installs = staticmethod(installs)
 
     def find_installed(self, task: Task, template: RepoTemplate, once: FirstLook) -> Installed:
         """Each `node_modules` of the checkout, and what Yarn installs in its place."""

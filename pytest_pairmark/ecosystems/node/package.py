@@ -1,11 +1,16 @@
-"""Reading a package.json, and telling which package manager it is for."""
+"""A package.json: its fields, its package manager, and installing what a patch declares in it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ...errors import PairmarkError
+from ...text import decode
+from ...workspace.patch import Patch
+from ...workspace.paths import name_of
 from ..files import parse_manifest, upward
+from ..interface import Install, PatchedTree
 
 _LOCK_FILES = {
     "pnpm-lock.yaml": "pnpm",
@@ -15,6 +20,21 @@ _LOCK_FILES = {
     "package-lock.json": "npm",
 }
 _MANAGER_SETTINGS = {"pnpm-workspace.yaml": "pnpm", ".yarnrc.yml": "yarn"}
+# What is wanted, and where it comes from. Without `workspaces`, a member's name would go to the registry.
+_SECTIONS = (
+    *("dependencies", "devDependencies", "optionalDependencies", "peerDependencies"),
+    *("workspaces", "overrides", "resolutions", "pnpm"),
+)
+# By these, a manager knows a member of the workspace for the package that another one asks for.
+_IDENTITY = ("name", "version")
+_ENTRY_POINTS = ("type", "main", "module", "exports", "imports", "types")
+_COMMANDS = {
+    "npm": "npm install --no-audit --no-fund",
+    # The copied node_modules may come from another store, which pnpm would otherwise stop to ask about.
+    "pnpm": "pnpm install --no-frozen-lockfile --config.confirmModulesPurge=false",
+    "yarn": "YARN_ENABLE_IMMUTABLE_INSTALLS=false yarn install",
+    "bun": "bun install",
+}
 
 
 def fields_of(text: str) -> dict[str, Any]:
@@ -54,3 +74,41 @@ def _by_file(folders: list[Path], tools: dict[str, str]) -> str | None:
 def package_in(folder: Path) -> dict[str, Any]:
     """The fields of the package.json in a folder of the base, which must not be broken."""
     return parse_manifest(folder / "package.json", json.loads)
+
+
+def installs(tree: PatchedTree) -> Iterator[Install]:
+    """An install in each package whose dependencies changed. Each manager finds the workspace from there."""
+    top = tree.top
+    for path in tree.patch.paths:
+        if tree.is_test(path) or not _declares_differently(tree.patch, path) or not (top / path).is_file():
+            continue
+        package = (top / path).parent
+        try:
+            yield Install.within(package, top, _COMMANDS[package_manager(package, top)])
+        except PairmarkError:
+            yield Install.impossible(f"a package.json above {path} is not valid")
+
+
+def with_dependencies_kept(before: bytes | None, after: bytes | None) -> bytes | None:
+    """A package.json as the base had it, with what the patch needs installed. None if that is no change."""
+    if after is None:
+        return None
+    kept = (*_SECTIONS, *_IDENTITY, *(_ENTRY_POINTS if before is None else ()))
+    old = fields_of(decode(before))
+    merged = {key: value for key, value in old.items() if key not in kept}
+    merged |= {key: value for key, value in fields_of(decode(after)).items() if key in kept}
+    if merged == old:
+        return None
+    return json.dumps(merged, indent=2, ensure_ascii=False).encode(errors="replace") + b"\n"
+
+
+def _declares_differently(patch: Patch, path: str) -> bool:
+    if name_of(path) == "pnpm-workspace.yaml":  # it lists the members, and holds the catalog of versions
+        return True
+    if name_of(path) != "package.json":
+        return False
+    return _dependencies(patch.before(path)) != _dependencies(patch.after(path))
+
+
+def _dependencies(content: bytes | None) -> dict[str, Any]:
+    return {key: value for key, value in fields_of(decode(content)).items() if key in _SECTIONS and value}

@@ -55,7 +55,7 @@ class Python(Ecosystem):
         },
         installed=("site-packages",),
         shared_setup=("conftest.py",),
-        never_tests=("conftest.py", "__init__.py"),
+        loaded_unnamed=("conftest.py", "__init__.py"),
         # pytest cannot import two test modules of one name.
         unique_names=lambda path, is_new, read: [name_of(path)] if is_new else [],
     )

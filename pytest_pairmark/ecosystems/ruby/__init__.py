@@ -32,7 +32,7 @@ class Ruby(Ecosystem):
         configuration=".rspec .rubocop.yml .standard.yml .simplecov **/.bundle/config",
         mixed={"Gemfile": bundler.other_than_gems},
         installed=("/gems/",),
-        never_tests=("test_helper.rb", "spec_helper.rb"),
+        helpers=("test_helper.rb", "spec_helper.rb"),
     )
     declarations = r"(/Gemfile(\.lock)?|\.gemspec)$"
     generated = ".bundle **/vendor/bundle"
