@@ -25,8 +25,9 @@ _QUERY = r"""
 
 ((call_expression function: (_) @_called arguments: (arguments . [(string) (template_string)] @name @title))
   @test
-  (#match? @_called "^(\\w+\\.)?(it|test|specify)(\\.\\w+)*$"))
-((call_expression function: (_) @suite) (#match? @suite "^(Deno\\.)?(it|test|specify|describe|suite)\\b"))
+  (#match? @_called "^(\\w+\\.|require\\(\\S+\\)\\.)?(it|test|specify)(\\.\\w+)*$"))
+((call_expression function: (_) @suite)
+  (#match? @suite "^(Deno\\.|require\\(\\S+\\)\\.)?(it|test|specify|describe|suite)\\b"))
 ((pair key: (_) @_key value: [(string) (template_string)] @title)
   (#any-of? @_key "name" "title" "description"))
 
