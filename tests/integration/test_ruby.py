@@ -101,4 +101,4 @@ def test_a_commit_becomes_a_task(repo):
     (file,) = (repo.path / "races/mined").glob("[!_]*.yaml")
     task = yaml.safe_load(file.read_bytes())
     assert "twice" in task["prompt"]
-    assert (file.parent / task["hidden"] / "test/twice_test.rb").is_file()
+    assert any((file.parent / task["hidden"]).glob("test/twice_test.rb*"))
