@@ -22,6 +22,7 @@ TRIPLE = '"' * 3
         ("a.go", 'package a\nvar a = `ends in \\`\nvar b = "next one"\n', ["ends in \\", "next one"]),
         ("a.tsx", "const a = <p>it's {f('one text')}, isn't it</p>", ["one text"]),
         ("a.js", "function f(a) { return /'/.test(a) ? 'one text' : '' }", ["one text"]),
+        ("a.rb", "=begin\nit's\n=end\na = %q(it's so)\nb = \"no #{name}\"", ["it's so", "no <name>"]),
         ("a.sh", "# it's\nls a/*; echo \"no file ${name}\" $# 'b c' a*/", ["no file <name>", "b c"]),
     ],
 )
@@ -49,6 +50,10 @@ DECLARATIONS = {
         "pub struct S<'a> { pub a: &'a str }\nimpl<'a> S<'a> { pub fn new(a: &'a str, b: &'a u8) {} }",
         "S; S.a; S.new(a: &'a str, b: &'a u8)",
     ),
+    "a.rb": (
+        "module M\n class A\n  def initialize(a, b: 1); end\n  def even?; end\n end\nend\n",
+        "M; M.A(a, b: 1); M.A.b; M.A.even?",
+    ),
     "A.java": (
         "class A { int n; A(int n) {} public static List<String> split(String text) throws E { int i; } }",
         "A(int n); A.n; A.split(String text)",
@@ -73,6 +78,7 @@ def test_declarations_have_their_owner_and_parameters(path):
             ["a", "b"],
         ),
         ("a.js", "describe('a', () => { it.only('b c', f) }) // it('d', f)", ["b c"]),
+        ("a.rb", "def test_a; end\nit 'b c' do end\n# def test_d; end", ["test_a", "b c"]),
         ("A.java", "class A { @Test void adds() {} void helper() {} }", ["adds"]),
     ],
 )
