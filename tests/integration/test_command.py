@@ -50,7 +50,7 @@ def test_one_command_races_whatever_the_projects_own_pytest_setup(clis):
 def test_it_uses_the_repos_defaults_and_hooks_and_warns_of_full_auto(repo):
     repo.write({"races/_defaults.yaml": f"agents: [{{name: mine, command: {FIX}}}]\nrepeat: 9"})
     repo.conftest("def pytest_pairmark_brief():\n    return 'my brief'")
-    assert "not sandboxed" in repo.pairmark(TASK, *CHECK).text
+    assert "They are not sealed" in repo.pairmark(TASK, *CHECK, "--seal=false").text
     (race,) = repo.run.races
     assert (race.attempt("mine").solved, repo.stored(race.brief)) == (True, "my brief")
     repo.pairmark("clean")
@@ -108,6 +108,7 @@ def test_outside_a_repo_the_mend_is_named(repo, monkeypatch):
 @pytest.mark.thorough
 def test_init_writes_a_folder_that_run_can_race_and_overwrites_nothing(clis):
     clis.commit({"Makefile": "test:\n\tgrep 42 answer\n", "conftest.py": "import not_installed"})
+    (clis.path / "races/_defaults.yaml").unlink()  # the stand-ins wrote it
     clis.pairmark("init")
     assert "#   test: make test" in clis.read("races/_defaults.yaml")
     clis.write({"races/example.yaml": "prompt: mine\nchecks: grep 42 answer"})
