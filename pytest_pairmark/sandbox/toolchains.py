@@ -42,9 +42,9 @@ class Toolchain:
         return files if passwords else {path: _without_secrets(content) for path, content in files.items()}
 
     def registry_files(self, env: Mapping[str, str]) -> list[Path]:
-        """The settings for registries that variables name."""
+        """The settings for registries that variables name. /dev/null is none, and a mount would break it."""
         paths = [Path(env.get(name, "")) for name in self.registry_variables.split()]
-        return [path for path in paths if path.is_absolute()]
+        return [path for path in paths if path.is_absolute() and os.path.isfile(path)]  # noqa: PTH113
 
     def tool_folders(self, home: Path) -> list[Path]:
         """The folders of browsers, compilers and interpreters that tools have downloaded."""
