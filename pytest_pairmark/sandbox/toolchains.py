@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from ..process.secrets import secrets_in_text
 
@@ -20,6 +21,7 @@ class Toolchain:
     registry_settings: str = ""  # those that name registries, and may hold their passwords
     registry_logins: str = ""  # those that only installs get
     registry_variables: str = ""  # each names a file of registry settings
+    index_variables: str = ""  # each lists indexes, which may be folders of this machine
     credentials: str = ""  # patterns for the secret variables that installs and `setup` keep
     downloaded_tools: str = ""  # tools take a lock in these folders even if they have nothing to download
     path_variables: str = ""  # each names files or folders that tools read
@@ -45,6 +47,14 @@ class Toolchain:
         """The settings for registries that variables name. /dev/null is none, and a mount would break it."""
         paths = [Path(env.get(name, "")) for name in self.registry_variables.split()]
         return [path for path in paths if path.is_absolute() and os.path.isfile(path)]  # noqa: PTH113
+
+    def local_indexes(self, env: Mapping[str, str]) -> list[Path]:
+        """The folders that variables name as indexes of packages, by a path or a file URL."""
+        named = [word for name in self.index_variables.split() for word in env.get(name, "").split()]
+        paths = [
+            unquote(word.removeprefix("file://")) if word.startswith("file://") else word for word in named
+        ]
+        return [Path(path) for path in paths if path.startswith("/")]
 
     def tool_folders(self, home: Path) -> list[Path]:
         """The folders of browsers, compilers and interpreters that tools have downloaded."""

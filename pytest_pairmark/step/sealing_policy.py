@@ -137,6 +137,8 @@ def confining_policy(task: Task, workspace: Workspace, role: Role, entry: Agent 
     own = CLIS[entry.cli].setup.of(entry, task.repo).profile() if entry and entry.cli in CLIS else Profile()
     needs = [path for path in own.needs if not _touches(path, secrets)]
     named = TOOLCHAIN.registry_files(env) if entry is None else needs
+    if role == "install":
+        named += TOOLCHAIN.local_indexes(env)
     tools, not_tools = _tools(
         project,
         env=tuple(sorted(env.items())),

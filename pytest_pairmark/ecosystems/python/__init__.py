@@ -29,6 +29,10 @@ class Python(Ecosystem):
         """,
         registry_logins=".config/pypoetry/auth.toml",
         registry_variables="PIP_CONFIG_FILE PIP_CONSTRAINT UV_CONFIG_FILE",
+        index_variables="""
+            PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_FIND_LINKS
+            UV_DEFAULT_INDEX UV_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL UV_FIND_LINKS
+        """,
         credentials="""
             PIP_* PIPENV_* PDM_* POETRY_HTTP_BASIC_* POETRY_REPOSITORIES_*
             UV_INDEX* UV_DEFAULT_INDEX UV_EXTRA_INDEX_URL UV_FIND_LINKS
