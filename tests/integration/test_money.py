@@ -36,7 +36,7 @@ def start(repo, module, *args, log="log"):
 def stop_when_held(repo, module, *args, how=signal.SIGTERM):
     """Return the command that it printed, if any."""
     with start(repo, module, *args) as process:
-        wait_until(lambda: repo.note("lock_run"))
+        wait_until(lambda: repo.note("held"))
         process.send_signal(how)
     hints = [line for line in repo.note("log") if line.startswith("To finish this run: ")]
     return shlex.split(hints[0].partition(": ")[2]) if hints else None
@@ -136,7 +136,7 @@ def test_a_second_comparison_waits_and_clean_spares_what_is_reused(repo):
     repo.pairmark("compare", "a", "b", "--yes")
     command = ("pytest_pairmark", "compare", "a", "c", "--yes")
     with start(repo, *command) as first:
-        wait_until(lambda: repo.note("lock_run"))
+        wait_until(lambda: repo.note("held"))
         with start(repo, *command, log="second") as second:
             try:
                 wait_until(lambda: "Waiting for it" in "".join(repo.note("second")))
