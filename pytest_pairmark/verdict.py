@@ -15,6 +15,7 @@ RULES = {
 
 
 def decide(a: Attempt, b: Attempt, opinions: Sequence[Opinion] = ()) -> Verdict:
+    """The verdict of one duel. Which agent to use over all tasks is decided in `stats/decision/`."""
     return (
         _no_contest(a, b)
         or _nobody_changed_a_file(a, b)

@@ -41,7 +41,7 @@ def settings_in(agent: Agent, top: Path, workdir: str) -> dict[str, bytes]:
 
 
 def _paths(agent: Agent, workdir: str) -> tuple[str, ...]:
-    """Where they can lie: in the workdir and in each folder above it."""
+    """Where the entry's CLI looks for a repo's settings: in the workdir and in each folder above it."""
     names = CLIS[agent.cli].settings_files if agent.cli in CLIS else ()
     folders = (PurePosixPath(workdir), *PurePosixPath(workdir).parents)
     return tuple(str(folder / name) for folder in folders for name in names)

@@ -12,7 +12,7 @@ from ..checks.carry_hint import advice
 from ..errors import PairmarkError, use_flags
 from ..mining.history import candidates, is_shallow
 from ..mining.miner import Miner
-from ..mining.progress import Progress
+from ..mining.progress import MiningProgress
 from ..mining.schedule import MOST_FAILURES_IN_A_ROW, Schedule
 from ..mining.task_folder import DropLog, TaskFolder
 from ..mining.workers import Workers
@@ -95,7 +95,7 @@ def main(options: Namespace) -> int:
     times: list[float] = []
     schedule = Schedule(untried, have, wanted)
     miners = [Miner(folder, each, hooks, times, *runs) for each in benches]
-    workers = Workers(miners, halt, schedule, drops, Progress(schedule))
+    workers = Workers(miners, halt, schedule, drops, MiningProgress(schedule))
     try:
         workers.run()
     finally:

@@ -32,7 +32,7 @@ def main(options: Namespace) -> int:
         project_values=project.values_for("rejudge"),
         flags=options.flags,
     )
-    exit_code = command.race(args, first_file)
+    exit_code = command.run_pytest(args, first_file)
 
     judged = {race.name for race in command.run.races} if command.run else set()
     left_out = files.keys() - judged

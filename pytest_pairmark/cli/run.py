@@ -22,7 +22,7 @@ def run(args: list[str]) -> int:
         args = [*map(str, paths), *options]
     is_one_off = paths[0].is_relative_to(project.store.root)
     values = project.values_for("task" if is_one_off else "run")
-    return Command(project=project, project_values=values).race(args, paths[0])
+    return Command(project=project, project_values=values).run_pytest(args, paths[0])
 
 
 def _path_of(argument: str) -> Path:

@@ -32,8 +32,11 @@ class Command(Front):
 
     project: Project
 
-    def race(self, args: Sequence[str], first: Path) -> int:
-        """Run pytest, and return its exit code. `first` is the first task file or folder in `args`."""
+    def run_pytest(self, args: Sequence[str], first: Path) -> int:
+        """Run pytest in this process, and return its exit code. `first` is the first task path in `args`.
+
+        pytest loads `plugin.py` by its entry point. At the end, the controller leaves the run in `self.run`.
+        """
         if "PAIRMARK_RACE" in os.environ:
             raise PairmarkError("this is inside a race, where no other race may start")
         project = self.project

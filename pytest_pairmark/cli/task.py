@@ -68,7 +68,7 @@ def main(options: Namespace) -> int:
         flags=options.flags,
         opens_browser=_on_a_desktop(),
     )
-    exit_code = command.race([str(path), "-q"], path)
+    exit_code = command.run_pytest([str(path), "-q"], path)
     if command.run:
         _suggest_apply(command.run)
     return exit_code

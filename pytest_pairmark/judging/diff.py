@@ -23,7 +23,7 @@ class Hunk(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Section:
+class DiffSection:
     """What a diff says of one file. A file that became a symlink has two sections."""
 
     path: str
@@ -57,14 +57,14 @@ class Section:
         return hunks
 
 
-def sections(diff: str) -> Iterator[Section]:
+def sections(diff: str) -> Iterator[DiffSection]:
     """Each file's part of a diff, in order."""
     place = 1
     for text in _FILE_START.split(diff)[1:]:
         head = text.partition("\n@@")[0]
         header, *notes = head.rstrip("\n").split("\n")
         body = text[len(head) + 1 :].removesuffix("\n")
-        yield Section(_path(header, notes), notes, body, body_place=place + len(notes) + 1)
+        yield DiffSection(_path(header, notes), notes, body, body_place=place + len(notes) + 1)
         place += text.count("\n")
 
 

@@ -13,7 +13,7 @@ _BAR_WIDTH = 20
 _ERASE_LINE = "\r\x1b[K"
 
 
-class Progress:
+class MiningProgress:
     def __init__(self, schedule: Schedule) -> None:
         self._schedule = schedule
         self._phases: dict[str, str] = {}  # by commit

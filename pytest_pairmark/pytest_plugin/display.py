@@ -11,7 +11,7 @@ import pytest
 
 from ..model import Event, Figures, Race
 from ..text import one_line
-from .progress import BatchProgress, Progress, RaceProgress
+from .progress import BatchProgress, RaceProgress, RunProgress
 from .status_area import StatusArea
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ class Display:
         self._config = config
         self._call_event_hook = call_event_hook
         self._live: LivePage | None = None
-        self._progress: Progress | None = None
+        self._progress: RunProgress | None = None
         self._area: StatusArea | None = None
         self._warned: set[str] = set()
 

@@ -10,7 +10,7 @@ from ..stats.counted import counted_attempts
 from ..text import count, duration, money, one_line, plural
 
 
-class Progress(Protocol):
+class RunProgress(Protocol):
     milestone: int  # rises when there is news worth a line in a log
     seconds_between_news: float
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from .progress import Progress
+from .progress import RunProgress
 
 _REDRAW_SECONDS = 0.25
 _QUIET_SECONDS = 1.0  # a run that ends sooner needs no progress
@@ -19,7 +19,7 @@ _DIM, _NORMAL = "\x1b[2m", "\x1b[0m"
 
 
 class StatusArea:
-    def __init__(self, progress: Progress, column: Callable[[], int]) -> None:
+    def __init__(self, progress: RunProgress, column: Callable[[], int]) -> None:
         """`column` says where pytest's cursor is."""
         self.lock = threading.RLock()
         self._progress = progress

@@ -54,6 +54,7 @@ def _with_estimated_cost(result: AgentResult, entry: Agent) -> AgentResult:
 
 
 def _ask_hooks(agent: Agent, brief: str, tree: Tree, hooks: Hooks) -> AgentResult:
+    """Call `pytest_pairmark_agent`. Its built-in implementation is in `step/builtin.py`."""
     given = hooks.call("agent", agent=agent, brief=brief, tree=tree)
     if given is None:
         raise PairmarkError(f"no pytest_pairmark_agent hook serves `{agent.name}`: return a result for it")

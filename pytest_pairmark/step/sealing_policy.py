@@ -31,14 +31,14 @@ _MANY_ANSWERS = 20
 
 
 @dataclass(frozen=True)
-class Secrets:
+class AnswerPlaces:
     """The places where a task's answer may lie. All paths are free of links."""
 
     checkouts: list[Path]  # the user's, and its other worktrees
     answers: dict[Path, str]  # with what each is, in words
 
 
-def secrets_of(task: Task) -> Secrets:
+def secrets_of(task: Task) -> AnswerPlaces:
     checkouts, git_dirs = _checkouts(task.repo)
     answers = dict.fromkeys(git_dirs, "the repo's history")
     for start in (task.repo, task.path.parent):
@@ -52,7 +52,7 @@ def secrets_of(task: Task) -> Secrets:
     for agent in task.agents:
         if agent.patch:
             answers[agent.patch] = f"the patch of {agent.name}"
-    return Secrets(checkouts, {path.resolve(): what for path, what in answers.items()})
+    return AnswerPlaces(checkouts, {path.resolve(): what for path, what in answers.items()})
 
 
 @lru_cache(maxsize=16)
@@ -209,11 +209,11 @@ def _tools(
     return tools.paths, covered
 
 
-def _files_in_checkout(needs: list[Path], secrets: Secrets) -> list[Path]:
+def _files_in_checkout(needs: list[Path], secrets: AnswerPlaces) -> list[Path]:
     return [path for path in needs if is_within(path.resolve(), secrets.checkouts) and path.is_file()]
 
 
-def _tools_in_checkout(secrets: Secrets, workspace: Workspace) -> list[Path]:
+def _tools_in_checkout(secrets: AnswerPlaces, workspace: Workspace) -> list[Path]:
     """The Pythons and borrowed packages that lie in the checkout, where no other tool is looked for."""
     pythons = [PYTHON, *(origin / "bin/python" for origin in workspace.copies.values())]
     folders = [python.resolve().parents[1] for python in pythons if os.access(python, os.X_OK)]
@@ -223,7 +223,7 @@ def _tools_in_checkout(secrets: Secrets, workspace: Workspace) -> list[Path]:
     ]
 
 
-def _touches(folder: Path, secrets: Secrets) -> bool:
+def _touches(folder: Path, secrets: AnswerPlaces) -> bool:
     """Whether showing a folder would show a whole checkout, or any part of an answer."""
     real, answers = folder.resolve(), list(secrets.answers)
     return holds(real, [*secrets.checkouts, *answers]) or is_within(real, answers)

@@ -32,7 +32,9 @@ _NEARLY_FULL = 1 << 20  # bytes free
 
 
 class TaskTrees:
-    """Nothing is built until it is asked for. Setting `halt` ends every process in these trees.
+    """Hands out one task's workspaces, reset to its base, for agents, checks and judges.
+
+    Nothing is built until it is asked for. Setting `halt` ends every process in these trees.
 
     `may_overlay` says that only sealed steps will read the dependencies: no hook, and not the user.
     """

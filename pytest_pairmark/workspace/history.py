@@ -69,7 +69,7 @@ def _blob_ids(content: bytes) -> list[str]:
 
 
 def _walk(git: Git, commit: str, depth: int) -> tuple[set[str], set[str]]:
-    """The commits from `commit` back, and the oldest among them, whose parents are left out."""
+    """The commits up to `depth` steps back from `commit`, and the oldest among them."""
     walked = set()
     reached = {commit}
     for row in git.text("rev-list", "--parents", f"--max-count={depth - 1}", commit).splitlines():

@@ -63,7 +63,9 @@ def test_a_check_that_runs_out_of_time_fails(repo):
 
 @pytest.mark.thorough
 def test_base_checks_run_once_for_the_races_that_share_them(repo):
-    repo.task({"a": FIX}, checks={"test": 'cat answer >> "$OUTSIDE/ran"; grep 42 answer'}, repeat=3)
+    repo.task(
+        {"a": FIX}, checks={"test": 'cat answer >> "$OUTSIDE/ran"; grep 42 answer'}, repeat=3, seal=False
+    )
     repo.pytest("races", "-n2").assert_outcomes(passed=3)
     assert sorted(repo.note("ran")) == ["41", "42", "42", "42"]
 
@@ -71,7 +73,9 @@ def test_base_checks_run_once_for_the_races_that_share_them(repo):
 @pytest.mark.thorough
 def test_checks_of_different_workers_take_turns(repo):
     check = 'mkdir "$OUTSIDE/port" || exit 1; sleep 0.4; rmdir "$OUTSIDE/port"'
-    repo.task({"a": FIX, "b": COMMENT}, checks={"test": check}, repeat=3, expect={"solved": "all"})
+    repo.task(
+        {"a": FIX, "b": COMMENT}, checks={"test": check}, repeat=3, expect={"solved": "all"}, seal=False
+    )
     repo.pytest("races", "-n3").assert_outcomes(passed=3)
 
 
@@ -79,6 +83,10 @@ def test_checks_of_different_workers_take_turns(repo):
 def test_the_user_can_let_checks_run_side_by_side(repo):
     meet = 'touch "$OUTSIDE/$$"; until [ $(ls "$OUTSIDE" | wc -l) -gt 1 ]; do sleep 0.05; done'
     repo.task(
-        {"a": FIX}, checks={"test": f"grep 42 answer || exit 1; {meet}"}, repeat=2, timeouts={"check": 60}
+        {"a": FIX},
+        checks={"test": f"grep 42 answer || exit 1; {meet}"},
+        repeat=2,
+        timeouts={"check": 60},
+        seal=False,
     )
     repo.pytest("races", "-n2", "--pairmark-parallel-checks").assert_outcomes(passed=2)

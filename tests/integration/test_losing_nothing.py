@@ -132,7 +132,7 @@ def test_a_run_killed_at_random_moments_keeps_every_finished_patch_and_calls_no_
 @thorough
 def test_checks_of_two_runs_in_one_checkout_take_turns(repo):
     check = 'mkdir "$OUTSIDE/port" || exit 1; sleep 0.5; rmdir "$OUTSIDE/port"'
-    repo.task({"a": FIX, "b": WRONG}, checks={"test": check}, repeat=2, expect={"solved": "all"})
+    repo.task({"a": FIX, "b": WRONG}, checks={"test": check}, repeat=2, expect={"solved": "all"}, seal=False)
     with repo.start("races") as first, repo.start("races") as second:
         assert (first.wait(), second.wait()) == (0, 0)
 
@@ -152,7 +152,7 @@ def test_a_bad_task_file_stops_a_run_with_workers_as_it_stops_a_serial_one(repo)
 def test_a_grade_from_before_the_base_changed_does_not_survive_two_resumes(repo):
     installed, back = repo.outside / "installed", repo.outside / "back"
     checks = {"import": f'[ -e "{installed}" ]', "test": f"grep 43 answer && {{ {WAIT}; }}; grep 42 answer"}
-    repo.task({"a": FIX, "b": f'[ -e "{back}" ] || exit 75; {WRONG}'}, checks=checks)
+    repo.task({"a": FIX, "b": f'[ -e "{back}" ] || exit 75; {WRONG}'}, checks=checks, seal=False)
     repo.pytest("races")
     assert repo.run.races[0].attempt("a").solved is False
     installed.touch()

@@ -15,7 +15,7 @@ from ...text import one_line
 from ..flags import add_flags, typed_values
 from ..project import Project
 from .contestants import contestants, refuse_unknown
-from .session import Comparison
+from .session import CompareCommand
 
 _INTERRUPTED = 130
 _DEFAULT_MARKS = "not review"
@@ -49,16 +49,18 @@ def main(options: Namespace) -> int:
         typed["resume"] = resumed.id  # while we wait for our turn, another run may become the last
 
     with nullcontext() if options.dry_run else lock_store(project.store.make(), say_waiting):
-        comparison = Comparison(
+        comparison = CompareCommand(
             project=project,
             typed=typed,
-            project_values=project.values_for("compare") | {"judges": []},
+            project_values=project.values_for("compare") | {"judges": []},  # the answer needs no verdicts
             flags=options.flags,
             continued=None if resumed else _stopped_last_time(project, options, names),
             yes=options.yes,
             dry_run=options.dry_run,
         )
-        exit_code = comparison.race([*map(str, folders), *_pytest_arguments(options, resumed)], folders[0])
+        exit_code = comparison.run_pytest(
+            [*map(str, folders), *_pytest_arguments(options, resumed)], folders[0]
+        )
     if exit_code == pytest.ExitCode.NO_TESTS_COLLECTED:
         raise PairmarkError(_why_no_task(options, folders))
     return _conclude(comparison.run) if comparison.run else exit_code

@@ -21,12 +21,12 @@ _NOT_CONFIRMED = 2
 
 
 @dataclass(kw_only=True, eq=False)
-class Comparison(Command):
+class CompareCommand(Command):
     yes: bool
     dry_run: bool
 
     def wait_for_turn(self, config: pytest.Config, store: Store) -> None:
-        """The command has its turn already: it needs that to find the comparison that it goes on from."""
+        """Do nothing: `main` holds the store's lock already."""
 
     def announce(
         self, config: pytest.Config, admission: Admission, settings: Settings, run: Run, notices: list[str]

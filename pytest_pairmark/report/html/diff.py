@@ -5,7 +5,7 @@ from itertools import islice
 
 from markupsafe import Markup
 
-from ...judging.diff import Hunk, Line, Section, sections
+from ...judging.diff import DiffSection, Hunk, Line, sections
 from ...text import clip, fair_share, plain
 from .highlight import highlight
 
@@ -52,7 +52,7 @@ def parse(diff: str, room: int) -> dict[str, FileDiff]:
     return files
 
 
-def _add(file: FileDiff, section: Section, room: int | None) -> None:
+def _add(file: FileDiff, section: DiffSection, room: int | None) -> None:
     """Add as much of a section as fits. With no `room`, all of it does."""
     file.notes += [note for note in section.notes[:_MAX_NOTES] if not note.startswith(_UNTOLD)]
     most_rows = None if room is None else _rows_that_fit(section.body, room)
