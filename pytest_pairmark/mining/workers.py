@@ -11,7 +11,7 @@ from ..proving.unfit import Reason, UnfitTaskError
 from ..text import one_line
 from .commits import Commit
 from .miner import Kept, Miner
-from .progress import Progress
+from .progress import MiningProgress
 from .schedule import Schedule
 from .task_folder import DropLog
 
@@ -27,7 +27,7 @@ class Workers:
     halt: threading.Event  # ends the processes of all miners
     schedule: Schedule
     drops: DropLog
-    progress: Progress
+    progress: MiningProgress
     kept: list[Kept] = field(default_factory=list)
     dropped: Counter[Reason] = field(default_factory=Counter)
     load_errors: Counter[str] = field(default_factory=Counter)  # of the dropped commits
