@@ -78,7 +78,7 @@ def _pair_lines(standings: Standings) -> Iterator[str]:
 
 
 def _labelled(pair: PairStanding, labels: dict[str, str]) -> PairStanding:
-    return pair.but(agents=[labels[name] for name in pair.agents], leader=labels.get(pair.leader or ""))
+    return pair.but(agents=[labels[name] for name in pair.agents])
 
 
 def _pair_row(pair: PairStanding) -> tuple[str, ...]:

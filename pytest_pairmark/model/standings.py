@@ -7,7 +7,9 @@ from .base import Record
 from .task import Kind
 
 CostUnit = Literal["usd", "tokens"]
-DecisionState = Literal["better", "cheaper", "undecided"]
+# That an agent solves more; that it is within the margin for less; that it is within the margin.
+Claim = Literal["better", "cheaper", "safe"]
+DecisionState = Literal[Claim, "undecided"]
 GateMode = Literal["exact", "suite"]
 
 
@@ -20,7 +22,8 @@ class AgentStanding(Record):
     seconds_per_solved: float | None = None
     tokens_per_solved: float | None = None
     cost_per_solved: float | None = None
-    cost_estimated: bool = False  # some of its cost comes from the entry's `price`
+    cost_estimated: bool = False  # some of its cost comes from a price, or some attempts reported none
+    cost_unreported: int = 0  # the attempts that reported no cost. Each is taken to cost the mean
 
 
 class PairStanding(Record):
@@ -28,10 +31,11 @@ class PairStanding(Record):
     # Duels, in which the judges have a say. They are a second finding, and never the answer.
     wins: list[int]
     ties: int
-    p_value: float
-    p_adjusted: float | None = None  # after Holm's correction
+    # These four are found only in stored runs.
+    p_value: float | None = None
+    p_adjusted: float | None = None
     leader: str | None = None
-    tasks_needed: int | None = None  # roughly how many more, while there is no leader
+    tasks_needed: int | None = None
     # Solving and cost, over the tasks that both attempted and whose base was red.
     tasks: int = 0
     solve_difference: float | None = None  # the first agent's solve rate less the second's
@@ -58,7 +62,20 @@ class Decision(Record):
     tasks: int
     margin: float
     dropped: list[str] = []  # shown to solve less, and so not the answer
-    reason: str  # one sentence, in which scripted contestants are labelled
+    reason: str  # the answer in a few plain sentences, in which scripted contestants are labelled
+    # The case for one contestant. These are None while no two have met, and in older stored runs.
+    best_guess: str | None = None  # `agent` once that is named. None too if nobody solved enough
+    rival: str | None = None  # the one that the best guess has yet to beat, or else the closest
+    claim: Claim | None = None  # the state, or while undecided the one that is nearest to being shown
+    behind_at_worst: float | None = None  # any rival, as a share of tasks. Negative if it is shown ahead
+    tasks_to_settle: int | None = None  # about how many more like these. None if decided, or if none would
+    saving: float | None = None  # as a share of what `rival` costs. Negative if the best guess costs more
+    cost_unit: CostUnit | None = None  # of `saving`
+    # What weakens the answer.
+    lost: dict[str, int] = {}  # by contestant, the tasks on which it stayed unavailable while a rival raced
+    solved_by_all: int = 0  # of `tasks`
+    solved_by_none: int = 0
+    tasks_too_alike: bool = False  # nearly all are solved by all or by none, so they tell nobody apart
 
 
 class EvidenceStep(Record):
@@ -75,7 +92,7 @@ class Evidence(Record):
 
     agent: str
     rival: str
-    claim: Literal["better", "cheaper"]  # that it solves more, or no more than the margin less
+    claim: Claim
     strength: float  # an e-value: were the claim false, it would ever get this high 1 time in so many
     needed: float  # the strength at which the claim counts as shown
     tasks_needed: int | None = None  # about how many more like these would give a decision

@@ -113,12 +113,7 @@ def _remarks(race: Race) -> Iterator[str]:
 def _standings(standings: Standings) -> Iterator[str]:
     yield ""
     yield from standings_table(standings)
-    solve_rates = {agent.agent: agent.solve_rate or 0 for agent in standings.agents}
-    for pair in standings.pairs:
-        # Duels can be won without solving, and such a lead must not pass for the answer.
-        best_rate = max(solve_rates[agent] for agent in pair.agents)
-        if pair.leader is None or solve_rates[pair.leader] == best_rate > 0:
-            yield one_line(describe(pair), 400)
+    yield from (one_line(describe(pair), 400) for pair in standings.pairs)
     yield from map(_judge_habits, standings.judges)
 
 

@@ -2,14 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
 
 from ..model import AgentStanding, Attempt, JudgeStanding, Kind, Opinion, PairStanding, Race, Run, Standings
-from ..text import chance, plural
+from ..text import plural
 from .counted import Counted, by_task, counted
 from .decision.comparison import Comparison
 from .decision.decide import DEFAULT_MARGIN, DecisionTally
 from .decision.matchup import all_tokens
-from .statistics import ALPHA, holm, roughly, sign_test, tasks_needed, wilson
+from .statistics import wilson
 from .usage import Repeats, is_cost_estimated, repeats_by_agent, task_means
 
 
@@ -60,23 +61,12 @@ def current_standings(run: Run) -> Standings:
 
 
 def describe(pair: PairStanding) -> str:
-    """One sentence on a pair's duels: who has won more, or how far off that is. It is not the decision."""
+    """A pair's duels in one sentence. They are counted, and decide nothing."""
     sides = sorted(zip(pair.agents, pair.wins, strict=True), key=lambda side: -side[1])
     (first, won), (second, lost) = sides
-    p_value = pair.p_value if pair.p_adjusted is None else pair.p_adjusted
-    score = f"{plural(won, 'task')} to {lost:,}, {plural(pair.ties, 'tie')}, {chance(p_value)}"
-    if p_value != pair.p_value:
-        score += " after Holm's correction"
-    if pair.leader:
-        return f"{first} leads {second} in duels ({score})."
-    return f"{first} against {second} in duels: cannot tell yet ({score}){_outlook(pair)}."
-
-
-def _outlook(pair: PairStanding) -> str:
-    if pair.tasks_needed is None:
-        return ""
-    condition = "even if one side won them all" if pair.wins[0] == pair.wins[1] else "at this rate"
-    return f"; it would take roughly {plural(roughly(pair.tasks_needed), 'more task')} {condition}"
+    return (
+        f"{first} against {second} in duels: {plural(won, 'task')} to {lost:,}, {plural(pair.ties, 'tie')}."
+    )
 
 
 def _agents(races: Sequence[Counted]) -> list[AgentStanding]:
@@ -98,8 +88,10 @@ def _agent(name: str, kind: Kind, tasks: Sequence[Repeats]) -> AgentStanding:
     def per_solved(figure: Callable[[Attempt], float | None]) -> float | None:
         """Failed attempts are paid for too, and a task weighs the same however often it was repeated."""
         means = task_means(tasks, figure)
-        return sum(means) / solved if solved and len(means) == len(tasks) else None
+        return fmean(means) * len(tasks) / solved if solved and means else None
 
+    costs = [attempt.cost_usd for repeats in tasks for attempt in repeats]
+    unreported = costs.count(None) if any(cost is not None for cost in costs) else 0
     return AgentStanding(
         agent=name,
         kind=kind,
@@ -109,7 +101,8 @@ def _agent(name: str, kind: Kind, tasks: Sequence[Repeats]) -> AgentStanding:
         seconds_per_solved=per_solved(lambda attempt: attempt.seconds),
         tokens_per_solved=per_solved(all_tokens),
         cost_per_solved=per_solved(lambda attempt: attempt.cost_usd),
-        cost_estimated=is_cost_estimated(tasks),
+        cost_estimated=is_cost_estimated(tasks) or unreported > 0,
+        cost_unreported=unreported,
     )
 
 
@@ -120,9 +113,6 @@ def _pairs(races: Sequence[Counted], comparison: Comparison) -> list[PairStandin
     met = {(first, second) for first, second in comparison.matchups if place[first] < place[second]}
     in_order = sorted(met | leads.keys(), key=lambda pair: (place[pair[0]], place[pair[1]]))
     pairs = {pair: _duel_score(pair, leads.get(pair, Counter())) for pair in in_order}
-    adjusted = holm([pairs[pair].p_value for pair in leads])
-    for pair, p_adjusted in zip(leads, adjusted, strict=True):
-        pairs[pair] = _with_leader(pairs[pair], p_adjusted, len(leads))
     for pair in met:
         pairs[pair] = _with_solving(pairs[pair], comparison)
     return list(pairs.values())
@@ -142,14 +132,7 @@ def _duel_score(pair: tuple[str, str], leads: Counter[str]) -> PairStanding:
     won = sum(lead > 0 for lead in leads.values())
     lost = sum(lead < 0 for lead in leads.values())
     ties = len(leads) - won - lost
-    return PairStanding(agents=list(pair), wins=[won, lost], ties=ties, p_value=sign_test(won, lost))
-
-
-def _with_leader(pair: PairStanding, p_adjusted: float, pairs: int) -> PairStanding:
-    won, lost = pair.wins
-    if p_adjusted < ALPHA:
-        return pair.but(p_adjusted=p_adjusted, leader=pair.agents[0 if won > lost else 1])
-    return pair.but(p_adjusted=p_adjusted, tasks_needed=tasks_needed(won, lost, pair.ties, ALPHA / pairs))
+    return PairStanding(agents=list(pair), wins=[won, lost], ties=ties)
 
 
 def _with_solving(pair: PairStanding, comparison: Comparison) -> PairStanding:

@@ -41,16 +41,6 @@ def wilson(solved: float, tasks: int) -> tuple[float, float]:
     return low, high
 
 
-def sign_test(wins: int, losses: int) -> float:
-    """The exact two-sided p-value."""
-    decided = wins + losses
-    ways = tail = 1
-    for fewer in range(min(wins, losses)):
-        ways = ways * (decided - fewer) // (fewer + 1)
-        tail += ways
-    return min(1.0, 2 * tail / (1 << decided))
-
-
 def holm(p_values: Sequence[float]) -> list[float]:
     """Holm's adjusted p-values, in the order given."""
     adjusted = list(p_values)
@@ -60,25 +50,6 @@ def holm(p_values: Sequence[float]) -> list[float]:
         highest = max(highest, (len(p_values) - rank) * p_values[index])
         adjusted[index] = min(1.0, highest)
     return adjusted
-
-
-def tasks_needed(wins: int, losses: int, ties: int, alpha: float = ALPHA) -> int:
-    """Roughly how many more tasks the sign test needs, if they go as these did.
-
-    With neither side ahead there is no lead to carry on, so it is the count if one side won them all.
-    """
-    z = _critical_z(alpha)
-    decided = wins + losses
-    lead = abs(wins - losses)
-
-    def enough(gain: float, handicap: int) -> int:
-        """The least n with gain * n - handicap >= z * sqrt(n): the test's normal approximation."""
-        return math.ceil(((z + math.sqrt(z * z + 4 * gain * handicap)) / (2 * gain)) ** 2)
-
-    if not lead:
-        return enough(1, decided + 1) - decided
-    more_decided = max(1, enough(lead / decided, 1) - decided)
-    return math.ceil(more_decided * (decided + ties) / decided)
 
 
 def _critical_z(alpha: float) -> float:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..model import Attempt, Race
 from .counted import Counted, counted
 from .decision.matchup import all_tokens
-from .statistics import critical_t, known_mean
+from .statistics import critical_t
 
 Repeats = Sequence[Attempt]  # one agent's attempts at one task
 
@@ -62,9 +62,9 @@ def is_cost_estimated(tasks: Sequence[Repeats]) -> bool:
 
 
 def task_means(tasks: Sequence[Repeats], figure: Callable[[Attempt], float | None]) -> list[float]:
-    """The mean of a figure on each task where every attempt reported it."""
-    means = [known_mean([figure(attempt) for attempt in repeats]) for repeats in tasks]
-    return [mean for mean in means if mean is not None]
+    """The mean of a figure on each task, over the attempts that reported it. A task with none is left out."""
+    reported = ([value for value in map(figure, repeats) if value is not None] for repeats in tasks)
+    return [fmean(values) for values in reported if values]
 
 
 def _estimate(tasks: Sequence[Repeats], figure: Callable[[Attempt], float | None]) -> MeanFigure | None:

@@ -23,27 +23,27 @@ def timeless(standings):
     return standings.but(agents=[agent.but(seconds_per_solved=None) for agent in standings.agents])
 
 
-@pytest.mark.parametrize(("tasks", "leader"), [(5, None), (6, "good")])
 @pytest.mark.thorough
-def test_standings_count_tasks_and_name_a_leader_only_when_the_test_does(repo, tasks, leader):
+def test_standings_count_tasks_and_not_races(repo):
+    tasks = 3
     for number in range(tasks):
         repo.task(file=str(number), repeat=2 if number == 0 else 1)
     repo.task(file="green", checks={"test": "true"})
     result = repo.pytest("races")
     (good, bad), (pair,) = repo.run.standings.agents, repo.run.standings.pairs
     assert (good.tasks, good.solve_rate, bad.solve_rate) == (tasks, 1, 0)
-    assert (pair.wins, pair.ties, pair.p_value, pair.leader) == ([tasks, 0], 1, 2 / 2**tasks, leader)
-    result.stdout.fnmatch_lines(["good leads bad*" if leader else "*cannot tell yet*roughly 2 more tasks*"])
+    assert (pair.wins, pair.ties, pair.p_value, pair.leader) == ([tasks, 0], 1, None, None)
+    result.stdout.fnmatch_lines(["good against bad in duels: 3 tasks to 0, 1 tie."])
 
 
 @pytest.mark.thorough
-def test_an_agent_raced_against_itself_has_no_leader(repo):
+def test_an_agent_raced_against_itself_is_not_called_better(repo):
     by_luck = f'[ "$(basename "$PWD")" = alpha ] && {FIX} || {WRONG}'
     for number in range(16):
         repo.task({"one": by_luck, "two": by_luck}, file=str(number))
     repo.pytest("races", "--pairmark-seed=3")
     (pair,) = repo.run.standings.pairs
-    assert (sum(pair.wins), pair.leader) == (16, None)
+    assert (sum(pair.wins), repo.run.standings.decision.agent) == (16, None)
     assert min(pair.wins) > 0
 
 

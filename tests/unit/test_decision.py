@@ -79,7 +79,7 @@ def test_duels_never_outweigh_solving():
     judged = [Duel(agents=["a", "b"], result="win", winner="b")]
     races = batch((8, A_WINS)) + [race(f"j{n}", {"a": 0, "b": 0}, duels=judged) for n in range(30)]
     result = standings(races)
-    assert (result.pairs[0].leader, result.decision.agent) == ("b", "a")
+    assert (result.pairs[0].wins, result.decision.agent) == ([8, 30], "a")
 
 
 def test_repeats_of_a_task_are_one_unit():

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from pytest_pairmark.stats.gate.exact import Shift, decline_test
-from pytest_pairmark.stats.statistics import holm, sign_test, tasks_needed, wilson
+from pytest_pairmark.stats.statistics import holm, wilson
 
 
 @pytest.mark.parametrize(
@@ -18,20 +18,12 @@ def test_known_intervals(solved, interval):
     assert wilson(solved, 500) == pytest.approx(interval, abs=1e-6)
 
 
-@pytest.mark.parametrize(
-    ("wins", "p"), [((54, 28), 0.00543592), ((41, 40), 1), ((25, 53), 0.00203114), ((0, 0), 1)]
-)
-def test_known_p_values(wins, p):
-    assert sign_test(*wins) == pytest.approx(p, rel=1e-5)
-
-
-def test_intervals_and_p_values_agree_with_scipy():
+def test_intervals_agree_with_scipy():
     dice = random.Random(1)
     for _ in range(200):
         tasks = dice.randint(1, dice.choice([12, 2000]))
         solved = dice.randint(0, tasks)
         exact = stats.binomtest(solved, tasks)
-        assert sign_test(solved, tasks - solved) == pytest.approx(exact.pvalue)
         assert wilson(solved, tasks) == pytest.approx(tuple(exact.proportion_ci(method="wilson")))
 
 
@@ -57,9 +49,3 @@ def test_an_unchanged_agent_raises_at_most_5_percent_false_alarms(before, now):
 
 def test_holm():
     assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
-
-
-@pytest.mark.parametrize(("wins", "losses"), [(6, 2), (3, 0), (12, 8)])
-def test_the_tasks_still_needed_would_be_about_enough(wins, losses):
-    scale = 1 + tasks_needed(wins, losses, 0) / (wins + losses)
-    assert 0.01 < sign_test(round(wins * scale), round(losses * scale)) < 0.08

@@ -67,14 +67,25 @@ class DecisionTally:
 
     def decision(self) -> Decision:
         """The answer so far, with its sentence."""
-        finding = self._finding
-        return Decision(
+        finding, comparison = self._finding, self.comparison
+        decision = Decision(
             state=finding.state,
             agent=finding.agent,
             tasks=self.comparison.tasks,
             margin=self.comparison.margin,
             dropped=finding.dropped,
             reason=reason(self.comparison, finding, self._labels, self._estimated),
+        )
+        pair = closest_pair(comparison, finding)
+        if pair is None:
+            return decision
+        more, _ = forecast(comparison, pair[0], comparison.without(finding.dropped))
+        return decision.but(
+            best_guess=pair[0],
+            rival=pair[1],
+            claim="cheaper" if finding.state == "cheaper" else "better",
+            behind_at_worst=-comparison.interval(*pair)[0],
+            tasks_to_settle=None if self.decided else more,
         )
 
     def evidence(self) -> Evidence | None:

@@ -209,7 +209,7 @@ def test_nobody_leads_by_duels_xfails_are_no_failures_and_skips_are_explained(pa
     races = [stored.race(tmp_path, f"t{n}", attempts, [], **missed) for n in range(8)]
     races.append(stored.race(tmp_path, "late", {}, outcome="skipped", message="the cap of $5 is reached"))
     run = stored.run(tmp_path, races)
-    assert run.standings.pairs[0].leader == "busy"
+    assert max(run.standings.pairs[0].wins) > 5
     page.goto(report(run))
     overview = page.locator("#overview")
     expect(overview.locator("h1")).to_have_text("Cannot tell yet")
