@@ -27,6 +27,9 @@ _EXPECTED_OUTPUT = """
     *.snap *.snapshot *.ambr *.golden *.approved.* __snapshots__/ __*_snapshots__/ __fixtures__/ testdata/
 """
 _TEST_FOLDERS = "test/ tests/ __tests__/ /spec/ __snapshots__/ __mocks__/ testdata/ /testing/"
+_NOT_SOURCE = """
+    *.md *.rst *.txt *.adoc /doc/ /docs/ CHANGE[LS]* NEWS HISTORY *.lock *-lock.json *-lock.yaml go.sum
+"""
 _MOST_READ = 50
 _CODE: tuple[str, ...] = (".sh",)
 _SERVING = re.compile(r"(^|/)(fixtures|support|helpers?|utils?)\b")
@@ -81,6 +84,10 @@ class Kinds:
             or _spec(_TEST_FOLDERS).match_file(path)
             or self.is_expected_output(path)
         )
+
+    def is_source(self, path: str) -> bool:
+        """Code, a template or a style sheet: anything but a test, documentation or a lock file."""
+        return not self.is_test(path) and not _spec(_NOT_SOURCE).match_file(path)
 
     def is_expected_output(self, path: str) -> bool:
         """A snapshot, a golden file or other data that tests compare with, wherever it lies."""

@@ -1,6 +1,7 @@
 """Frozen values. Nothing here runs git or a process."""
 
 from .attempt import (
+    AgainstSolution,
     AgentResult,
     Attempt,
     Cause,
@@ -32,6 +33,7 @@ from .task import Agent, Check, Expect, Kind, Price, Seal, Task, Timeouts
 __all__ = [
     "FORMAT",
     "TIE",
+    "AgainstSolution",
     "Agent",
     "AgentResult",
     "AgentStanding",

@@ -53,6 +53,14 @@ class FileChange(Record):
         return self.old_path or self.path
 
 
+class AgainstSolution(Record):
+    """A patch beside its task's solution, by their source files. In the standings, each is a median."""
+
+    size_ratio: float  # its changed lines over the solution's
+    extra_files: int | float  # those that only it touched
+    copied: float  # the share of the solution's new lines that it has word for word
+
+
 class Attempt(_CallResult):
     agent: str
     kind: Kind = "hook"
@@ -65,6 +73,8 @@ class Attempt(_CallResult):
     solved_reason: str = ""
     checked: bool = True  # false from the end of its agent until it is graded
     flags: list[Flag] = []
+    against_solution: AgainstSolution | None = None  # None where no solution changes source
+    copied_long_solution: bool = False  # which suggests that its model remembers the repo
     patch: str | None = None  # exact bytes, for `git apply`
     diff: str | None = None  # the same to read: no binary data, keys masked
     start_patch: str | None = None  # what setup and the prepare hook changed before it began
@@ -88,6 +98,7 @@ class Attempt(_CallResult):
     conditions: str | None = None  # of all that it was given, which is the same for its rivals
     identity: str | None = None  # of contestant, conditions and repeat number
     grader: str | None = None  # of what graded it; None while it is not graded
+    grade_as_of: datetime | None = None  # its checks ran then or later; the same for those graded together
     reusable: bool = False  # whether `identity` covers all that the entry does
     made: datetime | None = None  # when its agent ended
     reused_from: str | None = None  # the id of the run that paid for it

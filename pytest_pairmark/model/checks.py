@@ -58,6 +58,7 @@ class CheckResult(Positional):
     tests: dict[str, int] | None = None  # how many passed, failed, were skipped or broken
     failures: list[Failure] = []  # the first few with their messages, then some more without
     excused_tests: list[str] = []  # they fail even with the task's solution
+    flaky_tests: list[str] = []  # they failed, and passed when the check ran again
     results_problem: str = ""  # why per-test results that were expected are missing or incomplete
     results_ill_formed: bool = Field(default=False, exclude=True)  # its JUnit XML could not be parsed
     cases: list[Case] | None = Field(default=None, exclude=True, repr=False)

@@ -3,6 +3,7 @@
 from datetime import date
 from typing import Literal
 
+from .attempt import AgainstSolution
 from .base import Record
 from .task import Kind
 
@@ -104,6 +105,7 @@ class Standings(Record):
     agents: list[AgentStanding] = []
     pairs: list[PairStanding] = []
     judges: list[JudgeStanding] = []
+    solved_by_all: int = 0  # the tasks behind each agent's `against_solution`
     decision: Decision | None = None  # None in a run that was stored before there were decisions
     evidence: Evidence | None = None
 

@@ -10,6 +10,7 @@ from .counted import Counted, by_task, counted
 from .decision.comparison import Comparison
 from .decision.decide import DEFAULT_MARGIN, DecisionTally
 from .decision.matchup import all_tokens
+from .likeness import with_likeness
 from .statistics import wilson
 from .usage import Repeats, is_cost_estimated, repeats_by_agent, task_means
 
@@ -42,13 +43,14 @@ def standings_of(races: Sequence[Counted], margin: float) -> Standings:
     """The standings after one look at races of which it is known what counts."""
     tally = DecisionTally(margin)
     tally.add_counted(races)
-    return Standings(
+    whole = Standings(
         agents=_agents(races),
         pairs=_pairs(races, tally.comparison),
         judges=_judges(races),
         decision=tally.decision(),
         evidence=tally.evidence(),
     )
+    return with_likeness(whole, races)
 
 
 def current_standings(run: Run) -> Standings:
