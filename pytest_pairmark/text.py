@@ -20,6 +20,14 @@ def clip(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 1] + "…"
 
 
+def abridge(text: str, limit: int) -> str:
+    """The start of a long text and, since a result comes last, more of its end."""
+    if len(text) <= limit:
+        return text
+    start = text[: limit // 4] + "\n…\n"
+    return start + text[len(start) - limit :]
+
+
 def one_line(text: str, limit: int = 200) -> str:
     return clip(" ".join(plain(text[: limit * 8]).split()), limit)
 

@@ -21,6 +21,12 @@ class Hunk(NamedTuple):
     header: str
     lines: list[Line]
 
+    @property
+    def old_numbers(self) -> range:
+        """The numbers of the lines of the old file that it shows or removes."""
+        start = int(self.header.removeprefix("@@ -").replace(",", " ").split()[0])
+        return range(start, start + sum(line.sign in " -" for line in self.lines))
+
 
 @dataclass(frozen=True)
 class DiffSection:

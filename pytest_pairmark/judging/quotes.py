@@ -6,7 +6,7 @@ Spacing may differ. A quote may not begin or end inside a word, as `return 4` wo
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import accumulate
+from itertools import accumulate, count
 
 from ..model import Citation, Scores
 from ..model.duel import Location
@@ -48,8 +48,11 @@ def looked_up(
         if line := _in_hunks(citation.quote, hunks.get(path, []), wanted_line):
             return citation.but(found="patch", found_at=_location(path, line))
         base_path = old_paths.get(path, path)
-        if line := _in_file(citation.quote, read_base(base_path), wanted_line):
+        base_lines = _numbered(read_base(base_path))
+        if line := _best(list(_starts(citation.quote, base_lines)), wanted_line):
             return citation.but(found="base", found_at=_location(base_path, line))
+        if line := _in_patched_file(citation.quote, base_lines, hunks.get(path, []), wanted_line):
+            return citation.but(found="patch", found_at=_location(path, line))
 
     for path in hunks:
         if line := _in_hunks(citation.quote, hunks[path], None):
@@ -104,11 +107,23 @@ def _readings(quote: str) -> list[tuple[str, str]]:
     return readings
 
 
-def _in_file(quote: str, content: bytes | None, wanted_line: int | None) -> Line | None:
-    """The line of a file on which a quote starts."""
+def _numbered(content: bytes | None) -> list[Line]:
     rows = decode(content).split("\n")
-    lines = [Line(number, " ", number, row, crlf=False) for number, row in enumerate(rows, 1)]
-    return _best(list(_starts(quote, lines)), wanted_line)
+    return [Line(number, " ", number, row, crlf=False) for number, row in enumerate(rows, 1)]
+
+
+def _in_patched_file(
+    quote: str, base_lines: Sequence[Line], hunks: Sequence[Hunk], wanted_line: int | None
+) -> Line | None:
+    """The first line of a patch that a quote reaches. The quote may begin or end beyond the hunks."""
+    in_patch = {line.number: line for hunk in hunks for line in hunk.lines if line.sign in "+ "}
+    replaced = {number for hunk in hunks for number in hunk.old_numbers}
+    untouched = [line for line in base_lines if line.number not in replaced]
+    free_numbers = (number for number in count(1) if number not in in_patch)
+    moved = [line._replace(number=number) for line, number in zip(untouched, free_numbers, strict=False)]
+    patched = sorted([*in_patch.values(), *moved], key=lambda line: line.number)
+    start = _best(list(_starts(quote, patched)), wanted_line)
+    return start and next((line for line in in_patch.values() if line.number >= start.number), None)
 
 
 def _starts(quote: str, lines: Sequence[Line]) -> Iterator[Line]:

@@ -68,6 +68,8 @@ class Display:
         if self._progress:
             with self.terminal_held():
                 self._progress.race_ended(race)
+        if self._live and isinstance(self._progress, BatchProgress):
+            self._live.show_score(" ".join(self._progress.lines()))
 
     def terminal_held(self) -> AbstractContextManager[object]:
         """While the progress changes, it is not drawn."""

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from ..model import TIE, AgentStanding, Attempt, Duel, Race, Run, Standings
 from ..stats.counted import counted_duels
 from ..stats.standings import current_standings
-from ..stats.statistics import ALPHA
 from ..stats.usage import MeanFigure, MeanUsage, usage
 from ..text import count, duration, plural, some
 from . import words
+from .answer import AnswerWords
 from .failures import CAUSES, CRASHED, Failures, UnfairTask, failures_of, possibly_unfair
 
 
@@ -89,69 +89,37 @@ class Batch:
 
     @property
     def size(self) -> str:
-        """How many races, and of how many tasks if that differs."""
-        races = plural(len(self.races), "race")
-        if len(self.tasks) == len(self.races):
-            return races
-        return f"{races} of {plural(len(self.tasks), 'task')}"
+        """How many races ran, and of how many tasks if that differs."""
+        ran = [race for race in self.races if race.attempts]
+        tasks = len({race.task for race in ran})
+        if len(ran) < len(self.races):
+            return f"{len(ran):,} of {plural(len(self.races), 'race')} ran"
+        races = plural(len(ran), "race")
+        return races if tasks == len(ran) else f"{races} of {plural(tasks, 'task')}"
 
-    # The answer.
-
-    @property
-    def answer(self) -> str | None:
-        """The name of the contestant to use; None while that is undecided."""
-        decision = self.standings.decision
-        return decision.agent if decision else None
+    @cached_property
+    def answer(self) -> AnswerWords:
+        return AnswerWords(self.standings, self.labels)
 
     @property
     def dropped(self) -> list[str]:
         decision = self.standings.decision
         return decision.dropped if decision else []
 
-    @property
-    def headline(self) -> str:
-        """The decision in a few words."""
-        decision = self.standings.decision
-        if not (self.races or self.ranking):
-            return "No race ended"
-        if decision and decision.agent:
-            name = self.labels[decision.agent]
-            return f"{name} solves more" if decision.state == "better" else f"{name} is as good, for less"
-        if len(self.ranking) == 1 and self.ranking[0].tasks:
-            (alone,) = self.ranking
-            rate = words.percent(alone.solve_rate)
-            return f"{self.labels[alone.agent]} solves {rate} of {plural(alone.tasks, 'task')}"
-        return "Cannot tell yet"
+    def each_task(self, agent: str) -> tuple[str, str]:
+        """What one attempt of an agent costs and takes, on average."""
+        used = self.usage.get(agent)
+        if used is None:
+            return "n/a", "n/a"
+        cost = words.dollars(used.cost_usd and used.cost_usd.mean, estimated=used.cost_estimated)
+        return cost, duration(used.seconds and used.seconds.mean)
 
-    @property
-    def reason(self) -> str:
-        """The decision in one sentence."""
-        decision = self.standings.decision
-        return decision.reason if decision and self.ranking else ""
-
-    @property
-    def claim(self) -> str:
-        """What the evidence is evidence for."""
-        evidence, decision = self.standings.evidence, self.standings.decision
-        if evidence is None or decision is None:
-            return ""
-        agent, rival = self.labels[evidence.agent], self.labels[evidence.rival]
-        if evidence.claim == "better":
-            return f"{agent} solves more than {rival}"
-        return f"{agent} is no more than {decision.margin * 100:g} points behind {rival}"
-
-    @property
-    def sureness(self) -> str:
-        """How sure the decision is; empty if no two contestants have met."""
-        evidence = self.standings.evidence
-        if evidence is None:
-            return ""
-        if self.answer:
-            risk = f"This test gives such an answer wrongly in at most {ALPHA:.0%} of comparisons."
-        else:
-            risk = f"Nobody is named until the risk of naming the wrong one is at most {ALPHA:.0%}."
-        strength, needed = words.strength(evidence.strength), words.strength(evidence.needed)
-        return f"{risk} The evidence (an e-value) that {self.claim} is {strength}; it takes {needed}."
+    def served_by(self, agent: str) -> str:
+        """The models and the versions of its CLI that made an agent's attempts."""
+        attempts = [each for race in self.races for each in race.attempts if each.agent == agent]
+        models = some(sorted({each.model for each in attempts if each.model}), 3)
+        versions = some(sorted({each.version for each in attempts if each.version}), 3)
+        return " · ".join(filter(None, [models, versions and f"CLI {versions}"]))
 
     # What stands behind it.
 
@@ -197,14 +165,23 @@ class Batch:
         ]
 
     @property
-    def skips(self) -> list[tuple[str, int]]:
-        """Each reason for which races were skipped, with their number, commonest first."""
-        reasons = Counter(self.why_not_raced(race) for race in self.races if race.outcome == "skipped")
-        return reasons.most_common()
+    def without_result(self) -> list[tuple[str, str]]:
+        """How many races were skipped or ended in an error, for each reason. The commonest comes first."""
+        lost = [race for race in self.races if words.outcome(race) in ("skipped", "error")]
+        counts = Counter((race.outcome, self.why_no_result(race)) for race in lost)
+        verbs = {"skipped": "skipped", "error": "ended in an error"}
+        return [
+            (f"{plural(number, 'race')} {verbs[outcome]}", why or "no reason was given")
+            for (outcome, why), number in counts.most_common()
+        ]
 
-    def why_not_raced(self, race: Race) -> str:
-        """Its message, without the decision that it may quote: that stands above it."""
-        return race.message.removesuffix(f": {self.reason}")
+    def why_no_result(self, race: Race) -> str:
+        """The reason, in words that races with the same reason share."""
+        if absent := [attempt for attempt in race.attempts if not attempt.available]:
+            return "; ".join(words.absence(attempt) for attempt in absent)
+        if race.stop_reason == "decided":
+            return "the answer was known without them"
+        return race.message
 
     def attempts_at(self, task: str, agent: str) -> list[tuple[Race, Attempt]]:
         """One cell of the task matrix."""

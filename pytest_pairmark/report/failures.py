@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..model import Attempt, CheckResult, Race
 from ..stats.counted import counted_attempts
+from ..text import plain
 
 CHANGED_NOTHING = "changed nothing"
 TIMED_OUT = "timed out"
@@ -20,6 +21,17 @@ _LINT_OR_TYPES = re.compile(
     r"(?<![a-z])(lint|types?|typecheck|typing|format|fmt|style|vet|ruff|flake8|pylint|black|mypy|pyright"
     r"|eslint|prettier|biome|tsc|clippy|gofmt|staticcheck)(?![a-z])",
     re.IGNORECASE,
+)
+_MOST_LOG_LINES = 6
+# How test runners, compilers and linters begin a line that names a failure, or gives its message.
+_FAILURE_LINE = re.compile(
+    r"""^[ \t]*(
+        (?: FAIL(?:ED)?\b | ERROR:\ test | ---\ FAIL | not\ ok\  | [\w.]*(?:Error|Exception):\  ) .*
+        | .*\n\ *-->\ \S+:\d+.*                                # ruff and rustc give the place below
+        | \S+(?: :\d+:\ error | :\d+:\d+:\  | \(\d+,\d+\):\  ) .*  # mypy, flake8, go vet and tsc
+        | \d+:\d+\ +error\ .*                                   # eslint
+    )""",
+    re.MULTILINE | re.VERBOSE,
 )
 
 
@@ -87,6 +99,14 @@ def _is_lint_or_types(check: CheckResult) -> bool:
     if _LINT_OR_TYPES.search(check.name):
         return True
     return "test" not in check.run and _LINT_OR_TYPES.search(check.run) is not None
+
+
+def telling_lines(log: str) -> list[str]:
+    """The first lines of a failing check's log that name a failure, or else its last lines."""
+    text = plain(log)
+    named = list(dict.fromkeys(_FAILURE_LINE.findall(text)))
+    ending = "\n".join(text.strip().splitlines()[-_MOST_LOG_LINES:])
+    return named[:_MOST_LOG_LINES] or ([ending] if ending else [])
 
 
 def possibly_unfair(races_of_a_task: Sequence[Race]) -> UnfairTask | None:

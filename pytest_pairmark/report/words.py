@@ -4,13 +4,25 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
-from ..model import TIE, AgentStanding, Attempt, CheckResult, Duel, Hearing, Opinion, Race, label
-from ..text import money, plural
+from ..model import (
+    TIE,
+    AgainstSolution,
+    AgentStanding,
+    Attempt,
+    CheckResult,
+    Duel,
+    Hearing,
+    Opinion,
+    Race,
+    label,
+)
+from ..model.checks import Failure
+from ..text import money, one_line, plural
 from ..verdict import RULES
 
 CAVEAT = "This task, this repo, this day: not a benchmark."
 OUTCOMES = ("passed", "failed", "xfailed", "error", "skipped", "stopped")
-_HUES = 6
+_HUES = 8
 
 
 def agent_labels(races: Sequence[Race], standings: Sequence[AgentStanding] = ()) -> dict[str, str]:
@@ -27,8 +39,8 @@ def agent_labels(races: Sequence[Race], standings: Sequence[AgentStanding] = ())
 
 
 def hues(agents: Iterable[str]) -> dict[str, int]:
-    """Which of the colours each agent has."""
-    return {agent: index % _HUES for index, agent in enumerate(agents)}
+    """Which of the colours each agent has. It goes by name, as on the live page, and not by any result."""
+    return {agent: index % _HUES for index, agent in enumerate(sorted(agents))}
 
 
 def named(race: Race, agent: str) -> str:
@@ -70,6 +82,18 @@ def outcome(race: Race) -> str:
     if race.xfailed:
         return "xfailed"
     return race.outcome
+
+
+def shown_outcome(race: Race) -> str:
+    """Its outcome for a badge. A race that nobody solved may pass as a test, but is never shown in green."""
+    nobody_solved = race.attempts and all(attempt.solved is False for attempt in race.attempts)
+    return "nobody solved" if nobody_solved and outcome(race) == "passed" else outcome(race)
+
+
+def absence(attempt: Attempt) -> str:
+    """That an agent was unavailable, and the kind of cause."""
+    cause = attempt.cause.replace("_", " ") if attempt.cause else one_line(attempt.detail)
+    return f"{attempt.label} was unavailable ({cause})"
 
 
 def mishap(attempt: Attempt) -> str:
@@ -130,8 +154,8 @@ def _only_duel(race: Race) -> Duel | None:
 
 
 def outcomes(races: Sequence[Race]) -> dict[str, str]:
-    """How many races had each outcome, as pytest would say it."""
-    counts = Counter(map(outcome, races))
+    """How many races had each outcome other than passing, which says nothing of who solved them."""
+    counts = Counter(outcome(race) for race in races if outcome(race) != "passed")
     told = {}
     for name in filter(counts.get, OUTCOMES):
         told[name] = plural(counts[name], name) if name == "error" else f"{counts[name]:,} {name}"
@@ -167,9 +191,15 @@ def check_rows(race: Race) -> dict[str, list[CheckResult | None]]:
     return rows
 
 
-def failures(check: CheckResult) -> list[tuple[str, str]]:
-    """The name and message of a check's first failing tests."""
-    return [(failure.id, failure.message) for failure in check.failures]
+def failures(check: CheckResult) -> list[Failure]:
+    """A check's stored failures. Tests that the patch broke come before those that it failed to fix."""
+    return sorted(check.failures, key=lambda failure: not failure.new)
+
+
+def failing_count(check: CheckResult) -> int:
+    """How many of a check's tests fail, of which only the first are stored by name."""
+    counts = check.tests or {}
+    return max(counts.get("failed", 0) + counts.get("broken", 0), len(check.failures))
 
 
 def own_tests(race: Race, attempt: Attempt) -> str:
@@ -181,6 +211,14 @@ def own_tests(race: Race, attempt: Attempt) -> str:
     for rival, failing in tests.red_on.items():
         parts.append(f"{len(failing):,} failing on {named(race, rival)}")
     return ", ".join(parts)
+
+
+def against_solution(beside: AgainstSolution | None) -> str:
+    """How a patch compares with its task's solution, in one line."""
+    if beside is None:
+        return "n/a"
+    files = "1 extra file" if beside.extra_files == 1 else f"{beside.extra_files:g} extra files"
+    return f"{beside.size_ratio:.1f}× its size, {files}, {beside.copied:.0%} of its lines word for word"
 
 
 def cost(call: Attempt | Hearing) -> str:
@@ -209,6 +247,11 @@ def moment(when: datetime | None) -> str:
 
 def out_of(part: int, whole: int) -> str:
     return f"{part:,} of {whole:,}" if whole else "n/a"
+
+
+def solved_count(agent: AgentStanding) -> str:
+    """Such as `29 of 41`. With repeats, a task counts by the share of its attempts that solved it."""
+    return f"{round((agent.solve_rate or 0) * agent.tasks, 1):g} of {agent.tasks:,}"
 
 
 def percent(share: float | None) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..model import Event, EventKind, Race
 from ..store import make_folder
-from ..text import clip
+from ..text import abridge
 from .redactor import Redactor
 
 _EVENT_LENGTH = 2000
@@ -63,5 +63,5 @@ class Recorder:
 
     def fit_to_show(self, event: Event) -> Event:
         """The event, masked and shortened, with its race and time."""
-        masked = self.redactor.text(event.text[:_MASKED_LENGTH])
-        return event.but(text=clip(masked, _EVENT_LENGTH), race=self._race_id, time=time.time())
+        masked = self.redactor.text(abridge(event.text, _MASKED_LENGTH))
+        return event.but(text=abridge(masked, _EVENT_LENGTH), race=self._race_id, time=time.time())

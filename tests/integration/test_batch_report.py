@@ -37,11 +37,13 @@ def decided(tmp_path_factory):
 
 
 @pytest.mark.parametrize("output", [page, receipt, summary])
-def test_the_decision_and_its_sureness_come_before_the_standings(decided, output):
+def test_whom_to_use_comes_first_and_then_why_and_how_sure_that_is(decided, output):
     text = output(decided)
-    order = ["claude solves more", decided.standings.decision.reason, "at most 5%", "100%"]
+    order = ["Use claude", "claude solves more", "at most 5%"]
     places = [text.index(each) for each in order]
     assert places == sorted(places)
+    assert re.search(r"claude\b.{0,30}100%.{0,3}14 of 14", text)
+    assert "e-value" not in text[: max(places)]
 
 
 def test_an_agent_that_is_as_good_for_less_is_named_as_such(tmp_path):
@@ -62,7 +64,7 @@ def test_a_run_that_was_stored_without_a_decision_gets_one(decided):
 def test_the_page_of_standings_has_the_decision_and_the_numbers_of_both_plots(decided, tmp_path):
     write_standings(decided.standings, usage(decided.races), 3, tmp_path / "standings.html")
     text = text_of(tmp_path / "standings.html")
-    assert f"Standings over 3 runs claude solves more {decided.standings.decision.reason}" in text
+    assert f"Standings over 3 runs Use claude claude solves more {decided.standings.decision.reason}" in text
     assert re.search(r"Cost of one attempt claude 100% \d+% to 100% \$[\d.]+ \$[\d.]+ to \$", text)
     assert "Evidence (e-value) 1 +100" in text
 
@@ -143,3 +145,57 @@ def test_shortened_names_fit_and_stay_apart(names):
     short = set(fit.distinct(names, 15).values())
     assert len(short) == len(names)
     assert max(map(fit.width, short)) <= 15
+
+
+@pytest.mark.parametrize("output", [page, receipt, summary])
+def test_a_run_says_how_many_races_ran_and_why_the_others_did_not(tmp_path, output):
+    unpaid = {
+        "outcome": "skipped",
+        "stop_reason": "cap_reached",
+        "message": "the cap of 5 dollars is reached",
+    }
+    races = [stored.race(tmp_path, f"t{n}") for n in range(6)]
+    races += [stored.race(tmp_path, f"late{n}", {}, **unpaid) for n in range(14)]
+    text = output(stored.run(tmp_path, races))
+    assert "6 of 20 races ran" in text
+    assert "14 races skipped: the cap of 5 dollars is reached" in text
+
+
+@pytest.mark.parametrize("output", [page, summary])
+def test_errors_of_one_outage_are_counted_under_one_reason(tmp_path, output):
+    def lost(number):
+        away = {
+            "status": "unavailable",
+            "cause": "usage_limit",
+            "solved": None,
+            "detail": f"request {number}",
+        }
+        return stored.race(tmp_path, f"t{number}", {"claude": {}, "codex": away}, outcome="error")
+
+    text = output(stored.run(tmp_path, [lost(number) for number in range(24)]))
+    assert "24 races ended in an error: codex was unavailable (usage limit)" in text
+
+
+@pytest.mark.parametrize("output", [page, summary])
+def test_tasks_that_nobody_solved_are_not_shown_as_passed(tmp_path, output):
+    run = comparison(tmp_path, 12, {"claude": (0, 1), "codex": (0, 1)})
+    first_screen = output(run).partition("Why they fail")[0]
+    assert "0 of 12" in first_screen
+    assert "passed" not in first_screen
+    assert "12 of 12 tasks were too hard" in first_screen
+
+
+@pytest.mark.parametrize("output", [page, summary])
+def test_a_much_cheaper_agent_that_is_about_as_good_is_what_the_answer_is_about(tmp_path, output):
+    text = output(comparison(tmp_path, 20, {"dear": (0.7, 3), "thrifty": (0.7, 1)}))
+    assert re.search(r"thrifty saves \d+% of the cost of dear, but it may be up to \d+ points behind", text)
+    assert "that thrifty is no more than 10 points behind dear" in text
+
+
+def test_names_that_differ_in_two_places_keep_both():
+    names = [
+        f"claude-sonnet-4-5-{style}-{effort}" for style in ("terse", "wordy") for effort in ("high", "low")
+    ]
+    short = fit.distinct(names, 12)
+    assert short["claude-sonnet-4-5-terse-high"] == "claude-…terse-high"
+    assert len(set(short.values())) == 4

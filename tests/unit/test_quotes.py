@@ -97,3 +97,18 @@ def test_a_quote_from_another_file_says_so():
 def test_a_quote_of_what_the_patch_removes_says_so():
     assert looked_up("utils.py", "LIMIT = 41").found_at.removed
     assert not looked_up("utils.py", "LIMIT").found_at.removed
+
+
+def test_a_quote_of_the_patched_file_may_begin_above_the_hunk_and_end_below_it():
+    base = "".join(f"line {number}\n" for number in range(1, 21)).encode()
+    patch = "diff --git a/a b/a\n@@ -9,3 +9,4 @@\n line 9\n-line 10\n+ten\n+and more\n line 11\n"
+
+    def found(*rows):
+        cited = [Citation(file="a", quote="\n".join(rows))]
+        scores = Scores(correctness=5, completeness=5, quality=5, safety=5, citations=cited)
+        citation = verified(scores, patch, {"a": base}.get).citations[0]
+        return citation.found, citation.found_at and citation.found_at.line
+
+    assert found(*(f"line {number}" for number in range(4, 10)), "ten") == ("patch", 9)
+    assert found("and more", "line 11", "line 12") == ("patch", 11)
+    assert found("line 8", "ten") == ("nowhere", None)

@@ -1,16 +1,20 @@
 """A stored diff, shortened to fit a page."""
 
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from posixpath import dirname
 
 from markupsafe import Markup
 
 from ...judging.diff import DiffSection, Hunk, Line, sections
+from ...model import FileChange
 from ...text import clip, fair_share, plain
 from .highlight import highlight
 
 MAX_FILES = 100
 MAX_LINE = 1_000
+_CROWD = 10  # more files than this, changed alike in one folder, are likely to be generated
 _MAX_NOTES = 10
 _LINE_COST = 20  # a browser spends more on many short lines than on a few long ones
 _UNTOLD = ("index ", "--- ", "+++ ", "similarity ", "rename to ", "new file mode 100644", "deleted file ")
@@ -40,9 +44,19 @@ class FileDiff:
         return None
 
 
-def parse(diff: str, room: int) -> dict[str, FileDiff]:
-    """The first files of a diff, by path, in about `room` characters."""
-    shown = list(islice(sections(diff), MAX_FILES))
+def worth_showing(files: Sequence[FileChange]) -> list[FileChange]:
+    """The files of a patch that get room, likeliest fix first: edits, then new files, then crowds."""
+    alike = Counter((dirname(file.path), file.change) for file in files)
+
+    def rank(file: FileChange) -> tuple[int, bool]:
+        return max(alike[dirname(file.path), file.change], _CROWD), file.change == "added"
+
+    return sorted(files, key=rank)[:MAX_FILES]
+
+
+def parse(diff: str, room: int, left_out: Collection[str] = ()) -> dict[str, FileDiff]:
+    """The files of a diff, by path, in about `room` characters."""
+    shown = [section for section in sections(diff) if plain(section.path) not in left_out]
     sizes = [len(section.body) + _LINE_COST * (section.body.count("\n") + 1) for section in shown]
     share = fair_share(sizes, room)
     files: dict[str, FileDiff] = {}

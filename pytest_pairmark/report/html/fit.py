@@ -1,5 +1,6 @@
 """Text made to fit a box in a monospace font, where no font is at hand to measure."""
 
+import re
 from collections.abc import Collection
 from unicodedata import category, east_asian_width
 
@@ -7,6 +8,7 @@ from ...text import one_line
 
 _LONGEST = 600  # no box holds more characters
 _CELL = 0.61  # the width of one character of the font itself
+_WORD = re.compile(r"[^-_:/ ]+[-_:/ ]*|[-_:/ ]+")
 _CONTEXT = 3  # characters kept before the place where two names begin to differ
 
 
@@ -58,10 +60,24 @@ def shrink(text: str, pixels: int, largest: int, smallest: int) -> tuple[str, in
 
 def distinct(names: Collection[str], ems: float) -> dict[str, str]:
     """A short form of each name, no two alike. A name keeps its start, and where it differs from the rest."""
-    short = {name: _around_difference(name, names, ems) for name in names}
+    brief = {name: _without_shared_words(name, names, ems) for name in names}
+    short = {name: _around_difference(brief[name], brief.values(), ems) for name in names}
     if len(set(short.values())) == len(short):
         return short
     return {name: cut(f"{number}. {short[name]}", ems) for number, name in enumerate(short, 1)}
+
+
+def _without_shared_words(name: str, names: Collection[str], ems: float) -> str:
+    """The name, less as many words as it takes to fit. Only words that its look-alikes all have can go."""
+    words = _WORD.findall(name)
+    look_alikes = [set(each) for each in map(_WORD.findall, names) if each[:1] == words[:1]]
+    shared = set.intersection(*look_alikes) if len(look_alikes) > 1 else set()
+    shortened = name
+    for index in range(1, len(words)):
+        if words[index] in shared and width(shortened) > ems:
+            words[index] = "…"
+            shortened = re.sub("…+", "…", "".join(words))
+    return shortened
 
 
 def _around_difference(name: str, names: Collection[str], ems: float) -> str:

@@ -7,9 +7,7 @@ from typing import NamedTuple
 from ...model.standings import Evidence
 from .. import words
 from ..batch import Batch, Measure
-from . import fit
 
-_NAME_EMS = 13
 _LABEL_HEIGHT = 7  # percent of the plot's height
 _MOST_TICKS = 5
 
@@ -28,12 +26,10 @@ class Dot(NamedTuple):
     """An agent, with its interval along each axis."""
 
     agent: str
-    name: str
     x: float
     y: float
     x_interval: tuple[float, float] | None
     y_interval: tuple[float, float]
-    label_y: float
 
 
 class Scatter(NamedTuple):
@@ -53,7 +49,6 @@ def solving_against(measure: Measure, batch: Batch) -> Scatter:
     """Each agent's solve rate against what an attempt takes."""
     highest = [each.interval[1] if each.interval else each.mean for each in measure.by_agent.values()]
     marks = _round_steps(max(highest) or 1)
-    names = fit.distinct(list(measure.by_agent), _NAME_EMS)
 
     def x(value: float) -> float:
         return _percent(value, 0, marks[-1])
@@ -68,17 +63,15 @@ def solving_against(measure: Measure, batch: Batch) -> Scatter:
             continue
         dot = Dot(
             agent=standing.agent,
-            name=batch.labels[standing.agent].replace(standing.agent, names[standing.agent], 1),
             x=x(used.mean),
             y=y(standing.solve_rate),
             x_interval=_both(x, used.interval) if used.interval else None,
             y_interval=_both(y, standing.interval),
-            label_y=y(standing.solve_rate),
         )
         dots.append(dot)
     across = [Tick(x(mark), measure.tick(mark)) for mark in marks]
     up = [Tick(y(rate), words.percent(rate)) for rate in (0, 0.25, 0.5, 0.75, 1)]
-    return Scatter(Axes(across, up), _with_labels_apart(dots))
+    return Scatter(Axes(across, up), dots)
 
 
 def difference(evidence: Evidence, margin: float) -> Curve:
@@ -92,7 +85,7 @@ def difference(evidence: Evidence, margin: float) -> Curve:
     line = list(zip(xs, [y(step.difference) for step in evidence.steps], strict=True))
     lows = list(zip(xs, [y(step.interval[0]) for step in evidence.steps], strict=True))
     highs = list(zip(xs, [y(step.interval[1]) for step in evidence.steps], strict=True))
-    to_beat = -margin if evidence.claim == "cheaper" else 0
+    to_beat = 0 if evidence.claim == "better" else -margin
     return Curve(Axes(across, up), _points(line), _points(highs + lows[::-1]), line[-1], y(to_beat))
 
 
@@ -126,22 +119,6 @@ def _round_steps(highest: float) -> list[float]:
     power = 10 ** math.floor(math.log10(highest / _MOST_TICKS))
     step = next(power * factor for factor in (1, 2, 5, 10) if highest / (power * factor) <= _MOST_TICKS)
     return [step * index for index in range(math.ceil(highest / step) + 1)]
-
-
-def _with_labels_apart(dots: Sequence[Dot]) -> list[Dot]:
-    """The dots, with each label moved clear of those before it."""
-    placed: list[Dot] = []
-    for dot in dots:
-        # Labels run towards the middle, so any two at one height may meet.
-        taken = [other.label_y for other in placed]
-        free = [y for y in _heights_near(dot.y) if all(abs(y - other) >= _LABEL_HEIGHT for other in taken)]
-        placed.append(dot._replace(label_y=free[0] if free else dot.y))
-    return placed
-
-
-def _heights_near(y: float) -> list[int]:
-    """Whole heights in the plot, nearest first."""
-    return sorted(range(101), key=lambda height: abs(height - y))
 
 
 def _percent(value: float, start: float, end: float) -> float:

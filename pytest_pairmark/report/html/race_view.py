@@ -1,6 +1,5 @@
 """A race with the stored material that its section of the report shows."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
@@ -8,18 +7,13 @@ from math import ceil
 from ...judging.quotes import looked_up
 from ...model import Attempt, CheckResult, Citation, FileChange, Race
 from ...text import plain
+from ..failures import telling_lines
 from . import diff
 from .stored import StoredFiles
 
 LARGEST_DIFF_READ = 16_000_000
 MOST_COLUMNS = 5  # contestants in one table
 _LOG_SEARCHED = 1_000_000  # bytes, from the end
-_MOST_LOG_LINES = 6
-# How test runners and compilers begin a line that names a failure, or gives its message.
-_FAILURE_LINE = re.compile(
-    r"^[ \t]*((?:FAIL(?:ED)?\b|ERROR: test|--- FAIL|not ok |[\w.]*(?:Error|Exception): |\S+:\d+: error).*)",
-    re.MULTILINE,
-)
 
 
 @dataclass
@@ -37,7 +31,9 @@ class RaceView:
 
     def _diff(self, attempt: Attempt) -> dict[str, diff.FileDiff]:
         stored = self.files.start(attempt.diff, LARGEST_DIFF_READ)
-        return diff.parse(stored.text, self.room) if stored else {}
+        shown = {file.path for file in diff.worth_showing(attempt.files)}
+        left_out = {plain(file.path) for file in attempt.files if file.path not in shown}
+        return diff.parse(stored.text, self.room, left_out) if stored else {}
 
     @cached_property
     def changes(self) -> dict[str, list[FileChange | None]]:
@@ -47,14 +43,16 @@ class RaceView:
         """
         attempts = self.race.attempts
         rows: dict[str, list[FileChange | None]] = {}
+        places: dict[str, int] = {}
         for attempt in attempts:
-            for file in attempt.files[: diff.MAX_FILES]:
+            for place, file in enumerate(diff.worth_showing(attempt.files)):
                 rows[file.base_path] = [None] * len(attempts)
+                places[file.base_path] = min(place, places.get(file.base_path, place))
         for column, attempt in enumerate(attempts):
             for file in attempt.files:
                 if file.base_path in rows:
                     rows[file.base_path][column] = file
-        paths = sorted(rows, key=lambda path: (rows[path].count(None), path))
+        paths = sorted(rows, key=lambda path: (rows[path].count(None), places[path], path))
         return {path: rows[path] for path in paths}
 
     def absence(self, attempt: Attempt, path: str) -> str:
@@ -82,8 +80,7 @@ class RaceView:
         if check.passed or any(failure.message for failure in check.failures):
             return []
         log = self.files.end(check.log_file, _LOG_SEARCHED)
-        lines = _FAILURE_LINE.findall(plain(log.text if log else check.log))
-        return list(dict.fromkeys(lines))[:_MOST_LOG_LINES]
+        return telling_lines(log.text if log else check.log)
 
     def located(self, agent: str, citation: Citation) -> Citation:
         """A citation with its `found_at`, which an older run did not store."""

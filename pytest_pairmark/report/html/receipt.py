@@ -16,7 +16,7 @@ from . import fit
 
 RECEIPT = "receipt.svg"
 _ROWS = 4  # with more contestants, some that did not solve the task share the last row
-_NAME_EMS = 15
+_NAME_EMS = 21
 
 
 def write_receipts(run: Run) -> None:

@@ -1,6 +1,7 @@
 """The files of a run as a report sees them: read in part, linked in whole, and possibly gone."""
 
 import os
+import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -26,8 +27,18 @@ class StoredFiles:
     def __init__(self, folder: Path, page: Path) -> None:
         self._folder = folder
         self._from_page = os.path.relpath(folder.resolve(), page.parent.resolve())
-        # The page shows its links only while it lies in a folder of this name.
-        self.page_folder = page.parent.resolve().name
+        self._page_folder = page.parent
+
+    @property
+    def homes(self) -> list[str]:
+        """Where the page's links work: in the run's folder wherever that goes, or else where it is written.
+
+        A path is given by its checksum, as the page may be shared.
+        """
+        if self._from_page == ".":
+            return [self._folder.resolve().name]
+        paths = {self._page_folder.absolute(), self._page_folder.resolve()}
+        return sorted(str(zlib.adler32(os.fsencode(path))) for path in paths)
 
     def link(self, name: str | None) -> str | None:
         """The address of a file from the page, if the file is there."""

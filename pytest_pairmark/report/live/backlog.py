@@ -1,10 +1,11 @@
 """What the live page must know to catch up, in bounded memory."""
 
+import json
 from collections import deque
 from itertools import takewhile
 
 from ...model import Event
-from ...text import clip, plain
+from ...text import abridge, plain
 
 FEED_EVENTS = 200  # of one agent in one race
 FINISHED_FEEDS = 20  # races that keep their feeds after they end
@@ -29,9 +30,17 @@ class Backlog:
         if event.kind in _FEED_KINDS:
             self._extend_feed(event)
         else:
-            self._replace_state(event)
+            # Each check and each of a judge's answers is a state of its own.
+            subject = event.text if event.kind in ("check", "judge") else ""
+            self._replace_state((event.race, event.kind, event.agent, subject))
         if event.kind == "race_finished":
             self._retire(event.race)
+
+    def set_score(self, text: str) -> None:
+        """Replace the line that says how the run as a whole stands."""
+        self.last += 1
+        self._entries[self.last] = json.dumps({"kind": "score", "text": plain(text)})
+        self._replace_state(("", "score", None, ""))
 
     def since(self, number: int) -> list[str]:
         """The events that are kept and came after that number, oldest first."""
@@ -44,10 +53,7 @@ class Backlog:
         if len(feed) > FEED_EVENTS:
             del self._entries[feed.popleft()]
 
-    def _replace_state(self, event: Event) -> None:
-        # Each check and each of a judge's answers is a state of its own.
-        subject = event.text if event.kind in ("check", "judge") else ""
-        key = (event.race, event.kind, event.agent, subject)
+    def _replace_state(self, key: tuple[str, str, str | None, str]) -> None:
         self._entries.pop(self._states.get(key, 0), None)
         self._states[key] = self.last
 
@@ -63,7 +69,7 @@ class Backlog:
 
 def _harmless(event: Event) -> Event:
     return event.but(
-        text=plain(clip(event.text, MAX_TEXT)),
+        text=plain(abridge(event.text, MAX_TEXT)),
         race=plain(event.race),
         agent=event.agent and plain(event.agent),
     )

@@ -27,7 +27,7 @@ class LivePage:
         listed = [(plain(race_id), plain(name)) for race_id, name in races]
         self._page = template("live.html").render(races=listed, feed_events=FEED_EVENTS).encode()
         self._report: bytes | None = None
-        self._journal = Backlog()
+        self._backlog = Backlog()
         self._changed = Condition()
         self._ended = False
         self._watching = 0  # pages that are connected, or were sent to the report and have yet to fetch it
@@ -41,7 +41,12 @@ class LivePage:
 
     def publish(self, event: Event) -> None:
         with self._changed:
-            self._journal.add(event)
+            self._backlog.add(event)
+            self._changed.notify_all()
+
+    def show_score(self, text: str) -> None:
+        with self._changed:
+            self._backlog.set_score(text)
             self._changed.notify_all()
 
     def finish(self, report: Path | None) -> None:
@@ -97,10 +102,10 @@ class LivePage:
         seen, ended = 0, False
         while not ended:
             with self._changed:
-                if seen == self._journal.last and not self._ended:
+                if seen == self._backlog.last and not self._ended:
                     self._changed.wait(HEARTBEAT_SECONDS)
-                entries = self._journal.since(seen)
-                seen = self._journal.last
+                entries = self._backlog.since(seen)
+                seen = self._backlog.last
                 ended = self._ended
             yield "".join(f"data: {entry}\n\n" for entry in entries) or _HEARTBEAT
 

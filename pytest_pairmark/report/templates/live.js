@@ -5,6 +5,7 @@ const make = (tag, properties) => Object.assign(document.createElement(tag), pro
 const FEED_EVENTS = Number(find("main").dataset.feedEvents);
 const FEED_EVENTS_WHILE_READ = 10 * FEED_EVENTS; // so that lines do not vanish under a reader who scrolled up
 const FINISHED_FEEDS = 50;
+const HUES = 8;
 const SLACK_PIXELS = 4;
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
 
@@ -12,6 +13,16 @@ function setBadge(badge, status, text = status.replace("_", " ")) {
   badge.className = "badge";
   badge.classList.add(status.replace(/\W/g, "_"));
   badge.textContent = text;
+}
+
+// Colours go by the order of the names, as in the report. A pane has its agent's variable, so a newcomer can shift them.
+const agents = [];
+function colourOf(agent) {
+  if (!agents.includes(agent)) agents.push(agent);
+  for (const [place, name] of [...agents].sort().entries()) {
+    document.body.style.setProperty(`--agent${agents.indexOf(name)}`, `var(--hue${place % HUES})`);
+  }
+  return `var(--agent${agents.indexOf(agent)})`;
 }
 
 function ensure(map, key, create) {
@@ -137,6 +148,7 @@ class Pane {
 
   constructor(agent) {
     find(".who", this.node).textContent = agent;
+    this.node.style.setProperty("--hue", colourOf(agent));
   }
 
   start({ text, time }) {
@@ -344,6 +356,10 @@ source.onerror = () => {
 };
 source.onmessage = ({ data }) => {
   const event = JSON.parse(data);
+  if (event.kind === "score") {
+    Object.assign(find("#score"), { textContent: event.text, hidden: false });
+    return;
+  }
   latest = race(event.race);
   latest.take(event);
   if (!drawing) requestAnimationFrame(draw);

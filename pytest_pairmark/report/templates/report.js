@@ -6,10 +6,20 @@ const form = document.querySelector(".filter");
 // The report reads without this script, so the controls that need it start hidden.
 for (const control of document.querySelectorAll("button[hidden], form[hidden]")) control.hidden = false;
 
+function adler32(text) {
+  let [low, high] = [1, 0];
+  for (const byte of new TextEncoder().encode(text)) {
+    low = (low + byte) % 65521;
+    high = (high + low) % 65521;
+  }
+  return high * 65536 + low;
+}
+
 // A page cannot ask whether a file exists. Its links to the run's files are relative, so it goes by its own folder.
 function showStoredLinksIfInPlace() {
-  const folder = decodeURIComponent(location.pathname).split("/").at(-2);
-  if (folder === main.dataset.folder) document.body.classList.add("in-place");
+  const folders = decodeURIComponent(location.pathname).split("/").slice(0, -1);
+  const here = [folders.at(-1), String(adler32(folders.join("/")))];
+  if (main.dataset.homes?.split("/").some((home) => here.includes(home))) document.body.classList.add("in-place");
   else for (const link of document.querySelectorAll("a.stored")) link.remove();
 }
 
@@ -41,19 +51,30 @@ async function copy(button) {
   setTimeout(() => (button.textContent = "Copy"), 1500);
 }
 
+// The address of the task's race that fits the filter best, or null if the task does not fit.
 // With repeats, one solved attempt is enough for the first agent, and one failed attempt for the second.
-function fits(row, { words, outcome, solver, misser }) {
-  if (outcome && !row.querySelector(`[data-outcome="${outcome}"]`)) return false;
-  if (solver && !row.cells[solver].querySelector(".solved")) return false;
-  if (misser && !row.cells[misser].querySelector(".not_solved")) return false;
+function fittingRace(row, { words, outcome, solver, misser }) {
   const text = row.textContent.toLowerCase();
-  return words.toLowerCase().split(/\s+/).every((word) => text.includes(word));
+  if (!words.toLowerCase().split(/\s+/).every((word) => text.includes(word))) return null;
+  const races = (cell, selector) => [...cell.querySelectorAll(selector)].map((link) => link.hash);
+  const conditions = [
+    misser && races(row.cells[misser], ".mark.not_solved"),
+    solver && races(row.cells[solver], ".mark.solved"),
+    races(row, outcome ? `[data-outcome="${outcome}"]` : "[data-outcome]"),
+  ].filter(Boolean);
+  const [candidates] = conditions;
+  if (conditions.some((each) => each.length === 0)) return null;
+  return candidates.find((race) => conditions.every((each) => each.includes(race))) ?? candidates[0];
 }
 
 function filter() {
   const wanted = Object.fromEntries(new FormData(form));
   const rows = [...document.querySelectorAll(".grid tbody tr")];
-  for (const row of rows) row.hidden = !fits(row, wanted);
+  for (const row of rows) {
+    const race = fittingRace(row, wanted);
+    row.hidden = !race;
+    if (race) row.querySelector("th a").setAttribute("href", race);
+  }
   const shown = rows.filter((row) => !row.hidden).length;
   form.querySelector("output").value = shown < rows.length ? `${shown} of ${rows.length} tasks` : "";
 }

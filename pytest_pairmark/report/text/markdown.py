@@ -43,19 +43,25 @@ def _one_race(run: Run) -> Iterator[str]:
 
 def _many_races(run: Run) -> Iterator[str]:
     batch = Batch.of(run)
-    yield f"## pairmark: {inert(batch.headline)}"
+    answer = batch.answer
+    yield f"## pairmark: {inert(answer.headline)}"
     yield from _alerts(run, batch.labels)
     if not run.races:
         return
-    yield from block(inert(batch.reason, 1000))
-    yield from block(inert(batch.sureness, 1000))
-    yield from block(f"{batch.size}: {', '.join(words.outcomes(run.races).values())}.")
-    skips = batch.skips[:_MOST_LISTED]
-    yield from block(*(f"- {plural(number, 'race')} skipped: {inert(why)}" for why, number in skips))
+    yield from block(answer.finding and f"**{inert(answer.finding)}.**")
+    yield from block(inert(answer.reason, 1000))
+    yield from _scores(batch)
+    yield from block(*(f"- {inert(line, 600)}" for line in answer.surer))
+    yield from block(*(f"- **Weakens the answer:** {inert(line, 600)}" for line in answer.cautions))
+    yield from block("; ".join([batch.size, *words.outcomes(run.races).values()]) + ".")
+    yield from block(*(f"- {races}: {inert(why)}" for races, why in batch.without_result[:_MOST_LISTED]))
     yield from _standings(batch)
     yield from _gate_and_rates(run, batch.labels)
     yield from _failures(batch)
     yield from _judges(batch)
+    if answer.evidence:
+        yield from block("### The statistics behind the answer")
+        yield from block(inert(answer.evidence, 1000))
     yield from _races(run.races)
 
 
@@ -68,6 +74,16 @@ def _alerts(run: Run, labels: dict[str, str]) -> Iterator[str]:
         yield from block(f"> **{interruption}**")
 
 
+def _scores(batch: Batch) -> Iterator[str]:
+    rows = []
+    for agent in batch.ranking:
+        cost, time = batch.each_task(agent.agent)
+        solved = f"{words.percent(agent.solve_rate)} ({words.solved_count(agent)})"
+        name, model = inert(batch.labels[agent.agent]), inert(batch.served_by(agent.agent))
+        rows.append([name, solved, priced(cost), time, model])
+    yield from table(["Agent", "Solved", "Cost a task", "Time a task", "Model"], rows)
+
+
 def _standings(batch: Batch) -> Iterator[str]:
     if not batch.ranking:
         return
@@ -75,6 +91,14 @@ def _standings(batch: Batch) -> Iterator[str]:
     head += ["Time per solved", "Tokens per solved", "Cost per solved"]
     yield from block("### Standings")
     yield from table(head, [_standing(agent, batch) for agent in batch.ranking])
+    beside = [
+        f"- {inert(batch.labels[agent.agent])}: {words.against_solution(agent.against_solution)}"
+        for agent in batch.ranking
+        if agent.against_solution
+    ]
+    if beside:
+        yield from block("Beside the real solutions, as medians over the tasks that all solved:")
+        yield from block(*beside)
 
 
 def _standing(agent: AgentStanding, batch: Batch) -> list[str]:
@@ -190,7 +214,7 @@ def _race_row(race: Race) -> list[str]:
         results.append(f"{attempt.label}: {result}")
     return [
         inert(race.name),
-        marked(words.outcome(race)),
+        marked(words.shown_outcome(race)),
         inert(words.verdict(race)),
         inert("; ".join(results) or race.message),
     ]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from ...model import Attempt, CheckResult, Race
 from ...text import count, duration, plural, some
 from .. import words
+from ..failures import telling_lines
 from .markdown_text import block, inert, marked, priced, table
 
 
@@ -45,8 +46,14 @@ def _attempt_remarks(attempt: Attempt) -> Iterator[tuple[str, str]]:
     if words.mishap(attempt):
         yield attempt.status.replace("_", " ").capitalize(), f"{attempt.label}. {attempt.detail}"
     for check in attempt.checks if attempt.files else []:
-        for test, message in words.failures(check)[:1]:
-            yield "Failing", f"{attempt.label} fails {test}. {message}"
+        if check.failures:
+            first, others = words.failures(check)[0], words.failing_count(check) - 1
+            what = f"breaks {first.id}" if first.new else f"fails {first.id}"
+            more = f", and fails {others:,} more" if others else ""
+            yield "Failing", f"{attempt.label} {what}{more}. {first.message}"
+        elif not (check.passed or check.excused):
+            lines = " ".join(telling_lines(check.log)[:2])
+            yield "Failing", f"{attempt.label} fails the check {check.name}. {lines}"
     for refusal in attempt.withheld[:3]:
         yield "Seal", f"{attempt.label}: {refusal}"
 
@@ -68,6 +75,8 @@ def _evidence(race: Race) -> Iterator[list[str]]:
     if any(attempt.reused_from for attempt in attempts):
         yield row("Reused from", lambda attempt: inert(attempt.reused_from or "not reused"))
     yield row("Patch", _patch)
+    if any(attempt.against_solution for attempt in attempts):
+        yield row("Beside the solution", lambda attempt: words.against_solution(attempt.against_solution))
     yield row("Time", lambda attempt: duration(attempt.seconds))
     yield row("Context read", lambda attempt: count(attempt.context_tokens))
     yield row("Cost", lambda attempt: priced(words.cost(attempt)))

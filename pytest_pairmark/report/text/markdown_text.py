@@ -12,6 +12,7 @@ _MARKS = {
     "error": "⚠️",
     "skipped": "⏭️",
     "xfailed": "➖",
+    "nobody solved": "➖",
     "stopped": "⏹️",
 }
 _ACTIVE = re.compile(r"[\\*_~\[\]<>&@#${}]|://|www\.|:\S+:|gh-\d", re.IGNORECASE)

@@ -99,7 +99,7 @@ def test_ctrl_c_leads_to_a_report_that_says_what_ended_and_what_was_stopped(page
         session.send_signal(signal.SIGINT)
         expect(page.locator("main > .warn")).to_contain_text("1 of 2 races ended, 1 stopped under way.")
     expect(page.locator("main > .warn")).to_contain_text("Ended: quick.")
-    expect(page.locator(".tally .badge")).to_have_text(["1 passed", "1 stopped"])
+    expect(page.locator(".tally .badge")).to_have_text(["1 stopped"])
     page.get_by_title("a (command): stopped").click()
     expect(page.locator("h1:visible")).to_have_text("Stopped")
     expect(page.locator(".race:visible")).not_to_contain_text("timed out")
@@ -124,3 +124,19 @@ def test_a_remote_worker_feeds_the_page(page, repo):
         expect(page.locator(".feed li")).to_have_text(["from afar"])
         (repo.outside / "go").touch()
         expect(page.locator("h1")).to_have_text("far (command): solved")
+
+
+def test_a_flood_shows_its_last_lines_a_batch_its_score_and_an_agent_keeps_its_colour(page, repo):
+    def colour(where):
+        return page.locator(where, has_text="zed").first.evaluate("name => getComputedStyle(name).color")
+
+    flood = "seq -f 'this is line number %g of the flood' 300"
+    repo.task({"zed": FIX, "abe": "true"}, file="quick")
+    repo.task({"zed": f"{flood}; {FIX}; {UNTIL_GO}", "abe": "true"}, file="slow")
+    with watched(page, repo):
+        expect(page.locator(".feed li").last).to_contain_text("line number 300 of")
+        expect(page.locator("#score")).to_contain_text("zed (command) 1")
+        on_the_live_page = colour(".pane .who")
+        (repo.outside / "go").touch()
+        expect(page.locator(".score")).to_be_visible()
+    assert colour(".score .who") == on_the_live_page

@@ -33,10 +33,10 @@ def top(locator):
 def test_a_batch_opens_with_the_decision_and_each_cause_leads_to_its_races(page, tmp_path):
     run = comparison(tmp_path, 24, STRONG_AND_WEAK)
     page.goto(report(run))
-    expect(page.locator("h1:visible")).to_have_text("claude solves more")
+    expect(page.locator("h1:visible")).to_have_text("Use claude")
     expect(page.locator("#overview .rule").first).to_have_text(run.standings.decision.reason)
     expect(page.locator(".standings tbody th")).to_have_text(["claude", "codex"])
-    claude, codex = (dot.bounding_box() for dot in page.locator(".plot g circle").all())
+    claude, codex = (dot.bounding_box() for dot in page.locator(".plot .dot circle").all())
     assert claude["x"] > codex["x"], "claude costs more"
     assert claude["y"] < codex["y"], "claude solves more"
 
@@ -75,7 +75,7 @@ def test_a_failing_test_and_its_message_stand_before_a_noisy_log(page, tmp_path)
     page.goto(report(one_race(tmp_path, attempts=attempts)))
     in_evidence, in_log = page.locator(".failures:visible").all()
     for failure in (in_evidence, in_log):
-        expect(failure).to_have_text(ANOTHER_TEST.id + ANOTHER_TEST.message)
+        expect(failure).to_have_text(f"{ANOTHER_TEST.id} broken by the patch{ANOTHER_TEST.message}")
     expect(in_evidence).to_be_in_viewport()
     assert top(in_log) < top(page.locator("details[open] .log"))
 
@@ -215,7 +215,7 @@ def test_nobody_leads_by_duels_xfails_are_no_failures_and_skips_are_explained(pa
     expect(overview.locator("h1")).to_have_text("Cannot tell yet")
     expect(overview).not_to_contain_text("leads")
     expect(overview.locator(".tally .badge")).to_have_text(["8 xfailed", "1 skipped"])
-    expect(overview.locator(".callout")).to_have_text("1 race skipped: the cap of $5 is reached")
+    expect(overview.locator(".lost")).to_have_text("1 race skipped: the cap of $5 is reached")
 
 
 @pytest.mark.thorough
