@@ -1,7 +1,9 @@
 """One agent's work in a race. Paths of stored files are relative to the run's folder."""
 
 from datetime import datetime
-from typing import ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
+
+from pydantic import Field
 
 from .base import Figures, Positional, Record
 from .checks import CheckResult, OwnTests
@@ -10,6 +12,8 @@ from .task import Kind
 Status = Literal["finished", "timed_out", "crashed", "unavailable"]
 # Why an agent was unavailable. The first two last, so its later races are not started.
 Cause = Literal["login", "usage_limit", "outage", "start"]
+LATEST_TIME = 10**11  # in Unix seconds. A time in milliseconds is above it
+UnixTime = Annotated[float, Field(ge=0, lt=LATEST_TIME)]
 
 
 class _CallResult(Figures):
@@ -19,6 +23,8 @@ class _CallResult(Figures):
     summary: str = ""
     detail: str = ""  # why it did not finish
     cause: Cause | None = None
+    retry_at: UnixTime | None = None  # when its usage limit ends
+    extra_usage: bool = False  # its plan was spent, and it used paid extra usage
     model: str | None = None
     denials: int | None = None  # tool calls that a restricted mode refused
     allowed: list[str] = []  # the commands that a restricted mode lets through

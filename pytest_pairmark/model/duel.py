@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from .attempt import Attempt, FileChange, Flag, label
+from .attempt import Attempt, Cause, FileChange, Flag, label
 from .base import Figures, Positional, Record
 from .checks import CheckResult
 from .task import Kind
@@ -80,6 +80,9 @@ class Hearing(Figures):
 
     order: list[str] = []  # the agents shown as A and B
     status: Literal["answered", "invalid", "timed_out", "crashed", "unavailable"] = "answered"
+    cause: Cause | None = None  # why the judge was unavailable
+    retry_at: float | None = None  # when its usage limit ends, in Unix seconds
+    extra_usage: bool = False  # its plan was spent, and it used paid extra usage
     pick: str | None = None  # an agent, "tie", or None for no decision
     reason: str = ""  # the judge's own, or why there is no decision
     confidence: float | None = None

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from .attempt import Cause
 from .base import Figures
 
 EventKind = Literal[
@@ -10,6 +11,7 @@ EventKind = Literal[
     "phase",  # text: preflight, base checks, agents, checks, judges or retries
     "check",  # text: its name; status: running, then its result; agent: None on the base
     "judge",  # agent: the judge; status: running, then the hearing's; text: its pick and reason
+    "waiting",  # for a usage limit to end. text: whose, and until when; retry_at: that time
     "race_finished",  # text: the verdict in words; status: the outcome, or `stopped` by the user
     # One agent.
     "agent_started",  # text: its label
@@ -30,6 +32,8 @@ class Event(Figures):
     text: str = ""
     status: str | None = None
     cost_estimated: bool = False  # `cost_usd` comes from the entry's `price`
+    cause: Cause | None = None  # at the end of a call, as in its result
+    retry_at: float | None = None
     race: str = ""  # the race's id
     agent: str | None = None
     time: float = 0  # Unix time
