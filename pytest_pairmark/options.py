@@ -63,6 +63,8 @@ OPTIONS = (
     Option("gate_cost", "ratio", "fail if cost is shown to have risen by more than this ratio"),
     Option("max_cost", "usd", "start no race once agents and judges have cost this much", _PAYING, _PAYING),
     Option("max_tokens", "tokens", "start no race once this many tokens are used", _PAYING, _PAYING),
+    Option("wait", "time", "the longest wait for one usage limit (compare: 6h, else 0)", _PAYING, _PAYING),
+    Option("extra_usage", "switch", "go on at API prices when a plan is spent", _PAYING, _PAYING),
     Option("sandboxed", "switch", "run the agents in their CLIs' restricted modes", _RACING, _RACING),
     Option("reuse", "switch", "let stored attempts and judges' answers stand in for the same new ones"),
     Option("until_decided", "switch", "race tasks in random order, and stop when it is known which to use"),

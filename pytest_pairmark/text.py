@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
 from pathlib import Path
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
@@ -80,6 +81,13 @@ def duration(seconds: float | None) -> str:
         return f"{seconds:.1f}s"
     minutes, rest = divmod(round(seconds), 60)
     return f"{minutes}m {rest:02}s" if minutes < 60 else f"{minutes // 60}h {minutes % 60:02}m"
+
+
+def clock_time(unix_time: float) -> str:
+    """A time in this machine's zone, with its day unless that is today."""
+    then = datetime.fromtimestamp(unix_time).astimezone()
+    is_today = then.date() == datetime.now().astimezone().date()
+    return then.strftime("%H:%M %Z" if is_today else "%H:%M %Z on %a %d %b")
 
 
 def count(number: float | None) -> str:

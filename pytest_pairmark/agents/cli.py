@@ -1,5 +1,6 @@
 """What all CLIs share. An adapter is a subclass of `Cli` that gives command lines and reads a stream."""
 
+import re
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from .. import process
+from ..errors import flag
 from ..model import Agent, AgentResult
 from ..sandbox import NoSandbox, Refusal, Sandbox
 from ..text import one_line
@@ -17,6 +19,10 @@ from .progress import Progress
 from .records import Lines, Records, tee
 from .setup import Setup
 from .status import outcome_of
+
+# The variables and the arguments of an entry that can give its CLI another login.
+_LOGIN_VARIABLE = re.compile(r"KEY|TOKEN$|AUTH|CREDENTIALS|URL|HOME|CONFIG|PROFILE|PROJECT|_USE_")
+_LOGIN_ARGUMENT = re.compile(r"provider|profile|settings|^--oss$|^-p$")
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,7 @@ class Cli(ABC):
         self.agent = agent
         self.progress = Progress(emit)
         self.sandbox: Sandbox = NoSandbox()  # the one that it is started in
+        self.may_use_extra = False  # whether it may go on at API prices when its plan is spent
 
     # What an adapter must give.
 
@@ -78,6 +85,13 @@ class Cli(ABC):
     def refusal(cls, env: Mapping[str, str]) -> str | None:
         """Why it would not run full-auto here."""
         return None
+
+    @classmethod
+    def login_choices(cls, agent: Agent) -> list[object]:
+        """What an entry says that bears on its login. Entries that agree in this share a usage limit."""
+        variables = {name: value for name, value in agent.env.items() if _LOGIN_VARIABLE.search(name)}
+        chooses = any(map(_LOGIN_ARGUMENT.search, agent.args))
+        return [variables, agent.args if chooses else []]
 
     def read_stderr(self, line: str) -> None:  # noqa: B027 (most say all on stdout)
         """Tell `self.progress` what one line of its stderr says."""
@@ -108,13 +122,23 @@ class Cli(ABC):
         with call_folder(tree) as folder:
             return self._run(self.judge(schema, folder), prompt, tree)
 
+    def uses_extra(self, retry_at: float | None) -> None:
+        """Its plan is spent until `retry_at`, and it goes on for money. Unless it may, that is its limit."""
+        self.progress.extra_usage = True
+        if self.may_use_extra:
+            self.progress.note("Its plan was spent, and it went on with paid extra usage.")
+        else:
+            self.progress.meets_limit(extra_usage_refused(), retry_at)
+
     def result(self, exited: process.Exit, stderr: str) -> AgentResult:
         """The result of the call, from all that was read."""
         progress = self.progress
-        status, cause, detail = outcome_of(progress, exited, stderr)
+        status, cause, detail, retry_at = outcome_of(progress, exited, stderr)
         return AgentResult(
             status=status,
             cause=cause,
+            retry_at=retry_at,
+            extra_usage=progress.extra_usage,
             detail=one_line(detail, 1000),
             summary=progress.summary,
             model=progress.model,
@@ -125,7 +149,20 @@ class Cli(ABC):
         )
 
     def _run(self, launch: Launch, prompt: str, tree: Tree) -> AgentResult:
-        records = Records(self.read)
+        self.may_use_extra = tree.step.extra_usage
+        last_heard = time.monotonic()
+
+        def read(record: dict[str, Any]) -> None:
+            nonlocal last_heard
+            last_heard = time.monotonic()
+            self.read(record)
+
+        def must_stop() -> bool:
+            # This is asked for as long as it works, so its answer to being stopped ends no silence.
+            self.progress.silence = 0 if self.progress.at_work else time.monotonic() - last_heard
+            return self.progress.limit is not None
+
+        records = Records(read)
         stderr_lines = Lines(self.read_stderr)
         stderr_tail = process.Tail(800)
 
@@ -144,6 +181,7 @@ class Cli(ABC):
             stdout=records,
             stderr=tee(stderr_tail, stderr_lines),
             done=is_done,
+            must_stop=must_stop,
             credentials=self.setup.of(self.agent, tree.workdir).credentials(),
         )
         records.flush()
@@ -153,18 +191,23 @@ class Cli(ABC):
         self.after_exit(tree)
         result = self.result(exited, str(stderr_tail))
         if exited.timed_out and tree.step.halt.is_set():
-            return result.but(status="timed_out", cause=None, detail="")  # the user stopped it
+            return result.but(status="timed_out", cause=None, retry_at=None, detail="")  # the user stopped it
         return _blame_the_seal(result, self.progress.answered, tree.step.sandbox.withheld)
 
 
 def _blame_the_seal(result: AgentResult, answered: bool, withheld: Sequence[Refusal]) -> AgentResult:
     """The result of an unavailable CLI with what its seal refused, which may well be the reason."""
-    if result.status != "unavailable" or not withheld:
+    # A CLI contacts the user's MCP servers as it starts, so a refused host does not explain a usage limit.
+    if result.status != "unavailable" or result.cause == "usage_limit" or not withheld:
         return result
     detail = one_line(" ".join([f"{result.detail.rstrip('.')}.", *(each.text for each in withheld)]), 2000)
     return result.but(detail=detail, cause=result.cause if answered else "start")
 
 
-def option(flag: str, value: str | None) -> list[str]:
+def extra_usage_refused() -> str:
+    return f"its plan is spent, and it began on paid extra usage, which only {flag('extra_usage')} allows"
+
+
+def option(name: str, value: str | None) -> list[str]:
     """A flag with its value, or nothing where there is no value."""
-    return [flag, value] if value else []
+    return [name, value] if value else []

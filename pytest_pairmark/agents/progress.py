@@ -8,6 +8,9 @@ from typing import Any
 from ..model import Cause
 from ..model.base import known_sum
 from .causes import cause_in
+from .resets import reset_in
+
+_LONGEST_OWN_WAIT = 120  # seconds. A CLI that would wait longer for a usage limit is stopped
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,7 @@ class Ending:
 
     error: str | None = None
     cause: Cause | None = None  # None: an error is the agent's own
+    retry_at: float | None = None  # when its usage limit ends, in Unix seconds
     time: float = field(default_factory=time.monotonic)
 
 
@@ -46,6 +50,10 @@ class Progress:
         self.may_be_done = False  # the model's last act was a message, or the CLI said that it was over
         self.ending: Ending | None = None
         self.retrying: str | None = None  # the provider's last failure, until the model answers again
+        self.limit: Ending | None = None  # a usage limit at which the CLI would not stop by itself
+        self.extra_usage = False  # it has used paid extra usage
+        self.at_work: set[str] = set()  # the ids of what keeps it busy. With none, it waits for its provider
+        self.silence = 0.0  # for how many seconds it has waited so, with no word
         self.summary = ""
         self.model: str | None = None
         self.command_ids: set[str] = set()
@@ -114,6 +122,13 @@ class Progress:
         """A request to the provider failed, and the CLI will try again."""
         self.retrying = message
         self.warns(message)
+        retry_at = reset_in(message) if cause_in(message) == "usage_limit" else None
+        if retry_at and retry_at > time.time() + _LONGEST_OWN_WAIT:
+            self.meets_limit(message, retry_at)
+
+    def meets_limit(self, message: str, retry_at: float | None) -> None:
+        """It must be stopped: it would wait out a usage limit on its own clock, or go on for money."""
+        self.limit = self.limit or Ending(message, "usage_limit", retry_at)
 
     def finishes(self) -> None:
         self._end(Ending())
@@ -123,10 +138,18 @@ class Progress:
         """It stops by its own doing, as at a turn limit or with a full context. That counts against it."""
         self._end(Ending(error))
 
-    def provider_fails(self, error: str, *, cause: Cause | None = None, status: int | None = None) -> None:
+    def provider_fails(
+        self,
+        error: str,
+        *,
+        cause: Cause | None = None,
+        status: int | None = None,
+        retry_at: float | None = None,
+    ) -> None:
         """It stops because of its provider. That is no loss, whatever the HTTP `status` or the wording."""
         otherwise: Cause = "outage" if self.answered else "start"
-        self._end(Ending(error, cause or cause_in(error, status) or otherwise))
+        cause = cause or cause_in(error, status) or otherwise
+        self._end(Ending(error, cause, (retry_at or reset_in(error)) if cause == "usage_limit" else None))
 
     def _end(self, ending: Ending) -> None:
         self.may_be_done = False

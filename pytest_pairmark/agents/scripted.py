@@ -16,6 +16,7 @@ from ..workspace.tree import Tree
 from .call_folder import call_folder, is_plain_file
 from .causes import cause_in
 from .records import Lines, tee
+from .resets import reset_in, unix_time
 
 _SUMMARY_BYTES = 4000
 _ANSWER_BYTES = 2 << 20  # more than an answer may have, so that one too long is known as such
@@ -89,7 +90,9 @@ def _result_of(command: str, exited: process.Exit, stdout: str, stderr: str) -> 
     if exited.code == 0:
         return result
     if exited.code == os.EX_TEMPFAIL:
-        return result.but(status="unavailable", cause=cause_in(said), detail=detail)
+        cause = cause_in(said)
+        retry_at = reset_in(said) if cause == "usage_limit" else None
+        return result.but(status="unavailable", cause=cause, retry_at=retry_at, detail=detail)
     if exited.code in _CANNOT_START and not result.summary and _names_its_program(command, said):
         return result.but(status="unavailable", cause="start", detail=detail)
     return result.but(status="crashed", detail=detail)
@@ -98,12 +101,14 @@ def _result_of(command: str, exited: process.Exit, stdout: str, stderr: str) -> 
 def _with_reported(result: AgentResult, reported: dict[str, Any]) -> AgentResult:
     """The result with the reported fields. A failure of its process stands, unless it was unavailable."""
     fields = {name: value for name, value in reported.items() if value not in (None, "")}
+    if "retry_at" in fields:
+        result = result.but(cause=None)  # that says more than the words of its error
     claimed = fields.get("status", "finished")
     if claimed != "unavailable" and result.status != "finished":
         fields.pop("status", None)
     if result.status == "timed_out":
         fields.pop("seconds", None)
-    return result.but(**fields)
+    return result.but(**fields).with_implied_cause()
 
 
 def _names_its_program(command: str, said: str) -> bool:
@@ -153,6 +158,8 @@ def _check_field(name: str, value: Any) -> None:
     fields = AgentResult.model_fields
     if name not in fields:
         raise PairmarkError(f"an AgentResult has no field `{name}`: {did_you_mean(name, fields)}")
+    if name == "retry_at" and value and not unix_time(value):
+        raise PairmarkError("`retry_at` must be a number of Unix seconds, as `date +%s` prints, or null")
     if name not in _FIGURES or value is None:
         return
     if type(value) not in (int, float) or not 0 <= value <= _LARGEST_FIGURE:

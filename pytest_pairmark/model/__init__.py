@@ -16,7 +16,7 @@ from .duel import TIE, Answer, Ballot, Citation, Duel, Hearing, Location, Opinio
 from .event import Event, EventKind
 from .race import Base, Outcome, Race, StopReason
 from .run import FORMAT, FileVariant, Overrides, Run, RunOptions
-from .spending import PaidCall
+from .spending import PaidCall, Role, Wait
 from .standings import (
     AgentStanding,
     Decision,
@@ -72,6 +72,7 @@ __all__ = [
     "Race",
     "Rate",
     "Record",
+    "Role",
     "Run",
     "RunOptions",
     "Scores",
@@ -83,6 +84,7 @@ __all__ = [
     "Task",
     "Timeouts",
     "Verdict",
+    "Wait",
     "known_sum",
     "label",
 ]

@@ -39,6 +39,11 @@ class AgentResult(_CallResult):
 
     notes: list[str] = []  # such as what the figures leave out
 
+    def with_implied_cause(self) -> Self:
+        """A time to come back at, with no cause, tells of a usage limit."""
+        is_implied = self.status == "unavailable" and self.retry_at is not None and self.cause is None
+        return self.but(cause="usage_limit") if is_implied else self
+
 
 class Flag(Positional):
     kind: str

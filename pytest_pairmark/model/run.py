@@ -8,7 +8,7 @@ from pydantic import Field
 
 from .base import Record, known_sum
 from .race import Base, Race
-from .spending import PaidCall
+from .spending import PaidCall, Wait
 from .standings import Gate, GateMode, Rate, Standings
 from .task import Seal
 
@@ -51,6 +51,8 @@ class RunOptions(Overrides):
     margin: float = Field(default=0.1, ge=0, lt=1)  # of the decision
     max_cost: float | None = Field(default=None, ge=0)
     max_tokens: int | None = Field(default=None, ge=0)
+    wait: float = Field(default=0, ge=0)  # the longest wait for one usage limit, in seconds
+    extra_usage: bool = False  # whether a CLI may go on at API prices when its plan is spent
     baseline: str | None = None
     gate: GateMode = "exact"
     gate_cost: float | None = Field(default=None, gt=0)
@@ -77,6 +79,11 @@ class RunOptions(Overrides):
     @property
     def may_reuse(self) -> bool:
         return self.reuse or self.resume is not None
+
+    @property
+    def tries_again(self) -> bool:
+        """Whether a call that an outage cut off is made again: in a comparison, or a run that may wait."""
+        return self.until_decided or self.wait > 0
 
     def solved_by_default(self, task: str) -> Literal["any", "optional"]:
         """Who must solve a task that does not say. To a run that measures, unsolved is a result."""
@@ -106,6 +113,7 @@ class Run(Record):
     gate: Gate | None = None
     ledger: list[PaidCall] = []  # every call that it paid for, those cut off or replaced included
     carried: list[PaidCall] = []  # the calls of the stopped comparisons that this one goes on from
+    waits: list[Wait] = []  # for usage limits
     folder: Path = Field(default_factory=Path, exclude=True)  # where its paths start
 
     @property

@@ -17,3 +17,15 @@ class PaidCall(Figures):
     # `lost` is a call whose end nobody saw, because its run or its worker was killed.
     status: str = "lost"
     cost_estimated: bool = False
+
+
+class Wait(Record):
+    """A time in which a run held calls back until a usage limit had ended."""
+
+    role: Role
+    name: str  # of the entry that met the limit. Those that share its login waited too
+    race: str  # the name of the race in which it did
+    detail: str  # the limit, in its CLI's words
+    started: datetime
+    until: datetime  # when the calls were to go on
+    seconds: float = 0  # how long the run did wait. It is less if the run was stopped

@@ -16,7 +16,7 @@ from ..text import one_line, plain
 MAX_REPEAT = 1000
 MAX_PROMPT_BYTES = 512 * 1024
 _DAY = 24 * 3600
-_UNITS = {"ms": 0.001, "s|secs?|seconds?": 1, "m|mins?|minutes?": 60, "h|hrs?|hours?": 3600}
+_UNITS = {"ms": 0.001, "s|secs?|seconds?": 1, "m|mins?|minutes?": 60, "h|hrs?|hours?": 3600, "d|days?": _DAY}
 _NAME = r"\w[\w.+@-]{0,59}"
 _MODEL = r"\w[\w.+@:/\[\]-]{0,99}"
 _HOST = r"(?:(?:\*\.)?[\w-]+(?:\.[\w-]+)*|\[[0-9a-f:]+\])(?::(?P<port>\d{1,5}))?"
@@ -82,7 +82,7 @@ def _host(text: str) -> str:
     return host
 
 
-def _seconds(value: Any) -> float:
+def in_seconds(value: Any) -> float:
     """A duration such as `1h30m`, in seconds. A bare number is seconds."""
     unclear = ValueError(
         f"`{one_line(str(value), 40)}` is not a clear duration: write it as 90s, 20m or 1h30m"
@@ -98,6 +98,11 @@ def _seconds(value: Any) -> float:
         if size is None:
             raise unclear
         seconds += float(amount) * size
+    return seconds
+
+
+def _seconds(value: Any) -> float:
+    seconds = in_seconds(value)
     if not 0 < seconds <= _DAY:
         raise ValueError("a time limit must be above 0 and at most 24h")
     return seconds

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal, Protocol
 
-from ..model import Attempt, Base, CheckResult, Event, Hearing, Outcome, Race, Record, StopReason
+from ..model import Attempt, Base, CheckResult, Event, Hearing, Outcome, Race, Record, Role, StopReason
 from .bases import BaseRequest
 from .identity import TaskIdentity
 
@@ -18,6 +18,7 @@ class PlannedRace(Record):
     race: Race
     base: BaseRequest
     accounts: dict[str, str]  # by agent, a key that is equal for entries that one usage limit stops
+    judge_accounts: dict[str, str] = {}  # the same by judge
     judges: int
     uncosted: list[str]  # the agents and judges that are known to report no cost
     patches: list[str] = []  # the agents that are stored patches, and so cost nothing
@@ -29,6 +30,9 @@ class PlannedRace(Record):
     @property
     def agents(self) -> list[str]:
         return list(self.accounts)
+
+    def account(self, role: Role, name: str) -> str:
+        return (self.accounts if role == "agent" else self.judge_accounts).get(name, name)
 
 
 class Plan(Record):
@@ -42,6 +46,13 @@ class RaceRefusal(Record):
     outcome: Outcome
     reason: StopReason
     message: str
+
+
+class Clearance(Record):
+    """The answer to a race that is about to make paid calls. With neither field, it may."""
+
+    wait: float = 0  # the seconds that are left of a usage limit
+    refusal: RaceRefusal | None = None
 
 
 class ReusedAttempt(Record):
@@ -71,6 +82,9 @@ class Coordinator(Protocol):
 
     def admit(self, race_id: str) -> Assignment:
         """Ask whether and how a race may start."""
+
+    def clear(self, race_id: str, role: Role, names: list[str], late: bool) -> Clearance:
+        """Ask whether these entries may be called now. `late`: after a wait, or for another try."""
 
     def base(self, request: BaseRequest) -> Base:
         """The run's one base for this request."""

@@ -59,6 +59,7 @@ class Job:
     halt: threading.Event = field(default_factory=threading.Event)
     # Once this says that the program has given its result, it has a short grace to exit.
     done: Callable[[], bool] = lambda: False
+    must_stop: Callable[[], bool] = lambda: False  # once this says so, it is stopped as at its deadline
     interrupt: Callable[[int], None] = interrupt_group  # asks the process with this id to stop
     pass_fds: Sequence[int] = ()
 
@@ -114,7 +115,7 @@ def _follow(job: Job, child: subprocess.Popen[bytes], pipes: "_Pipes") -> tuple[
             result_at = None
         elif result_at is None:
             result_at = now
-        out_of_time = now >= job.deadline or job.halt.is_set()
+        out_of_time = now >= job.deadline or job.halt.is_set() or job.must_stop()
         if result_at and (out_of_time or now - result_at > _RESULT_GRACE):
             break
         if out_of_time:

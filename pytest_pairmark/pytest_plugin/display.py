@@ -52,14 +52,14 @@ class Display:
         if self._progress:
             with self.terminal_held():
                 self._progress.hear(event)
-        if event.kind == "warning" and event.agent is None:
+        if event.kind in ("warning", "waiting") and event.agent is None:
             self._warn_once(event.text)
         if self._live:
             self._live.publish(event)
         self._call_event_hook(event)
 
     def _warn_once(self, text: str) -> None:
-        """A warning about a race as a whole may save the user money, so it cannot wait for the summary."""
+        """A warning about a race as a whole may save the user money, so it is said at once. So is a wait."""
         if self._area and text not in self._warned:
             self._warned.add(text)
             self._area.say(f"pairmark: {one_line(text, 600)}")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from ..agents import CLIS
 from ..model import Agent, Race, Task
 from ..plan.bases import BaseRequest
 from ..plan.coordinator import PlannedRace
@@ -52,6 +53,7 @@ class Planner:
             race=race,
             base=BaseRequest.of(task, self._home, self._outputs),
             accounts={agent.name: self._account(agent, task) for agent in task.agents},
+            judge_accounts={judge.name: self._account(judge, task) for judge in task.judges},
             judges=len(task.judges) if len(task.agents) > 1 else 0,
             uncosted=[],
             patches=[agent.name for agent in task.agents if agent.patch],
@@ -74,6 +76,9 @@ class Planner:
         )
 
     def _account(self, agent: Agent, task: Task) -> str:
+        """A key that is equal for entries that share a login, and so its usage limit."""
+        if agent.cli in CLIS:
+            return digest([agent.cli, CLIS[agent.cli].login_choices(agent)])
         command = agent.command
         script = command and script_of(command, task.path.parent)
         if command and script:

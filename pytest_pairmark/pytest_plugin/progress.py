@@ -7,7 +7,7 @@ from typing import Protocol
 
 from ..model import Event, Figures, Race
 from ..stats.counted import counted_attempts
-from ..text import count, duration, money, one_line, plural
+from ..text import clock_time, count, duration, money, one_line, plural
 
 
 class RunProgress(Protocol):
@@ -30,6 +30,7 @@ class RaceProgress:
         self._name = name
         self._started: float | None = None
         self._phase = "starting"
+        self._waits_until = 0.0
         self._doing: dict[str, str] = {}
         self._tokens: dict[str, str] = {}
 
@@ -43,6 +44,8 @@ class RaceProgress:
             self._phase = event.text
             self._doing.clear()
             self._tokens.clear()
+        elif event.kind == "waiting":
+            self._waits_until = event.retry_at or 0
         elif event.kind == "usage" and event.tokens:
             self._tokens[who] = f" ({count(event.tokens)} tokens)"
         elif doing := _doing(event):
@@ -54,7 +57,8 @@ class RaceProgress:
     def lines(self) -> list[str]:
         if self._started is None:
             return []
-        head = f"{self._name}: {self._phase}, {_whole_seconds(time.monotonic() - self._started)}"
+        phase = _waiting(self._waits_until) or self._phase
+        head = f"{self._name}: {phase}, {_whole_seconds(time.monotonic() - self._started)}"
         return [head, *(f"  {who}{self._tokens.get(who, '')}: {what}" for who, what in self._doing.items())]
 
 
@@ -69,10 +73,15 @@ class BatchProgress:
         self._spent = spent_before
         self._started: float | None = None
         self._paid_races = 0
+        self._waits_until = 0.0
+        self._waited = 0.0  # seconds, which say nothing about the pace
 
     def hear(self, event: Event) -> None:
         if event.kind == "agent_started" and self._started is None:
             self._started = time.monotonic()  # what is reused before that says nothing about the pace
+        if event.kind == "waiting" and event.retry_at and event.retry_at > self._waits_until:
+            self._waited += event.retry_at - max(event.time, self._waits_until)
+            self._waits_until = event.retry_at
         if event.kind in ("agent_finished", "judge"):
             self._spent = Figures.total([self._spent, event])
 
@@ -94,15 +103,20 @@ class BatchProgress:
             parts.append(money(self._spent.cost_usd))
         if self._spent.tokens is not None:
             parts.append(f"{count(self._spent.tokens)} tokens")
-        parts.append(self._time_left())
+        parts.append(_waiting(self._waits_until) or self._time_left())
         return [" | ".join(one_line(part, 400) for part in parts)]
 
     def _time_left(self) -> str:
-        if self._started is None or not self._paid_races:
+        racing = 0 if self._started is None else time.monotonic() - self._started - self._waited
+        if racing <= 0 or not self._paid_races:
             return "time left unknown"
-        pace = (time.monotonic() - self._started) / self._paid_races
+        pace = racing / self._paid_races
         how_sure = "at most" if self._may_stop_early else "about"
         return f"{how_sure} {_whole_seconds(pace * self._races_left.total())} left"
+
+
+def _waiting(until: float) -> str | None:
+    return f"waiting for a usage limit until {clock_time(until)}" if time.time() < until else None
 
 
 def _whole_seconds(seconds: float) -> str:

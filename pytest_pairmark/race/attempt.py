@@ -32,6 +32,8 @@ from ..workspace.tree import Tree
 from ..workspace.workspace import Workspace
 from .calls import AgentCall, call_agent
 from .feed import Feed
+from .permits import Permits, Tries
+from .prepare import RefusedRaceError
 from .spec import AttemptSpec, Submission
 
 _SUMMARY_LENGTH = 4000
@@ -44,14 +46,47 @@ class AgentRunner:
     hooks: Hooks
     recorder: Recorder
     scratch: Path  # for the git objects of the patches, which are readable as long as it lasts
+    permits: Permits
     keep_trees: bool = False
-    before_paying: Callable[[], None] = lambda: None  # raises if no agent may be called
 
     def run(
         self, specs: Sequence[AttemptSpec], checks: Sequence[Check], submit: Callable[[Submission], None]
     ) -> list[Submission]:
-        """Make every tree ready, then start the agents. Each calls `submit` as it ends, in its own thread."""
-        self.before_paying()
+        """Get a submission for each spec. Each try calls `submit` as it ends, in its own thread.
+
+        An attempt that a usage limit or an outage cut off is made again from the start, without its rivals.
+        """
+        by_name = {spec.agent.name: spec for spec in specs}
+        self.permits.refuse_spending()
+        if refusal := self.permits.wait_for("agent", list(by_name)):
+            raise RefusedRaceError(refusal)
+        ended: dict[str, Submission] = {}
+        tries = Tries(self.permits)
+        while specs:
+            latest = {each.attempt.agent: each for each in self._try(specs, checks, submit)}
+            ended |= latest
+            again = tries.to_repeat({name: each.attempt for name, each in latest.items()})
+            specs = self._cleared_for_another_try([by_name[name] for name in again])
+        return list(ended.values())
+
+    def _cleared_for_another_try(self, specs: list[AttemptSpec]) -> list[AttemptSpec]:
+        """Wait until these agents may be called again. Return none if a usage limit lasts too long."""
+        if not specs:
+            return []
+        refusal = self.permits.wait_for("agent", [spec.agent.name for spec in specs], again=True)
+        if refusal and refusal.reason == "agent_unavailable":
+            return []
+        if refusal:
+            raise RefusedRaceError(refusal)
+        for spec in specs:
+            discard(self.scratch, spec.folder)
+            discard(self.recorder.file(spec.folder), "files")
+        return specs
+
+    def _try(
+        self, specs: Sequence[AttemptSpec], checks: Sequence[Check], submit: Callable[[Submission], None]
+    ) -> list[Submission]:
+        """Make every tree ready, then start the agents."""
         names = [spec.tree for spec in specs]
         self.trees.pool.tidy_all_but([*names, BASE])
         workspaces = self.trees.for_agents(names)
@@ -154,6 +189,8 @@ class AgentRunner:
                 result.detail,
                 agent=agent.name,
                 status=status,
+                cause=result.cause,
+                retry_at=result.retry_at,
                 cost_estimated=result.cost_estimated,
                 **result.figures(),
             )

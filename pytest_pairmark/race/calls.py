@@ -58,7 +58,7 @@ def _ask_hooks(agent: Agent, brief: str, tree: Tree, hooks: Hooks) -> AgentResul
     given = hooks.call("agent", agent=agent, brief=brief, tree=tree)
     if given is None:
         raise PairmarkError(f"no pytest_pairmark_agent hook serves `{agent.name}`: return a result for it")
-    return hooks.checked("agent", AgentResult, given)
+    return hooks.checked("agent", AgentResult, given).with_implied_cause()
 
 
 @dataclass(frozen=True)

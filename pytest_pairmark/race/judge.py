@@ -4,7 +4,7 @@ Each judge sees the patches as A and B, in an order of its own. Its pick gets th
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -38,6 +38,7 @@ from ..text import clip
 from ..verdict import decide, with_dissent
 from ..workspace.workspace import Workspace
 from .calls import JudgeCall, call_judge
+from .permits import Permits, Tries
 from .spec import RaceSeed, as_file_name
 
 BRIEF = "brief.md"
@@ -55,7 +56,7 @@ class JudgeRunner:
     hooks: Hooks
     recorder: Recorder
     stored: Sequence[Hearing]  # answers that are paid for already
-    before_paying: Callable[[], None]  # raises if no judge may be called
+    permits: Permits
 
     def duel(
         self, a: Attempt, b: Attempt, base_checks: list[CheckResult], on_answers: Callable[[Duel], None]
@@ -65,12 +66,14 @@ class JudgeRunner:
         if _asks_judges(self.task, decide(a, b)):
             self.recorder.emit("phase", "judges")
             blind = self._blind([a, b], base_checks)
-            duel = duel.but(opinions=self._opinions([a, b], blind), ballot_cut=blind.cut)
-            on_answers(duel)
+            for opinions in self._opinions([a, b], blind):
+                duel = duel.but(opinions=opinions, ballot_cut=blind.cut)
+                on_answers(duel)
             # Only opinions that would decide the duel by rule 3 need the swap that confirms them.
             if decide(a, b, duel.opinions).rule == 3:
-                duel = duel.but(opinions=self._swapped(blind, duel.opinions))
-                on_answers(duel)
+                for opinions in self._swapped(blind, duel.opinions):
+                    duel = duel.but(opinions=opinions)
+                    on_answers(duel)
         return _decided(duel, self.hooks)
 
     def _blind(self, pair: list[Attempt], base_checks: list[CheckResult]) -> BlindPair:
@@ -83,19 +86,19 @@ class JudgeRunner:
             brief, base_checks, pair, self.recorder.run_folder, Masker(pair, SIGNATURES, is_needed)
         )
 
-    def _opinions(self, pair: list[Attempt], blind: BlindPair) -> list[Opinion]:
+    def _opinions(self, pair: list[Attempt], blind: BlindPair) -> Iterator[list[Opinion]]:
         """Ask each judge for the first time."""
         orders = [self._first_order(judge, blind) for judge in self.task.judges]
-        hearings = self._hear_all(blind, orders, "first")
-        return [_opinion(*each, pair) for each in zip(self.task.judges, hearings, strict=True)]
+        for hearings in self._hear_all(blind, orders, "first"):
+            yield [_opinion(*each, pair) for each in zip(self.task.judges, hearings, strict=True)]
 
-    def _swapped(self, blind: BlindPair, opinions: list[Opinion]) -> list[Opinion]:
+    def _swapped(self, blind: BlindPair, opinions: list[Opinion]) -> Iterator[list[Opinion]]:
         """Ask each judge again, in a fresh process, with A and B the other way round."""
-        swaps = self._hear_all(blind, [opinion.order[::-1] for opinion in opinions], "swap")
-        return [
-            opinion.but(swap=swap, flipped=swap.pick not in (None, opinion.pick))
-            for opinion, swap in zip(opinions, swaps, strict=True)
-        ]
+        for swaps in self._hear_all(blind, [opinion.order[::-1] for opinion in opinions], "swap"):
+            yield [
+                opinion.but(swap=swap, flipped=swap.pick not in (None, opinion.pick))
+                for opinion, swap in zip(opinions, swaps, strict=True)
+            ]
 
     def _first_order(self, judge: Agent, blind: BlindPair) -> list[str]:
         """Whom a judge sees as A and B: a random order, or the reverse if only that has a stored answer."""
@@ -106,26 +109,45 @@ class JudgeRunner:
                 return order
         return drawn
 
-    def _hear_all(self, blind: BlindPair, orders: list[list[str]], turn: str) -> list[Hearing]:
-        judges = self.task.judges
-        stored = [self._stored(judge, blind, order) for judge, order in zip(judges, orders, strict=True)]
-        workspace = None
-        if not all(stored):
-            self.before_paying()
-            workspace = self.trees.for_reading(judges)
+    def _hear_all(self, blind: BlindPair, orders: list[list[str]], turn: str) -> Iterator[list[Hearing]]:
+        """Yield every judge's hearing, and again each time that those who were cut off were asked anew."""
+        judges = {judge.name: judge for judge in self.task.judges}
+        order_of = dict(zip(judges, orders, strict=True))
+        hearings: dict[str, Hearing] = {}
+        for name, judge in judges.items():
+            if known := self._without_a_call(judge, blind, order_of[name]):
+                hearings[name] = known
+                self._announce(judge, known, Figures())
+        to_ask = [name for name in judges if name not in hearings]
+        tries = Tries(self.permits)
+        while True:
+            latest = self._hear_together([judges[name] for name in to_ask], blind, order_of, turn)
+            hearings |= latest
+            yield [hearings[name] for name in judges]
+            again = tries.to_repeat(latest)
+            to_ask = [name for name in again if not self.permits.wait_for("judge", [name], again=True)]
+            if not to_ask:
+                return
 
-        def hear(judge: Agent, order: list[str], known: Hearing | None) -> Hearing:
-            if known:
-                hearing = _with_names(known, order)
-                self._announce(judge, hearing, Figures())
-                return hearing
-            assert workspace
-            return self._hear(judge, blind, order, workspace, turn)
+    def _without_a_call(self, judge: Agent, blind: BlindPair, order: list[str]) -> Hearing | None:
+        """The stored hearing, or that of a judge who may not be called. Else None, as soon as it may."""
+        if stored := self._stored(judge, blind, order):
+            return _with_names(stored, order)
+        self.permits.refuse_spending()
+        if refusal := self.permits.wait_for("judge", [judge.name]):
+            return Hearing(order=order, status="unavailable", reason=refusal.message)
+        return None
 
-        calls = [partial(hear, *each) for each in zip(judges, orders, stored, strict=True)]
+    def _hear_together(
+        self, judges: list[Agent], blind: BlindPair, order_of: dict[str, list[str]], turn: str
+    ) -> dict[str, Hearing]:
+        if not judges:
+            return {}
+        workspace = self.trees.for_reading(self.task.judges)
+        calls = [partial(self._hear, judge, blind, order_of[judge.name], workspace, turn) for judge in judges]
         hearings = together(calls, self.trees.halt)
         self.trees.stop_if_halted()
-        return hearings
+        return {judge.name: hearing for judge, hearing in zip(judges, hearings, strict=True)}
 
     def _hear(
         self, judge: Agent, blind: BlindPair, order: list[str], workspace: Workspace, turn: str
@@ -147,6 +169,9 @@ class JudgeRunner:
             order=order,
             status="invalid" if call.result.status == "finished" else call.result.status,
             reason=clip(call.result.detail, _REASON_LENGTH),
+            cause=call.result.cause,
+            retry_at=call.result.retry_at,
+            extra_usage=call.result.extra_usage,
             model=call.result.model or judge.model,
             ballot=stored_ballot,
             answers=[self.recorder.link(answer) for answer in answers],
@@ -186,6 +211,8 @@ class JudgeRunner:
             text,
             agent=judge.name,
             status=status,
+            cause=hearing.cause,
+            retry_at=hearing.retry_at,
             cost_estimated=hearing.cost_estimated,
             **paid.figures(),
         )

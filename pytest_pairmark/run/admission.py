@@ -71,6 +71,11 @@ class Admission:
         assignment = assignment.but(action="reuse", race=race, no_spending=refusal)
         return _refused(assignment, refusal) if refusal and not race.assessed else assignment
 
+    def late_refusal(self, planned: PlannedRace) -> RaceRefusal | None:
+        """Why a race that has waited, or wants another try, may pay for no more."""
+        decided = self.until_decided.refusal(planned) if self.until_decided else None
+        return decided or self.budget.refusal()
+
     def learn(self, planned: PlannedRace, race: Race) -> None:
         """Take in a race that has ended."""
         if self.until_decided:
@@ -91,7 +96,11 @@ class Admission:
 
     def _to_race(self, planned: PlannedRace, assignment: Assignment) -> Assignment:
         to_call = self.to_call(planned)
-        no_spending = self.budget.refusal() or self._unavailable.refusal(planned, to_call)
+        no_spending = (
+            self.budget.refusal()
+            or self._writer.limits.refusal(planned, "agent", to_call)
+            or self._unavailable.refusal(planned, to_call)
+        )
         refusal = self.until_decided.refusal(planned) if self.until_decided else None
         if to_call:
             refusal = refusal or no_spending

@@ -5,12 +5,14 @@ import time
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from ..model import Base, Event, Outcome, Race, Run, Standings
+from ..model import Base, Event, Outcome, Race, Role, Run, Standings
 from ..plan.bases import BaseRequest
-from ..plan.coordinator import Assignment, Plan, PlannedRace
+from ..plan.coordinator import Assignment, Clearance, Plan, PlannedRace
 from ..stats.standings import standings
 from ..store import Store
+from ..text import clock_time
 from .admission import Admission
+from .limits import Limit
 from .run_writer import RunWriter
 from .settings import Settings
 from .stopping import order_for_deciding
@@ -38,6 +40,7 @@ class LocalCoordinator:
         self._settings = settings
         self._listener = listener
         self._ended: set[str] = set()
+        self._waiting_until: dict[str, float] = {}  # by race, as it was last announced
         self._remembered: dict[str, str] = {}
         self._turns: dict[str, threading.Lock] = {}
         self._changed = threading.Condition()  # its lock guards all of the above
@@ -62,6 +65,19 @@ class LocalCoordinator:
             self.running.add(race_id)
             return assignment.but(race=self.writer.with_folder(assignment.race))
 
+    def clear(self, race_id: str, role: Role, names: list[str], late: bool) -> Clearance:
+        with self._changed:
+            planned, limits = self.planned[race_id], self.writer.limits
+            refusal = limits.refusal(planned, role, names)
+            limit = limits.in_force(planned, role, names)
+            if late or limit:
+                refusal = refusal or self.admission.late_refusal(planned)
+            if refusal or limit is None:
+                return Clearance(refusal=refusal)
+            seconds_left = limits.wait(limit)
+            self._tell_of_wait(race_id, limit)
+            return Clearance(wait=seconds_left)
+
     def base(self, request: BaseRequest) -> Base:
         return self.writer.bases.base(request)
 
@@ -69,6 +85,8 @@ class LocalCoordinator:
         with self._changed:
             planned = self.planned.get(event.race)
             self.writer.ledger.hear(event, free=planned.patches if planned else [])
+            if planned:
+                self.writer.limits.hear(planned, event)
             self._listener.hear(event)
 
     def checkpoint(self, race: Race) -> None:
@@ -161,6 +179,15 @@ class LocalCoordinator:
             if earlier.race.id not in self._ended and not self.admission.to_call(earlier):
                 return True
         return False
+
+    def _tell_of_wait(self, race_id: str, limit: Limit) -> None:
+        if self._waiting_until.get(race_id) == limit.until:
+            return
+        self._waiting_until[race_id] = limit.until
+        self.writer.save()
+        text = f"{limit.in_words}. Waiting until {clock_time(limit.until)}"
+        event = Event(kind="waiting", race=race_id, text=text, retry_at=limit.until, time=time.time())
+        self._listener.hear(event)
 
     def _tell_of_end(self, race_id: str, status: str, text: str) -> None:
         event = Event(kind="race_finished", race=race_id, text=text, status=status, time=time.time())

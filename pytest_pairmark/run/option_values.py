@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 from ..errors import OptionError, flag
 from ..model import GateMode, Seal
-from ..model.values import MAX_REPEAT, seal_mode
+from ..model.values import MAX_REPEAT, in_seconds, seal_mode
 from ..options import Option
 from ..selection import TASK_SUFFIXES
 from ..tasks.keys import MAX_AGENTS
@@ -73,6 +73,7 @@ _KINDS: dict[str, tuple[Callable[[str], Any], Callable[[Any], bool], str]] = {
     "repeat": (int, lambda number: 1 <= number <= MAX_REPEAT, f"a whole number from 1 to {MAX_REPEAT}"),
     "tokens": (int, lambda number: number >= 0, "a whole number, such as 5000000"),
     "share": (_share, lambda share: 0 <= share < 1, "a share from 0 to under 1, such as 0.1 or 10%"),
+    "time": (in_seconds, lambda _: True, "a time, such as 90m, 6h or 0"),
     "seal": (seal_mode, lambda mode: mode in get_args(Seal), "false, auto or true"),
     "gate": (str, lambda mode: mode in get_args(GateMode), "exact or suite"),
     "judges": (_names, _are_a_lineup, f"up to {MAX_AGENTS} different names, or '' for none"),

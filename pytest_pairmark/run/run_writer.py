@@ -25,6 +25,7 @@ from ..text import slug
 from ..workspace.base import OBJECTS
 from ..workspace.scratch import new_folder
 from .ledger import Ledger
+from .limits import UsageLimits
 from .settings import Settings
 
 # run.json is written again after a race, unless that would take over this share of the run's time.
@@ -41,6 +42,7 @@ class RunWriter:
         source = resumed or settings.rejudged
         self.run = _new_run(store, settings)
         self.ledger = Ledger(self.run)
+        self.limits = UsageLimits(settings.options.wait, self.run.waits)
         self.is_open = False
         self.planned: list[str] = []
         self.races = {race.id: race for race in resumed.races} if resumed else {}
@@ -105,6 +107,7 @@ class RunWriter:
     def save(self, **fields: Any) -> Run:
         """Write `run.json` with these further fields, and return the run."""
         started = time.monotonic()
+        self.limits.count_waiting()
         from_before = [race_id for race_id in self.run.planned if race_id in self.races or not self.planned]
         planned = list(dict.fromkeys([*self.planned, *from_before]))
         races = in_order(self.races, planned)
@@ -114,6 +117,7 @@ class RunWriter:
             bases=self.bases.fixed,
             standings=self._tally(races),
             ledger=self.ledger.calls,
+            waits=list(self.limits.waits),
             **fields,
         )
         save_run(run)

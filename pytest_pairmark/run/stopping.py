@@ -15,7 +15,10 @@ from .stored_work import StoredWork
 
 @dataclass
 class UnavailableAgents:
-    """Stops the races of an agent that is known to be unavailable, so that its rival is not paid for."""
+    """Stops the races of an agent that is known to be unavailable, so that its rival is not paid for.
+
+    Usage limits, which end, are in `limits.py`.
+    """
 
     _away: dict[str, str] = field(default_factory=dict)  # why, by account
     _unexplained: Counter[str] = field(default_factory=Counter)
@@ -30,7 +33,7 @@ class UnavailableAgents:
                 self._unexplained[account] = 0
             else:
                 self._unexplained[account] += 1
-            if attempt.cause in ("login", "usage_limit") or self._unexplained[account] > 1:
+            if attempt.cause == "login" or self._unexplained[account] > 1:
                 self._away.setdefault(account, f"in {race.name} ({one_line(attempt.detail, 300)})")
 
     def refusal(self, planned: PlannedRace, to_call: Collection[str]) -> RaceRefusal | None:

@@ -17,6 +17,7 @@ from ..model import Race, RunOptions, Task
 from ..plan.coordinator import Assignment, Coordinator, PlannedRace, RaceRefusal
 from ..race.attempt import AgentRunner
 from ..race.judge import JudgeRunner
+from ..race.permits import Permits
 from ..race.prepare import PreparedTask, RefusedRaceError, prepare
 from ..race.race import RaceRunner, RaceSoFar
 from ..race.spec import RaceSeed
@@ -110,13 +111,23 @@ class Worker:
         assert race.base
         # Mounted dependencies are seen only inside a seal, and not by a hook or in a kept tree.
         may_overlay = not (self.options.keep or any(map(hooks.is_custom, _HOOKS_WITH_A_TREE)))
-        trees = TaskTrees(task, race.base, self.pool, self.files, self._halt, may_overlay=may_overlay)
+        trees = TaskTrees(
+            task,
+            race.base,
+            self.pool,
+            self.files,
+            self._halt,
+            may_overlay=may_overlay,
+            extra_usage=self.options.extra_usage,
+        )
         seed = RaceSeed(self.options.seed, task.name, race.repeat)
-        before_paying = partial(_refuse_spending, assignment)
+        permits = Permits(
+            self.coordinator, race.id, self._halt, assignment.no_spending, self.options.tries_again
+        )
         checker = CheckRunner(task, trees, hooks, recorder, partial(self._turn_for_checks, task))
-        agents = AgentRunner(task, trees, hooks, recorder, scratch, self.options.keep, before_paying)
+        agents = AgentRunner(task, trees, hooks, recorder, scratch, permits, self.options.keep)
         judges = JudgeRunner(
-            task, identity.judges, seed, trees, hooks, recorder, assignment.stored_hearings, before_paying
+            task, identity.judges, seed, trees, hooks, recorder, assignment.stored_hearings, permits
         )
         runner = RaceRunner(task, seed, agents, checker, judges, hooks, recorder, so_far)
 
@@ -182,11 +193,6 @@ def _refuse_unready(
     if problems:
         raise PairmarkError("\n".join(problems))
     recorder.note(*sealing.notices(task))
-
-
-def _refuse_spending(assignment: Assignment) -> None:
-    if refusal := assignment.no_spending:
-        raise RefusedRaceError(refusal)
 
 
 def _files_to_read(assignment: Assignment) -> list[str | None]:

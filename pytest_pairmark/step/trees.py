@@ -48,6 +48,7 @@ class TaskTrees:
         halt: threading.Event,
         *,
         may_overlay: bool = False,
+        extra_usage: bool = False,
     ) -> None:
         self.base = base
         self.pool = pool
@@ -55,6 +56,7 @@ class TaskTrees:
         self._task = task
         self._files = files
         self._may_overlay = may_overlay
+        self._extra_usage = extra_usage
 
     @cached_property
     def template(self) -> RepoTemplate:
@@ -118,6 +120,7 @@ class TaskTrees:
             task_dir=self._task.path.parent,
             sandbox=sealing.sandbox_for(self._task, workspace, role, entry),
             pass_env=self._task.pass_env,
+            extra_usage=self._extra_usage,
             **details,
         )
         return workspace.tree(self._task.workdir, step)

@@ -28,6 +28,7 @@ class Step:
     sandbox: Sandbox = field(default_factory=NoSandbox)  # runs every process of the step
     pass_env: Sequence[str] = ()  # patterns for the secrets that the task lets through
     credentials: Sequence[str] = ()  # and for those that this kind of step needs
+    extra_usage: bool = False  # whether a CLI may go on at API prices when its plan is spent
     result: AgentResult | None = None  # of the built-in agent or judge, if no hook stood in for it
     busy_until: float = 0  # when its last process ended; infinite while one runs
 
@@ -87,6 +88,7 @@ class Tree:
         stdout: process.Sink | None = None,
         stderr: process.Sink | None = None,
         done: Callable[[], bool] = lambda: False,
+        must_stop: Callable[[], bool] = lambda: False,
         credentials: Sequence[str] | None = None,
     ) -> process.Exit:
         """Like `run`, but hands output to sinks as it comes. Only shell commands get the task folder.
@@ -107,6 +109,7 @@ class Tree:
                 deadline=min(step.deadline, time.monotonic() + (timeout or math.inf)),
                 halt=step.halt,
                 done=done,
+                must_stop=must_stop,
             )
             return step.sandbox.run(job)
 

@@ -1,6 +1,7 @@
 """Whose doing an ending is, for each CLI. The records have the shapes of the recordings."""
 
 import json
+import time
 
 import pytest
 from sample import RECORDINGS
@@ -100,6 +101,25 @@ def step_finish(reason):
 def test_only_an_agents_own_stop_counts_against_it(cli, records, expected):
     result = ended(cli, [*midway(cli), *records])
     assert (result.status, result.cause) == expected
+
+
+SOON = int(time.time()) + 7200
+SPENT = {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": SOON}}
+REFUSED = {"message": "usage limit reached", "statusCode": 429, "responseBody": f'{{"resets_at":{SOON}}}'}
+
+
+@pytest.mark.parametrize(
+    ("cli", "records"),
+    [
+        ("claude", [SPENT, *claude("rate_limit", 429)]),
+        ("claude", [{"type": "system", "subtype": "api_retry", "usage_limit": {"resets_at": SOON}}]),
+        ("gemini", gemini(f'quota exceeded {{"resets_at": {SOON}}}', "TerminalQuotaError")),
+        ("opencode", [{"type": "error", "error": {"name": "APIError", "data": REFUSED}}]),
+    ],
+)
+def test_a_usage_limit_comes_with_its_end(cli, records):
+    result = ended(cli, [*midway(cli), *records])
+    assert (result.status, result.cause, result.retry_at) == (*LIMIT, SOON)
 
 
 @pytest.mark.parametrize("cli", CLIS)

@@ -11,10 +11,12 @@ from ...errors import offered_flags
 from ...model import Agent, Cause
 from ..cli import Cli, Launch, option
 from ..progress import Usage
+from ..resets import unix_time
 from .setup import SETTINGS_FILES, ClaudeSetup
 
 _HEADLESS = ["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]
 _EDITS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+_SUB_AGENTS = ("Task", "Agent")  # these tools wait for the provider themselves
 # By the `error` of a failed request. For any other, its status and words give the cause.
 _CAUSES: dict[str, Cause] = {
     "authentication_failed": "login",
@@ -74,6 +76,7 @@ class Claude(Cli):
         self._messages_seen: set[str] = set()  # each block of a message repeats its usage
         self._request_error: str | None = None  # of the last request, if it failed
         self._plan_is_spent = False
+        self._resets_at: float | None = None
 
     @classmethod
     def refusal(cls, env: Mapping[str, str]) -> str | None:
@@ -121,11 +124,13 @@ class Claude(Cli):
         match record:
             case {"type": "system", "subtype": "init"}:
                 progress.model = progress.model or record.get("model")
+            case {"type": "system", "subtype": "api_retry", "usage_limit": {"resets_at": resets_at}}:
+                progress.meets_limit("it began to wait for its usage limit to end", unix_time(resets_at))
             case {"type": "system", "subtype": "api_retry"}:
                 status = record.get("error_status") or "none"
                 progress.retries(f"retrying after {record.get('error')} (status {status})")
-            case {"type": "rate_limit_event", "rate_limit_info": {"status": status}}:
-                self._plan_is_spent = status == "rejected"
+            case {"type": "rate_limit_event", "rate_limit_info": dict(plan)}:
+                self._read_plan(plan)
             case {"type": "assistant", "error": str(kind)}:
                 self._request_error = kind
             case {"type": "assistant", "message": message} if message.get("model") != "<synthetic>":
@@ -133,12 +138,21 @@ class Claude(Cli):
             case {"type": "user", "message": {"content": list(blocks)}}:
                 for block in blocks:
                     if block["type"] == "tool_result":
+                        progress.at_work.discard(block.get("tool_use_id"))
                         progress.gets_output(_text_of(block), failed=bool(block.get("is_error")))
             case {"type": "stream_event", "event": {"type": "message_delta", "usage": usage}}:
                 progress.has_used(progress.usage + Usage(output_tokens=usage["output_tokens"]))
             case {"type": "result"}:
                 self._read_ending(record)
                 self._read_totals(record)
+
+    def _read_plan(self, plan: dict[str, Any]) -> None:
+        is_spent = plan.get("status") == "rejected"
+        pays_extra = bool(plan.get("isUsingOverage") or plan.get("overageInUse"))
+        self._plan_is_spent = is_spent and not pays_extra
+        self._resets_at = unix_time(plan.get("resetsAt"))
+        if pays_extra:
+            self.uses_extra(self._resets_at if is_spent else None)
 
     def _read_message(self, message: dict[str, Any], is_main: bool) -> None:
         progress = self.progress
@@ -147,6 +161,8 @@ class Claude(Cli):
         if is_main:
             progress.model = message.get("model", progress.model)
         for block in message["content"]:
+            if block.get("type") == "tool_use" and block.get("name") not in _SUB_AGENTS:
+                progress.at_work.add(block.get("id"))
             match block:
                 case {"type": "text", "text": str(text)} if is_main:
                     progress.says(text)
@@ -191,7 +207,7 @@ class Claude(Cli):
         if _OWN_STOPS & {reason, subtype, self._request_error}:
             progress.gives_up(error)
         elif self._plan_is_spent or reason == "five_hour_line_reached":
-            progress.provider_fails(error, cause="usage_limit")
+            progress.provider_fails(error, cause="usage_limit", retry_at=self._resets_at)
         elif request_failed or text or progress.retrying or reason == "model_error":
             cause = _CAUSES.get(self._request_error or "")
             progress.provider_fails(error, cause=cause, status=result.get("api_error_status"))

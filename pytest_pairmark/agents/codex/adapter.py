@@ -9,10 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ... import process
 from ...model import Agent, AgentResult
 from ...workspace.tree import Tree
 from ..causes import is_out_of_room
-from ..cli import Cli, Launch, option
+from ..cli import Cli, Launch, extra_usage_refused, option
 from .config import as_arguments, without_profile
 from .sessions import read_session, usage_of
 from .setup import CodexSetup
@@ -55,6 +56,7 @@ class Codex(Cli):
         self._began = time.time()
         self._thread: str | None = None
         self._sub_agents: set[str] = set()  # the ids of their threads
+        self._spent_until: float | None = None  # its plan, if it went on with credits
 
     def contestant(self, allowed: Sequence[str] | None, web: bool, folder: Path) -> Launch:
         mode = ["-c", "allow_login_shell=false"]  # that would drop the tree's virtual environment from PATH
@@ -104,6 +106,10 @@ class Codex(Cli):
 
     def _read_item(self, item: dict[str, Any], completed: bool) -> None:
         progress = self.progress
+        if completed:
+            progress.at_work.discard(item.get("id", ""))
+        elif item.get("type") != "todo_list":  # a plan stays open for the whole turn
+            progress.at_work.add(item.get("id", ""))
         self._sub_agents.update(item.get("receiver_thread_ids") or ())
         match item:
             case {"type": "command_execution", "command": str(command)}:
@@ -130,6 +136,17 @@ class Codex(Cli):
         else:
             self.progress.provider_fails(message)
 
+    def result(self, exited: process.Exit, stderr: str) -> AgentResult:
+        """Only its transcript shows that it used credits. The paid work stands, and later calls wait."""
+        result = super().result(exited, stderr)
+        if self._spent_until is None:
+            return result
+        result = result.but(extra_usage=True)
+        if self.may_use_extra or result.status == "unavailable":
+            return result
+        detail = result.detail or extra_usage_refused()
+        return result.but(cause="usage_limit", retry_at=self._spent_until, detail=detail)
+
     def after_exit(self, tree: Tree) -> None:
         """Its stream has no tokens of sub-agents, and none at all if it is stopped. Its transcripts do."""
         progress = self.progress
@@ -138,6 +155,7 @@ class Codex(Cli):
         if (session.usage.context_tokens or 0) > (progress.usage.context_tokens or 0):
             progress.has_used(session.usage)
         progress.model = session.model or progress.model
+        self._spent_until = session.on_credits_until
         if self._sub_agents - session.threads:
             progress.note("Its tokens leave out its sub-agents, whose transcripts could not be read.")
 

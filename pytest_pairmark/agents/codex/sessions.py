@@ -7,6 +7,7 @@ from typing import Any
 from ..call_folder import is_plain_file
 from ..progress import Usage
 from ..records import LONGEST_LINE, Records
+from ..resets import unix_time
 
 _CLOCK_SLACK = 5  # seconds: a file's time can be coarser than the clock
 
@@ -19,10 +20,13 @@ class Session:
         self._responses: set[str] = set()  # a forked thread may repeat its parent's
         self.threads: set[str] = set()
         self.usage = Usage()
+        self.on_credits_until: float | None = None  # when the plan is back, if bought credits stand in for it
         self.model: str | None = None
 
     def read(self, record: dict[str, Any]) -> None:
         """Take in one line of a transcript."""
+        if record["type"] == "event_msg" and (limits := record["payload"].get("rate_limits")):
+            self.on_credits_until = _on_credits_until(limits) or self.on_credits_until
         if record["type"] != "token_usage_record":
             return
         response = record["payload"]
@@ -51,6 +55,14 @@ def usage_of(usage: dict[str, Any]) -> Usage:
     """Codex's token counts in our terms."""
     cached = usage.get("cached_input_tokens")
     return Usage(int(usage["input_tokens"]), cached and int(cached), int(usage["output_tokens"]))
+
+
+def _on_credits_until(limits: dict[str, Any]) -> float | None:
+    if not (limits.get("credits") or {}).get("has_credits"):
+        return None
+    windows = filter(None, [limits.get("primary"), limits.get("secondary")])
+    resets = [unix_time(window.get("resets_at")) for window in windows if window["used_percent"] >= 100]
+    return max(filter(None, resets), default=None)
 
 
 def _read_transcript(path: Path, main_thread: str, session: Session) -> None:

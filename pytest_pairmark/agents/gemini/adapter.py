@@ -11,6 +11,7 @@ from ...workspace.tree import Tree
 from ..causes import is_out_of_room
 from ..cli import Cli, Launch, option
 from ..progress import Usage
+from ..resets import next_pacific_midnight
 from .setup import GeminiSetup
 
 _READING = ["read_file", "list_directory", "glob", "grep_search"]
@@ -82,8 +83,10 @@ class Gemini(Cli):
                 self._message = (self._message + piece)[-_LONGEST_MESSAGE:]
             case {"type": "tool_use", "tool_name": name, "parameters": arguments}:
                 progress.model_answers()
+                progress.at_work.add(record["tool_id"])
                 self._read_tool_call(name, record["tool_id"], arguments)
             case {"type": "tool_result", "status": status}:
+                progress.at_work.discard(record.get("tool_id", ""))
                 if (record.get("error") or {}).get("type") == "policy_violation":
                     progress.denials += 1
                 progress.gets_output(record.get("output") or "", failed=status == "error")
@@ -127,6 +130,8 @@ class Gemini(Cli):
             is_own = bool(_OWN_RESPONSES.search(message))
         if is_own:
             self.progress.gives_up(message)
+        elif "exhausted your daily quota" in message:
+            self.progress.provider_fails(message, cause="usage_limit", retry_at=next_pacific_midnight())
         else:
             self.progress.provider_fails(message)
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +15,7 @@ from ...workspace.tree import Tree
 from ..call_folder import is_plain_file
 from ..cli import Cli, Launch, option
 from ..progress import Usage
+from ..resets import reset_in, unix_time
 from .sessions import sub_agents_usage
 from .setup import OpenCodeSetup
 
@@ -64,6 +66,11 @@ class OpenCode(Cli):
         self._step_used_tools = False
         self._broken_steps = 0  # in a row
         self._had_sub_agents = False
+
+    @classmethod
+    def login_choices(cls, agent: Agent) -> list[object]:
+        """It has a login for each provider, which the model's name begins with."""
+        return [*super().login_choices(agent), (agent.model or "").partition("/")[0]]
 
     def contestant(self, allowed: Sequence[str] | None, web: bool, folder: Path) -> Launch:
         permissions: dict[str, object] = {}
@@ -128,6 +135,7 @@ class OpenCode(Cli):
                 self.progress.has_used(self.progress.usage + _usage_of(part))
             case {"type": "error", "error": error}:
                 self._read_failure(error.get("name", "error"), error.get("data") or {})
+        self.progress.at_work = {"step"} if self._in_step else set()  # it reports a tool only at its end
 
     def read_stderr(self, line: str) -> None:
         failure = _FAILED_REQUEST.search(line)
@@ -186,7 +194,7 @@ class OpenCode(Cli):
         elif name == "ProviderAuthError":
             self.progress.provider_fails(message, cause="login")
         else:
-            self.progress.provider_fails(message, status=status)
+            self.progress.provider_fails(message, status=status, retry_at=_retry_at(data))
 
     def after_exit(self, tree: Tree) -> None:
         """Its stream has nothing of what its sub-agents used. Its database does."""
@@ -204,6 +212,14 @@ class OpenCode(Cli):
             progress.has_used(replace(progress.usage, cost_usd=None))  # 0 is its word for "no price known"
             if not self.agent.price:
                 progress.note("OpenCode has no price for its model, so its cost is unknown: give a `price`.")
+
+
+def _retry_at(failure: dict[str, Any]) -> float | None:
+    """When the provider's response says to come back."""
+    seconds = str((failure.get("responseHeaders") or {}).get("retry-after"))
+    if seconds.isdecimal():
+        return unix_time(time.time() + int(seconds))
+    return reset_in(str(failure.get("responseBody")))
 
 
 def _usage_of(step: dict[str, Any]) -> Usage:

@@ -18,6 +18,7 @@ from .contestants import contestants, refuse_unknown
 from .session import CompareCommand
 
 _INTERRUPTED = 130
+_DEFAULT_WAIT = 6 * 3600  # outlasts the five-hour limits of the subscriptions
 _DEFAULT_MARKS = "not review"
 
 
@@ -52,7 +53,8 @@ def main(options: Namespace) -> int:
         comparison = CompareCommand(
             project=project,
             typed=typed,
-            project_values=project.values_for("compare") | {"judges": []},  # the answer needs no verdicts
+            # The answer needs no verdicts.
+            project_values={"wait": _DEFAULT_WAIT} | project.values_for("compare") | {"judges": []},
             flags=options.flags,
             continued=None if resumed else _stopped_last_time(project, options, names),
             yes=options.yes,
@@ -90,7 +92,7 @@ def _marks(options: Namespace) -> str:
 
 def _pytest_arguments(options: Namespace, resumed: Run | None) -> list[str]:
     """pytest's own options: a quiet terminal, the selection of tasks, and the workers."""
-    args = ["-qq", "--override-ini=console_output_style=classic"]
+    args = ["-qq", "-rN", "--override-ini=console_output_style=classic"]
     args.append("--capture=no")  # the question needs the real stdin
     if options.keywords or options.marks is not None or not resumed:
         args += ["-m", _marks(options)]

@@ -216,6 +216,7 @@ class Race {
     if (kind === "race_started") this.start(text);
     else if (kind === "race_finished") this.finish(event);
     else if (kind === "phase") this.enter(text);
+    else if (kind === "waiting") this.setState("running", text);
     else if (kind === "judge") this.hear(event);
     else if (kind === "check") (agent ? this.pane(agent).checks : this.base).show(event);
     else if (!agent) return;
