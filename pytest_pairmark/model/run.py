@@ -85,10 +85,14 @@ class RunOptions(Overrides):
         """Whether a call that an outage cut off is made again: in a comparison, or a run that may wait."""
         return self.until_decided or self.wait > 0
 
+    @property
+    def measures(self) -> bool:
+        """Whether the run is to find out how much is solved: a comparison, or one with a baseline."""
+        return bool(self.baseline or self.save_baseline or not self.applies_expect)
+
     def solved_by_default(self, task: str) -> Literal["any", "optional"]:
         """Who must solve a task that does not say. To a run that measures, unsolved is a result."""
-        measures = self.baseline or self.save_baseline or not self.applies_expect
-        return "optional" if measures or task in self.optional_tasks else "any"
+        return "optional" if self.measures or task in self.optional_tasks else "any"
 
 
 class Run(Record):

@@ -19,7 +19,9 @@ from ..step.hooks import explain
 from ..step.run_files import LocalFiles
 from ..store import REPORT, Store
 from ..text import one_line, plain, plural
+from . import turnout
 from .display import Display
+from .early_outputs import EarlyOutputs
 from .front import FRONT, Front
 from .gating import announce_gate, gate_result, remember_for_last_failed, report_batch, save_baseline
 from .item import VERDICT
@@ -42,6 +44,7 @@ class Controller:
         self.coordinator = LocalCoordinator(store, self._settings, self._display)
         self._writer = self.coordinator.writer
         self.files = LocalFiles(home, self._writer.run.folder)
+        self._early_outputs = EarlyOutputs(self.coordinator, self._settings.outputs)
         self._connections: list[WorkerConnection] = []
         self._session: pytest.Session | None = None
         self._announced = False
@@ -53,6 +56,7 @@ class Controller:
         self._remarks: list[str] = []
         self._faults: dict[str, str] = {}  # by hook
         config.add_cleanup(self._writer.close)
+        config.add_cleanup(self._early_outputs.close)
         _treat_sigterm_as_ctrl_c(config)
         only_looks = config.option.collectonly or config.option.help
         if self.options.reuse and not only_looks:
@@ -106,6 +110,7 @@ class Controller:
         gate_lines = announce_gate(self._config, self._front, self._settings, admission.gate_plan)
         run = self._writer.run
         lines = self._front.announce(self._config, admission, self._settings, run, [*gate_lines, *notices])
+        self._early_outputs.start()
         if self.options.live:
             lines.append(f"live page: {self._display.serve_live_page(races, self._front.opens_browser)}")
         if reporter := self._config.pluginmanager.get_plugin("terminalreporter"):
@@ -186,6 +191,7 @@ class Controller:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         self._summing_up = True
         self._display.end_progress()
+        self._early_outputs.close()
         if not self._writer.is_open:
             return
         try:
@@ -230,15 +236,31 @@ class Controller:
         if run is None:
             return
         if not self._completed or any(race.outcome == "error" for race in run.races):
-            when = (
-                "To resume this run once its errors are mended" if self._completed else "To finish this run"
-            )
-            terminalreporter.write_line(plain(f"{when}: {self._front.finishing_command(self._config, run)}"))
+            command = self._front.finishing_command(self._config, run)
+            terminalreporter.write_line(plain(f"{self._when_to_go_on(run)}: {command}"))
         if report := self._report():
             terminalreporter.write_line(plain(f"report: {self._settings.outputs.get('html', report)}"))
         terminalreporter.write_line(spend(run))
-        if answer := self._front.answer(run):
-            terminalreporter.write_line(answer, bold=True)
+        if self.options.measures and (unsolved := turnout.passed_unsolved(run)):
+            # pytest's last line counts each key, and with one that it does not know it is not green.
+            ids = {race.id for race in unsolved}
+            passed = terminalreporter.stats.get("passed", [])
+            terminalreporter.stats["unsolved"] = [report for report in passed if report.nodeid in ids]
+
+    def _when_to_go_on(self, run: Run) -> str:
+        if not self._completed:
+            return "To finish this run"
+        if end := turnout.end_of_limit(run):
+            return f"To go on when the usage limit ends, at {end}"
+        return "To resume this run once its errors are mended"
+
+    @pytest.hookimpl(specname="pytest_sessionfinish", wrapper=True, tryfirst=True)
+    def pytest_sessionfinish_with_solved_counts(self) -> Generator[None]:
+        """Where a race passes whether or not it is solved, pytest's own last line is not the result."""
+        yield
+        reporter = self._config.pluginmanager.get_plugin("terminalreporter")
+        if reporter and self._run and self.options.measures and (counts := turnout.solved_counts(self._run)):
+            reporter.write_line(counts, bold=True)
 
     def pytest_unconfigure(self) -> None:
         self._display.hand_over_to(self._report())

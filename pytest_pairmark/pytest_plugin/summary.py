@@ -1,7 +1,6 @@
 """What the terminal says of a run: its plan before anything is spent, and its results afterwards."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from ..model import Attempt, Figures, Gate, JudgeStanding, Race, Rate, Run, Standings, label
@@ -10,14 +9,18 @@ from ..run.forecast import Forecast
 from ..run.settings import Settings
 from ..stats.standings import describe
 from ..text import count, duration, if_known, money, one_line, plural, table
+from . import turnout
 
 _MOST_RACES = 40
 _RACE_HEADS = ("race", "verdict", "agent", "result", "checks", "time", "tokens", "cost", "flags")
 
 
 def results(run: Run, *, list_passed: bool) -> Iterator[str]:
-    """The races, the standings of a batch, and the results that span several races."""
-    raced = [race for race in run.races if race.outcome != "skipped"]
+    """The decision first. Then the races that ran, their standings, and the results that span several."""
+    opening = [*filter(None, [answer(run)]), *turnout.races_that_ran(run), *turnout.limits_met(run)]
+    if opening:
+        yield from (*opening, "")
+    raced = [race for race in run.races if race.outcome != "skipped" and race.stop_reason != "agent_unavailable"]
     shown = raced
     if len(raced) > _MOST_RACES or not list_passed:
         shown = [race for race in raced if race.outcome != "passed"][:_MOST_RACES]
@@ -25,7 +28,6 @@ def results(run: Run, *, list_passed: bool) -> Iterator[str]:
         yield from table([_RACE_HEADS, *(row for race in shown for row in _race_rows(race))])
     if 0 < len(shown) < len(raced):
         yield f"({plural(len(raced) - len(shown), 'more race')} in the report)"
-    yield from _skips(run.races)
     for race in shown:
         yield from _dissents(race)
     for race in raced:
@@ -54,12 +56,6 @@ def answer(run: Run) -> str | None:
 def _result(title: str, result: Gate | Rate) -> list[str]:
     lines = f"{title} {result.outcome}: {result.message}".splitlines()
     return ["", *(one_line(line, 600) for line in lines)]
-
-
-def _skips(races: Sequence[Race]) -> Iterator[str]:
-    reasons = Counter(race.message for race in races if race.outcome == "skipped")
-    for reason, number in reasons.most_common(_MOST_RACES):
-        yield one_line(f"{plural(number, 'race')} skipped: {reason}", 400)
 
 
 def _race_rows(race: Race) -> Iterator[tuple[str, ...]]:

@@ -1,11 +1,12 @@
 """Writing all that is made from a stored run."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from ..model import Run
-from ..store import REPORT, write_whole
+from ..store import REPORT, make_folder, write_whole
 from .html.pages import write_report
 from .html.receipt import write_receipts
 from .text.csv import write_csv
@@ -16,6 +17,11 @@ def write_outputs(run: Run, copies: Mapping[str, Path]) -> None:
     """The report and the receipts in the run's folder, and any html, json, csv and markdown copies."""
     write_receipts(run)
     write_report(run, run.folder / REPORT)
+    write_copies(run, copies)
+
+
+def write_copies(run: Run, copies: Mapping[str, Path]) -> None:
+    """The files that options name. Those of an unfinished run are replaced when they are written again."""
     if "html" in copies:
         write_report(run, copies["html"])
     if "json" in copies:
@@ -23,15 +29,21 @@ def write_outputs(run: Run, copies: Mapping[str, Path]) -> None:
     if "csv" in copies:
         write_csv(run, copies["csv"])
     if "markdown" in copies:
-        _write_summary(summary(run), copies["markdown"])
+        _write_summary(run, copies["markdown"])
 
 
-def _write_summary(markdown: str, path: Path) -> None:
+def _write_summary(run: Run, path: Path) -> None:
     """Replace the file, unless it is a GitHub step's summary: other commands of the step write there too."""
+    markdown = summary(run)
     step_summary = os.environ.get("GITHUB_STEP_SUMMARY")
-    if step_summary and path.is_file() and path.resolve() == Path(step_summary).resolve():
-        with path.open("a", encoding="utf-8", errors="backslashreplace") as file:
-            gap = "\n\n" if file.tell() else ""
-            file.write(gap + markdown)
-    else:
+    if not (step_summary and path.resolve() == Path(step_summary).resolve()):
         write_whole(path, markdown)
+        return
+    mark = f"<!-- pairmark {run.id} so far -->"
+    if not run.finished:
+        markdown = f"{mark}\n\n{markdown}\n{mark}\n"
+    earlier = path.read_bytes() if path.is_file() else b""
+    others = re.sub(f"(?s)(\n\n)?{re.escape(mark)}.*{re.escape(mark)}\n".encode(), b"", earlier)
+    # In place, as the runner may have mounted this very file.
+    make_folder(path.parent)
+    path.write_bytes(others + (b"\n\n" if others else b"") + markdown.encode(errors="backslashreplace"))

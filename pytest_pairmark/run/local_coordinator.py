@@ -50,6 +50,10 @@ class LocalCoordinator:
         """By id, in the order of racing."""
         return self.admission.planned
 
+    @property
+    def races_ended(self) -> int:
+        return len(self._ended)
+
     def plan(self, plan: Plan) -> list[str]:
         with self._changed:
             if not self.planned:  # every worker collects the same races, so the first to say is believed

@@ -1,0 +1,110 @@
+"""What the terminal says of how a run went as a whole: who solved how much, and which races did not run."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from ..model import Attempt, Race, Run, label
+from ..stats.counted import counted_attempts
+from ..text import clock_time, duration, one_line, plural, some
+
+_MOST_REASONS = 20
+_CAUSES = {
+    "login": "was not logged in",
+    "usage_limit": "met a usage limit",
+    "outage": "had an outage",
+    "start": "could not start",
+    None: "was unavailable",
+}
+
+
+def solved_counts(run: Run) -> str | None:
+    """How many tasks each agent solved, where a repeat is a share of its task. None if no task counts."""
+    counts = [
+        f"{label(each.agent, each.kind)} {round(each.solve_rate * each.tasks, 1):g} of {each.tasks:,}"
+        for each in run.standings.agents
+        if each.solve_rate is not None
+    ]
+    if not counts:
+        return None
+    tasks = {race.task for race in run.races if counted_attempts(race)}
+    solved = {race.task for race in run.races if any(each.succeeded for each in counted_attempts(race))}
+    nobody = f" Nobody solved {plural(len(tasks - solved), 'task')}." if tasks - solved else ""
+    return one_line(f"Tasks solved: {', '.join(counts)}.{nobody}", 1000)
+
+
+def passed_unsolved(run: Run) -> list[Race]:
+    """The races that pytest counts as passed, though no agent succeeded."""
+    passed = [race for race in run.races if race.outcome == "passed" and race.attempts]
+    return [race for race in passed if not any(attempt.succeeded for attempt in race.attempts)]
+
+
+def races_that_ran(run: Run) -> Iterator[str]:
+    """How many races ran, and a line for each reason why others did not. Nothing if all did."""
+    groups: dict[tuple[str, ...], list[Race]] = defaultdict(list)
+    for race in run.races:
+        if race.outcome in ("error", "skipped"):
+            groups[_reason(race)].append(race)
+    planned = max(len(run.planned), len(run.races))
+    not_reached = planned - len(run.races)
+    if not (groups or not_reached):
+        return
+    ran = len(run.races) - sum(map(len, groups.values()))
+    yield f"{ran:,} of {plural(planned, 'race')} ran to a result."
+    largest_first = sorted(groups.values(), key=len, reverse=True)
+    for races in largest_first[:_MOST_REASONS]:
+        yield one_line(f"{plural(len(races), 'race')} {_what_became_of(races[0])}", 700)
+    if others := sum(map(len, largest_first[_MOST_REASONS:])):
+        yield f"{plural(others, 'race')} did not for other reasons, which the report gives"
+    if not_reached:
+        yield f"{plural(not_reached, 'race')} not reached, because the run was stopped"
+
+
+def limits_met(run: Run) -> Iterator[str]:
+    """The waits, the paid extra usage, and the judges that gave no answer for want of their provider."""
+    waited: dict[str, list[float]] = defaultdict(list)
+    for wait in run.waits:
+        waited[f"judge {wait.name}" if wait.role == "judge" else wait.name].append(wait.seconds)
+    for name, seconds in waited.items():
+        yield one_line(f"Waited {duration(sum(seconds))} for the usage limit of {name}.")
+    calls = [call for race in run.races for call in race.calls if not call.reused_from]
+    if extra := sum(call.extra_usage for call in calls):
+        yield f"{plural(extra, 'call')} used paid extra usage, as a plan was spent."
+    opinions = (opinion for race in run.races for duel in race.duels for opinion in duel.opinions)
+    absent = Counter(
+        opinion.judge for opinion in opinions if any(each.status == "unavailable" for each in opinion.hearings)
+    )
+    for judge, duels in absent.items():
+        yield one_line(f"Judge {judge} was unavailable in {plural(duels, 'duel')}: see `pairmark rejudge`.")
+
+
+def end_of_limit(run: Run) -> str | None:
+    """When the usage limits that stopped the run end, if that is known."""
+    ends = [attempt.retry_at for race in run.races for attempt in _unavailable(race) if attempt.retry_at]
+    return clock_time(max(ends)) if ends else None
+
+
+def _unavailable(race: Race) -> list[Attempt]:
+    return [attempt for attempt in (*race.attempts, *race.retries) if not attempt.available]
+
+
+def _reason(race: Race) -> tuple[str, ...]:
+    """What races have in common that did not run for the same reason."""
+    if race.stop_reason in ("cap_reached", "cut_short", "passes_on_base"):
+        return (race.stop_reason,)
+    if race.stop_reason is None and (absent := _unavailable(race)):
+        return tuple(f"{attempt.agent} {attempt.cause}" for attempt in absent)
+    return race.outcome, race.message.partition("\n")[0]
+
+
+def _what_became_of(race: Race) -> str:
+    if race.stopped:
+        return "stopped under way"
+    if race.outcome == "skipped":
+        return f"skipped: {race.message}"
+    if race.stop_reason == "agent_unavailable":
+        return race.message
+    if absent := _unavailable(race):
+        who = some(f"{attempt.agent} {_CAUSES[attempt.cause]}" for attempt in absent)
+        return f"had no contest, because {who}: {absent[0].detail}".removesuffix(": ")
+    first_line = race.message.partition("\n")[0]
+    return f"ended in an error: {first_line}"
