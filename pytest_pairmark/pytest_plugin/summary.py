@@ -20,7 +20,9 @@ def results(run: Run, *, list_passed: bool) -> Iterator[str]:
     opening = [*filter(None, [answer(run)]), *turnout.races_that_ran(run), *turnout.limits_met(run)]
     if opening:
         yield from (*opening, "")
-    raced = [race for race in run.races if race.outcome != "skipped" and race.stop_reason != "agent_unavailable"]
+    raced = [
+        race for race in run.races if race.outcome != "skipped" and race.stop_reason != "agent_unavailable"
+    ]
     shown = raced
     if len(raced) > _MOST_RACES or not list_passed:
         shown = [race for race in raced if race.outcome != "passed"][:_MOST_RACES]

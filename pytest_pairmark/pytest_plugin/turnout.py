@@ -71,7 +71,9 @@ def limits_met(run: Run) -> Iterator[str]:
         yield f"{plural(extra, 'call')} used paid extra usage, as a plan was spent."
     opinions = (opinion for race in run.races for duel in race.duels for opinion in duel.opinions)
     absent = Counter(
-        opinion.judge for opinion in opinions if any(each.status == "unavailable" for each in opinion.hearings)
+        opinion.judge
+        for opinion in opinions
+        if any(each.status == "unavailable" for each in opinion.hearings)
     )
     for judge, duels in absent.items():
         yield one_line(f"Judge {judge} was unavailable in {plural(duels, 'duel')}: see `pairmark rejudge`.")
