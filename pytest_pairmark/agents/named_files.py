@@ -13,12 +13,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from string import Template
 
+from .imports import IMPORT
+
 _STRING = r"""(?:"(?:[^"\\\n]|\\.)*"|'[^'\n]*')"""
 _KEYS = r"command|args|notify|plugin|instructions|\w+Helper|aws[A-Z]\w+|\w+_file|\w+_json"
 # One pattern serves JSON, JSON with comments, and TOML.
 _SETTING = re.compile(rf"""\b(?:{_KEYS})["']?\s*[:=]\s*({_STRING}|\[(?:\s*{_STRING}\s*,?)*)""")
 _INCLUDE = re.compile(r"\{file:([^}]+)\}")
-_IMPORT = re.compile(r"(?:^|\s)@([~/.\w]\S*\w)")
 _CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".sh", ".bash", ".rb", ".pl")
 _MOST_FILES = 200
 
@@ -53,7 +54,7 @@ def named_files(settings: Mapping[Path, bytes], env: Mapping[str, str], checkout
 def _words(origin: Path, text: str) -> Iterator[tuple[str, bool]]:
     """Each word that may be a path, and whether a command writes to it."""
     if origin.suffix == ".md":
-        yield from ((word, False) for word in _IMPORT.findall(text))
+        yield from ((word, False) for word in IMPORT.findall(text))
         return
     yield from ((word, False) for word in _INCLUDE.findall(text))
     for value in _SETTING.findall(text):

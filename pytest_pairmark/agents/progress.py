@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..model import Cause
+from ..model import Cause, Tokens
 from ..model.base import known_sum
 from .causes import cause_in
+from .models import is_same_model
 from .resets import reset_in
 
 _LONGEST_OWN_WAIT = 120  # seconds. A CLI that would wait longer for a usage limit is stopped
@@ -55,7 +56,10 @@ class Progress:
         self.at_work: set[str] = set()  # the ids of what keeps it busy. With none, it waits for its provider
         self.silence = 0.0  # for how many seconds it has waited so, with no word
         self.summary = ""
-        self.model: str | None = None
+        self.model: str | None = None  # the one that serves
+        self.asked_model: str | None = None
+        self.rerouted = False
+        self.tokens_by_model: dict[str, Tokens] = {}
         self.command_ids: set[str] = set()
         self.denials = 0
         self.usage = Usage()
@@ -109,6 +113,18 @@ class Progress:
             cost_usd=usage.cost_usd,
         )
         self.usage = usage
+
+    def asks_for(self, model: str | None) -> None:
+        """The model that it starts with, which serves until it says otherwise."""
+        self.asked_model = self.asked_model or model
+        self.model = self.model or model
+
+    def is_rerouted(self, asked: str, serving: str) -> None:
+        """Another model takes over, by a fallback or by the provider's choice."""
+        if not is_same_model(asked, serving):
+            self.asked_model = self.asked_model or asked
+            self.model = serving
+            self.rerouted = True
 
     def note(self, text: str) -> None:
         """Something that a reader of the figures must know."""

@@ -2,10 +2,13 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+_JSON_STRING = r'("(?:\\.|[^"\\])*")'
 
 
 def matching(folder: Path, *patterns: str) -> list[Path]:
@@ -40,6 +43,12 @@ def json_object(text: str) -> dict[str, Any]:
         return table(json.loads(text))
     except ValueError:
         return {}
+
+
+def plain_json(text: str) -> str:
+    """JSON without its comments and trailing commas."""
+    text = re.sub(rf"(?s){_JSON_STRING}|//[^\n]*|/\*.*?\*/", r"\1", text)
+    return re.sub(rf"{_JSON_STRING}|,(?=\s*[}}\]])", r"\1", text)
 
 
 def table(value: object) -> dict[str, Any]:

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from .. import process
 from ..model import Agent
 from ..sandbox import Host, Profile
+from .influences import Influence
 from .named_files import named_files
 from .settings_files import contents, matching
 
@@ -41,6 +42,8 @@ class Setup(ABC):
         """The setup of an entry, before any secret is withheld from it."""
         return cls(process.environment(agent.env, passing=["*"]), agent.args, agent.model, folder)
 
+    aliases: ClassVar[tuple[str, ...]] = ()  # names that leave it the choice among models with a list price
+
     # What each CLI must give.
 
     @property
@@ -69,7 +72,19 @@ class Setup(ABC):
     def own_profile(self) -> Profile:
         """What it needs in a seal: its provider's hosts, its login, and its settings without its history."""
 
+    @abstractmethod
+    def named_model(self) -> str | None:
+        """The model that the entry, its arguments, a variable or a setting names. It may be an alias."""
+
+    @abstractmethod
+    def influences(self) -> Iterable[Influence]:
+        """The user's own instructions and settings that bear on its work, less the choice of model."""
+
     # What a CLI may give.
+
+    def resolved_model(self) -> str | None:
+        """The model behind an alias or the default, if it tells that for free. `folder` is a scratch one."""
+        return None
 
     def command_credentials(self) -> Sequence[str]:
         """Patterns for the secret variables that a command keeps, since it may start this CLI."""
@@ -89,9 +104,13 @@ class Setup(ABC):
         """The folder that a variable names, or else its default in HOME."""
         return Path(self.env.get(variable) or self.home / in_home)
 
-    def ask(self, *argv: str) -> process.Completed:
+    def model_of_entry(self, *flags: str) -> str | None:
+        """The model that the entry's arguments give to one of these flags, or else its `model`."""
+        return [self.model, *option_values(self.args, *flags)][-1]
+
+    def ask(self, *argv: str, input: str = "") -> process.Completed:
         """Run the CLI for an answer that costs nothing."""
-        return process.ask(argv, cwd=self.folder, env=self.env, timeout=_SECONDS_TO_ANSWER)
+        return process.ask(argv, cwd=self.folder, env=self.env, input=input, timeout=_SECONDS_TO_ANSWER)
 
     def profile(self) -> Profile:
         """Its own profile, with the files that its settings and the entry's arguments name."""

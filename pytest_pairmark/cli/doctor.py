@@ -23,6 +23,7 @@ from ..step.conftests import Conftests
 from ..step.pass_env_hint import advice_on
 from ..step.preflight import blind_cap_problem, uncosted
 from ..step.redactor import Redactor
+from ..step.user_setup import UserSetups
 from ..tasks.commands import first_word
 from ..tasks.loader import Loader
 from ..text import one_line, plural
@@ -206,12 +207,13 @@ def _task_files(tasks: Sequence[Task], problems: Sequence[str]) -> Iterator[Find
 
 def _cost_cap(asked: RunOptions, tasks: Sequence[Task], one_off: Task) -> Iterator[Finding]:
     """A race is refused under a cost cap that one of its agents or judges could pass unseen."""
-    names = [name for task in tasks or [one_off] for name in uncosted(task)]
+    setups = UserSetups(ask_clis=True)
+    names = [name for task in tasks or [one_off] for name in uncosted(task, setups)]
     problem = blind_cap_problem(names, asked.max_cost, asked.max_tokens)
     if problem:
         yield Finding("FIX", "cap", problem)
         return
-    problem = blind_cap_problem(uncosted(one_off), asked.max_cost, asked.max_tokens)
+    problem = blind_cap_problem(uncosted(one_off, setups), asked.max_cost, asked.max_tokens)
     if problem:
         yield Finding("note", "cap", f'for pairmark "task", {problem}')
 

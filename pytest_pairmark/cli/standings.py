@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ..errors import PairmarkError
 from ..model import PairStanding, Standings, label
+from ..plan.staleness import told_apart
 from ..report.text.csv import Row, write_rows
 from ..report.text.table import standings_table
 from ..stats.decision.decide import DEFAULT_MARGIN
@@ -30,7 +31,7 @@ def main(options: Namespace) -> None:
     runs = all_runs()
     if not runs:
         raise PairmarkError("there is no run yet: start one with pairmark compare A B, or pytest races/")
-    races = pool(runs, options.names)
+    races = pool(told_apart(runs), options.names)
     standings = standings_of([each.counted for each in races], margin)
     if "csv" in outputs:
         rows = (Row(run, race, attempt) for run, race, counted in races for attempt in counted.attempts)

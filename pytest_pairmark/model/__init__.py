@@ -8,6 +8,8 @@ from .attempt import (
     FileChange,
     Flag,
     Status,
+    Tokens,
+    UserSetup,
     label,
 )
 from .base import Figures, Record, known_sum
@@ -83,6 +85,8 @@ __all__ = [
     "StopReason",
     "Task",
     "Timeouts",
+    "Tokens",
+    "UserSetup",
     "Verdict",
     "Wait",
     "known_sum",

@@ -25,11 +25,19 @@ class _CallResult(Figures):
     cause: Cause | None = None
     retry_at: UnixTime | None = None  # when its usage limit ends
     extra_usage: bool = False  # its plan was spent, and it used paid extra usage
-    model: str | None = None
+    model: str | None = None  # the one that served
+    asked_model: str | None = None  # the one that its CLI asked for
+    rerouted: bool = False  # by a fallback or by the provider, `model` served in place of `asked_model`
     denials: int | None = None  # tool calls that a restricted mode refused
     allowed: list[str] = []  # the commands that a restricted mode lets through
     cached_tokens: int | None = None  # those of `context_tokens` that were read from the provider's cache
-    cost_estimated: bool = False  # `cost_usd` comes from the entry's `price`
+    cost_estimated: bool = False  # `cost_usd` comes from the entry's `price`, or from a list of prices
+
+
+class Tokens(Record):
+    context_tokens: int
+    cached_tokens: int = 0  # a part of `context_tokens`
+    output_tokens: int
 
 
 class AgentResult(_CallResult):
@@ -38,11 +46,21 @@ class AgentResult(_CallResult):
     positional_fields: ClassVar[tuple[str, ...]] = ("status", "summary")
 
     notes: list[str] = []  # such as what the figures leave out
+    tokens_by_model: dict[str, Tokens] = {}  # where several models served, each at its own price
 
     def with_implied_cause(self) -> Self:
         """A time to come back at, with no cause, tells of a usage limit."""
         is_implied = self.status == "unavailable" and self.retry_at is not None and self.cause is None
         return self.but(cause="usage_limit") if is_implied else self
+
+
+class UserSetup(Record):
+    """What the user's own settings and instruction files made of a CLI. No entry shows this."""
+
+    named_model: str | None = None  # as the entry, a variable or a setting names it; it may be an alias
+    resolved_model: str | None = None  # what the CLI, asked beforehand, said that it would use
+    parts: dict[str, str] = {}  # a digest of each file, setting and variable that bears on its work
+    changed: datetime | None = None  # when a file behind `parts` was last written
 
 
 class Flag(Positional):
@@ -110,6 +128,7 @@ class Attempt(_CallResult):
     identity: str | None = None  # of contestant, conditions and repeat number
     grader: str | None = None  # of what graded it; None while it is not graded
     grade_as_of: datetime | None = None  # its checks ran then or later; the same for those graded together
+    user_setup: UserSetup | None = None  # of a CLI; None in a run that was stored without it
     reusable: bool = False  # whether `identity` covers all that the entry does
     made: datetime | None = None  # when its agent ended
     reused_from: str | None = None  # the id of the run that paid for it

@@ -20,6 +20,7 @@ StopReason = Literal[
     "cap_reached",  # of cost or tokens
     "decided",  # the comparison needs it no more
     "agent_unavailable",  # in an earlier race
+    "model_changed",  # a call showed that the attempts so far are those of another model
 ]
 
 
@@ -63,6 +64,7 @@ class Race(Record):
     task_fingerprint: str = ""  # of what a baseline compares: prompt, checks, hidden files, explicit base
     task_parts: dict[str, str] = {}  # a digest of each of those keys by itself
     fingerprint: str = ""  # of all that bears on the result, for resuming
+    instructions: dict[str, str] = {}  # a digest of each of today's files that lies over the base, by path
     judged_by: str = ""  # a digest of the judges and of the hooks that judge and decide
     started: datetime | None = None
     seconds: float | None = None

@@ -21,6 +21,7 @@ class FileVariant(Record):
     agent: str
     path: str
     content: str | None  # in base64; None removes the file
+    imports: dict[str, str] = {}  # the files that it imports, in base64, by path
 
 
 class Overrides(Record):

@@ -54,6 +54,7 @@ class Agent(_WithInputFiles):
     args: list[str] = []
     env: dict[str, str | None] = {}  # None withholds a variable
     files: dict[str, Path | None] = {}  # None removes a file
+    imports: dict[str, Path] = Field(default={}, exclude=True, repr=False)  # those of `compare --file`
     command: str | None = None
     patch: Path | None = None
     version: str | None = None  # the user's word for what the other keys do not show
@@ -177,6 +178,17 @@ class Task(_WithInputFiles):
     notes: list[str] = []  # what the user should know about how it was read
     hidden_copies: dict[str, Path] | None = Field(default=None, exclude=True, repr=False)
     script_digests: dict[Path, str] = Field(default={}, exclude=True, repr=False)
+
+    # Today's instruction files and imports, where they differ from a mined task's base. None removes one.
+    instructions: dict[str, Path | None] = Field(default={}, exclude=True, repr=False)
+    kept_as_in_base: list[str] = Field(default=[], exclude=True, repr=False)  # though they are imported
+
+    def with_instructions(self, agent: Agent) -> Agent:
+        """The entry, with all that is laid in its tree as its `files`."""
+        if agent.patch:
+            return agent
+        imports = {path: file for path, file in agent.imports.items() if path not in self.kept_as_in_base}
+        return agent.but(files=self.instructions | imports | agent.files, copies=self.copies | agent.copies)
 
     def hidden_files(self) -> dict[str, Path]:
         """Each hidden file, by its path in the repo. In a run, these are copies made when it started."""

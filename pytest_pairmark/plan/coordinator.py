@@ -60,6 +60,7 @@ class ReusedAttempt(Record):
 
     attempt: Attempt
     base_checks: list[CheckResult]  # those that it was graded against
+    same_rivals: bool = False  # its `own_tests` were tried on the stored attempts that it joins
 
 
 class Assignment(Record):

@@ -4,21 +4,26 @@ Runs store these digests. Changing what goes into a contestant or an attempt mak
 """
 
 import hashlib
+import json
 import os
 import re
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
+from typing import Any
 
-from ..model import Agent, Record, Task
+from ..agents import CLIS
+from ..model import Agent, Attempt, Record, Task, UserSetup
 from ..model.task import Affects
 from ..process.secrets import secrets_in_text
 from ..step import preflight, sealing
 from ..step.hooks import Hooks
 from ..step.redactor import MASK
+from ..step.user_setup import UserSetups
 from ..tasks.commands import script_of
-from ..tasks.fingerprint import digest, keys_affecting
+from ..tasks.fingerprint import content_digest, digest, keys_affecting
 from ..tasks.lineup import SOLUTION
 from ..text import one_line
 from ..workspace.paths import inside
@@ -42,6 +47,15 @@ class Contestant(Record):
     in_this_task: str  # of what only this entry gets here: its seal, or the task's solution
     versioned: bool  # only then may the work of a hook be reused
     description: str  # in words, for a warning
+    user_setup: UserSetup | None = None  # of a CLI. `plan/staleness.py` holds stored attempts to it
+    facts: dict[str, Any] = {}  # what `identity` digests, of a CLI with no `model`
+
+    def as_released(self, cli_version: str | None) -> "Contestant":
+        """The contestant as the first release knew it, which took a CLI's version for its default model."""
+        return self.but(identity=_with_cli_version(self.facts, cli_version)) if self.facts else self
+
+    def attempt(self, conditions: str, repeat: int) -> str:
+        return digest([self.identity, self.in_this_task, conditions, repeat])
 
 
 class TaskIdentity(Record):
@@ -52,27 +66,33 @@ class TaskIdentity(Record):
     given: str  # what every attempt gets, beside the brief and the base
     grader: str
     judged_by: str
+    instructions: dict[str, str] = {}  # a digest of each of today's files that lies over the base, by path
 
     def conditions(self, brief: str, base_content: str) -> str:
         """A digest of all that the rivals in a race share."""
-        return digest([self.given, brief, base_content])
+        laid = [self.instructions] if self.instructions else []
+        return digest([self.given, brief, base_content, *laid])
 
     def attempt(self, name: str, conditions: str, repeat: int) -> str:
-        contestant = self.contestants[name]
-        return digest([contestant.identity, contestant.in_this_task, conditions, repeat])
+        return self.contestants[name].attempt(conditions, repeat)
 
 
 @dataclass
 class Identifier:
     """Works out identities when a run starts, reading each carried file once."""
 
+    setups: UserSetups
     _carried: dict[tuple[Path, str], str] = field(default_factory=dict)
 
     def identify(self, task: Task, hooks: Hooks) -> TaskIdentity:
         task = task.but(pass_env=sorted(task.pass_env))  # their order changes nothing
-        judges = {judge.name: _contestant(judge, task) for judge in task.judges}
+        judges = {judge.name: _judge(judge, task) for judge in task.judges}
         return TaskIdentity(
-            contestants={agent.name: _contestant(agent, task) for agent in task.agents},
+            contestants={
+                agent.name: _contestant(agent, task).but(user_setup=self.setups.of(agent, task))
+                for agent in task.agents
+            },
+            instructions=_instructions(task),
             judges=judges,
             given=self._given(task, hooks),
             grader=_grader(task, hooks),
@@ -108,7 +128,7 @@ def file_digest(path: Path) -> str:
 
 
 def _contestant(entry: Agent, task: Task) -> Contestant:
-    facts = _entry_facts(entry, task)
+    facts = _entry_facts(entry, entry.command and _command(entry.command, task))
     in_this_task: dict[str, object] = {}
     if entry.name == SOLUTION:  # one contestant, although each task has its own
         in_this_task["patch"] = facts.pop("patch")
@@ -121,24 +141,54 @@ def _contestant(entry: Agent, task: Task) -> Contestant:
         in_this_task=digest(in_this_task),
         versioned=entry.version is not None,
         description=_description(entry, task),
+        facts=json.loads(json.dumps(facts, default=content_digest)) if _has_default_model(entry) else {},
     )
 
 
-def _entry_facts(entry: Agent, task: Task) -> dict[str, object]:
+def _judge(entry: Agent, task: Task) -> Contestant:
+    """Nothing holds a judge's stored answers to its model, so its CLI's version stands for the default."""
+    health = preflight.health(entry)
+    return _contestant(entry, task).as_released(health.version if health else None)
+
+
+def _has_default_model(entry: Agent) -> bool:
+    return entry.cli in CLIS and entry.model is None
+
+
+def _with_cli_version(facts: Mapping[str, object], version: str | None) -> str:
+    return digest({**facts, "cli version": version})
+
+
+def plain_contestant(attempt: Attempt) -> str | None:
+    """Today's digest for a release's attempt of an entry that was only a CLI, and at most an `effort`."""
+    facts = _entry_facts(Agent(name="", cli=attempt.cli, effort=attempt.effort), command=None)
+    return digest(facts) if _with_cli_version(facts, attempt.version) == attempt.contestant else None
+
+
+def _instructions(task: Task) -> dict[str, str]:
+    """Those of today's files that some entry gets, because it has no file of its own in their place."""
+    readers = [agent for agent in task.agents if not agent.patch]
+    return {
+        path: digest(file and task.copy_of(file))
+        for path, file in task.instructions.items()
+        if any(path not in agent.files and path not in agent.imports for agent in readers)
+    }
+
+
+def _entry_facts(entry: Agent, command: str | None) -> dict[str, object]:
     facts: dict[str, object] = {
         **entry.model_dump(exclude={"name", "price"}, exclude_defaults=True),  # a new key counts where set
         **entry.model_dump(include={"cli", "model", "effort", "args", "version"}),
         "kind": entry.kind,
         "env": {name: _without_secret(name, value) for name, value in entry.env.items()},
         "files": {path: file and entry.copy_of(file) for path, file in entry.files.items()},
-        "command": entry.command and _command(entry.command, task),
+        "command": command,
         "patch": entry.patch and entry.copy_of(entry.patch),
     }
     if entry.kind == "hook":
         facts["name"] = entry.name  # a hook has nothing else to tell its entries apart by
-    health = preflight.health(entry)
-    if health and entry.model is None:
-        facts["cli version"] = health.version  # the default model comes with it
+    if entry.imports:
+        facts["imports"] = entry.imports
     return facts
 
 

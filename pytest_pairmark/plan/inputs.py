@@ -11,10 +11,11 @@ from ..model import Agent, Task
 from ..process import watcher
 from ..store import Store
 from ..tasks.fingerprint import content_digest, scripts_of
+from .todays_instructions import TodaysInstructions
 
 
 class InputCopies:
-    """Copies of hidden tests, solutions, stored patches and `files`, until this process ends.
+    """Copies of hidden tests, solutions, stored patches, instructions and `files`, until this process ends.
 
     They lie in `.pairmark`, because an agent comes across the temporary folder far sooner.
     """
@@ -22,11 +23,15 @@ class InputCopies:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._copies: dict[Path, Path] = {}
+        self._instructions: dict[Path, TodaysInstructions] = {}
 
     def freeze(self, task: Task) -> Task:
         """The task, reading from copies."""
+        if task.repo not in self._instructions:
+            self._instructions[task.repo] = TodaysInstructions(task.repo)
+        task = self._instructions[task.repo].given_to(task)
         agents = [self._freeze_agent(agent) for agent in task.agents]
-        copies = {task.solution: self._copy(task.solution)} if task.solution else {}
+        copies = {file: self._copy(file) for file in (task.solution, *task.instructions.values()) if file}
         for agent in agents:
             copies |= agent.copies
         return task.but(

@@ -16,8 +16,9 @@ def not_under_test(tasks: Iterable[Task]) -> list[str]:
     """A notice for each instruction file of the checkout that differs from a base's and is not laid."""
     by_repo: dict[Path, list[Task]] = defaultdict(list)
     for task in tasks:
-        # A task with no `base` starts from the checkout, and a stored patch reads no instructions.
-        if task.base and any(agent.kind != "patch" for agent in task.agents):
+        # A task with no `base` starts from the checkout, a mined one gets today's files,
+        # and a stored patch reads no instructions.
+        if task.base and not task.mined and any(agent.kind != "patch" for agent in task.agents):
             by_repo[task.repo].append(task)
     notices = []
     for repo, own_tasks in by_repo.items():
@@ -38,7 +39,7 @@ def _untested(repo: Path, tasks: Sequence[Task]) -> dict[str, list[Task]]:
     for path in _instruction_paths(git):
         unlaid = [(task, commit) for task, commit in based if not _is_laid(path, task)]
         in_bases = _object_ids(git, [f"{commit}:{path}" for _, commit in unlaid])
-        today = _checkout_id(git, path)
+        today = checkout_id(git, path)
         affected = [task for (task, _), then in zip(unlaid, in_bases, strict=True) if then != today]
         if affected:
             untested[path] = affected
@@ -68,7 +69,7 @@ def _object_ids(git: Git, names: Sequence[str]) -> list[str | None]:
     return [None if " " in answer else answer for answer in answers]
 
 
-def _checkout_id(git: Git, path: str) -> str | None:
+def checkout_id(git: Git, path: str) -> str | None:
     """The id that git would give the checkout's file. None if there is no such file."""
     file = git.cwd / path
     if file.is_symlink():

@@ -34,8 +34,12 @@ class Tail:
         return self._kept.decode(errors="replace")
 
 
-def ask(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float = 60) -> Completed:
+def ask(
+    argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], input: str = "", timeout: float = 60
+) -> Completed:
     out, err = Tail(), Tail()
     deadline = time.monotonic() + timeout
-    ended = Job(argv=argv, cwd=cwd, env=env, stdout=out, stderr=err, deadline=deadline).run()
+    ended = Job(
+        argv=argv, cwd=cwd, env=env, input=input.encode(), stdout=out, stderr=err, deadline=deadline
+    ).run()
     return Completed(ended.code, str(out), str(err), ended.timed_out)

@@ -19,6 +19,7 @@ from ..step import preflight, sealing
 from ..step.hooks import Hooks, explain
 from ..step.preflight import uncosted
 from ..step.redactor import Redactor
+from ..step.user_setup import UserSetups
 from ..store import Store
 from ..tasks.commands import script_of
 from ..tasks.fingerprint import digest, race_fingerprint, task_fingerprint, task_parts
@@ -31,7 +32,10 @@ class Planner:
         self._worker = worker
         self._outputs = [(home / path).resolve() for path in worker.options.outputs.values()]
         self._copies = InputCopies(Store(home))
-        self._identifier = Identifier()
+        # Only reuse and a cap on cost need to know a model before its first call.
+        self._needs_models = worker.options.may_reuse or worker.options.max_cost is not None
+        self._setups = UserSetups(ask_clis=self._needs_models)
+        self._identifier = Identifier(self._setups)
 
     def outline(self, task: Task) -> PlannedRace:
         """What collection can tell of a task's races. It reads the task's files and writes nothing."""
@@ -68,10 +72,10 @@ class Planner:
         except Exception as error:
             return task, outline.but(problem=explain(error))
         return task, outline.but(
-            race=outline.race.but(judged_by=identity.judged_by),
+            race=outline.race.but(judged_by=identity.judged_by, instructions=identity.instructions),
             identity=identity,
             brief=_brief(task, hooks) if self._worker.options.may_reuse else None,
-            uncosted=uncosted(task),
+            uncosted=uncosted(task, self._setups) if self._needs_models else [],
             unsealable=_unsealable(task, hooks),
         )
 

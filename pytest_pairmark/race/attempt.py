@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from ..agents import CLIS
+from ..agents.models import with_estimated_cost
 from ..ecosystems.checks import allowed_commands
 from ..errors import PairmarkError
 from ..model import AgentResult, Attempt, Check, Flag, Task, label
@@ -20,6 +21,7 @@ from ..step.hooks import Hooks, has_setup
 from ..step.recorder import Recorder
 from ..step.threads import together
 from ..step.trees import TaskTrees
+from ..step.user_setup import setup_for_call
 from ..step.withheld import excused_by_seal, texts_of
 from ..text import clip, duration
 from ..workspace.base import OBJECTS
@@ -108,7 +110,7 @@ class AgentRunner:
         start_patch = folder / attempt.start_patch if attempt.start_patch else None
         scratch = self.scratch / spec.folder
         patch = Patch.stored(self.trees.template, scratch, folder / (attempt.patch or ""), start_patch)
-        return Submission(spec, attempt, patch)
+        return Submission(spec, with_estimated_cost(attempt, spec.agent), patch)
 
     def _set_up(self, spec: AttemptSpec, workspace: Workspace) -> Snapshot:
         """Run setup and lay the entry's `files`. Return what the agent will find."""
@@ -141,6 +143,7 @@ class AgentRunner:
         events = recorder.file(f"{spec.folder}/events.jsonl")
         stderr = recorder.file(f"{spec.folder}/stderr")
         stderr.write_bytes(b"")
+        user_setup = setup_for_call(agent, task, spec.user_setup)
         feed = Feed(task, agent, workspace.path, events, recorder)
         recorder.emit("agent_started", label(agent.name, agent.kind), agent=agent.name)
         tree = self.trees.open(
@@ -174,6 +177,7 @@ class AgentRunner:
                     *([late] if timed_out else []),
                     *feed.sightings.flags(sealed=tree.step.sandbox.sealed),
                 ],
+                user_setup=user_setup,
                 kept=self._release(workspace, call, patch),
                 events=recorder.link(events),
                 stdout=recorder.link(tree.step.stdout),
@@ -265,7 +269,9 @@ def _as_attempt(spec: AttemptSpec, call: AgentCall, tree: Tree) -> Attempt:
     agent, result = spec.agent, call.result
     by_hook = tree.step.result is None
     health = None if by_hook else preflight.health(agent)
-    reported = {name: getattr(result, name) for name in AgentResult.model_fields if name != "notes"}
+    reported = {
+        name: getattr(result, name) for name in AgentResult.model_fields.keys() & Attempt.model_fields
+    }
     return (
         Attempt(agent=agent.name, **reported)
         .without_grade()

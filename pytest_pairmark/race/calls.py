@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 
+from ..agents.models import with_estimated_cost
 from ..errors import PairmarkError, is_full_disk
 from ..judging.answer import InvalidAnswerError, read_answer
 from ..model import Agent, AgentResult, Answer, Ballot, Status
@@ -36,21 +37,19 @@ def call_agent(agent: Agent, brief: str, tree: Tree, *, limit: float, hooks: Hoo
     past_the_limit = time.monotonic() >= tree.step.deadline and (result.seconds or 0) >= limit
     if past_the_limit and result.status != "unavailable":
         result = result.but(status="timed_out")
-    return AgentCall(_with_estimated_cost(result, agent), tree.step.halt.is_set(), still_running)
+    result = _unless_rerouted(with_estimated_cost(result, agent))
+    return AgentCall(result, tree.step.halt.is_set(), still_running)
 
 
-def _with_estimated_cost(result: AgentResult, entry: Agent) -> AgentResult:
-    """The result, with an estimate from the entry's `price` if it has tokens and no cost."""
-    if entry.price is None or result.cost_usd:
+def _unless_rerouted(result: AgentResult) -> AgentResult:
+    """The result, as unavailable if another model served: the work says nothing of the one asked for."""
+    if not result.rerouted:
         return result
-    if result.context_tokens is None or result.output_tokens is None:
+    said = f"{result.model or 'another model'} served in place of {result.asked_model or 'the one asked for'}"
+    result = result.but(notes=[*result.notes, f"{said}, so this attempt does not count."])
+    if result.status == "unavailable":
         return result
-    cost = entry.price.cost(
-        context_tokens=result.context_tokens,
-        cached_tokens=min(result.cached_tokens or 0, result.context_tokens),
-        output_tokens=result.output_tokens,
-    )
-    return result.but(cost_usd=cost, cost_estimated=True)
+    return result.but(status="unavailable", cause="outage", detail=said)
 
 
 def _ask_hooks(agent: Agent, brief: str, tree: Tree, hooks: Hooks) -> AgentResult:
@@ -97,7 +96,7 @@ def call_judge(judge: Agent, ballot: Ballot, tree: Tree, hooks: Hooks) -> JudgeC
     )
     hook_output = _as_text(given, answer) if by_hook else None
     return JudgeCall(
-        _with_estimated_cost(result, judge), answer, by_hook, tree.step.sandbox.sealed, hook_output
+        with_estimated_cost(result, judge), answer, by_hook, tree.step.sandbox.sealed, hook_output
     )
 
 

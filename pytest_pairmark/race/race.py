@@ -61,7 +61,7 @@ class RaceRunner:
         record = self.so_far.keep(record.but(brief=self.recorder.write(BRIEF, prepared.brief)))
         refuse_changed_inputs(self.task)
         submissions = self._attempt(record, prepared, stored)
-        attempts = self._grade(prepared, submissions)
+        attempts = self._grade(prepared, submissions, stored)
         refuse_changed_inputs(self.task)
         return self.judge(self.so_far.keep(record.but(attempts=attempts)))
 
@@ -125,7 +125,9 @@ class RaceRunner:
             self.agents.run(to_run, prepared.base_checks.checks, submit)
         return in_order()
 
-    def _grade(self, prepared: PreparedTask, submissions: Sequence[Submission]) -> list[Attempt]:
+    def _grade(
+        self, prepared: PreparedTask, submissions: Sequence[Submission], stored: Sequence[ReusedAttempt]
+    ) -> list[Attempt]:
         """Grade those that have no grade yet, then try each one's own tests on its rivals."""
         self.recorder.emit("phase", "checks")
         task, base, grader = self.task, prepared.base_checks, prepared.identity.grader
@@ -133,7 +135,10 @@ class RaceRunner:
             each.attempt if each.attempt.grader else grade(task, each, base, self.checker, self.hooks)
             for each in submissions
         ]
-        tests = own_tests(task, submissions, base, self.checker, self.recorder.note)
+        if all(each.attempt.grader for each in submissions) and all(each.same_rivals for each in stored):
+            tests = {each.agent: each.own_tests for each in attempts if each.own_tests}
+        else:
+            tests = own_tests(task, submissions, base, self.checker, self.recorder.note)
         self.agents.trees.stop_if_halted()
         masked = self.recorder.redactor.record  # judges read these
         return [masked(each.but(grader=grader, own_tests=tests.get(each.agent))) for each in attempts]

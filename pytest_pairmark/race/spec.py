@@ -3,7 +3,7 @@
 import random
 from dataclasses import dataclass
 
-from ..model import Agent, Attempt
+from ..model import Agent, Attempt, UserSetup
 from ..workspace.patch import Patch
 from ..workspace.pool import NAMES
 from .prepare import PreparedTask
@@ -32,6 +32,7 @@ class AttemptSpec:
     contestant: str | None = None
     conditions: str | None = None
     identity: str | None = None  # None for one that nothing may stand in for
+    user_setup: UserSetup | None = None  # as it was when the run started
 
 
 @dataclass(frozen=True)
@@ -50,12 +51,13 @@ def plan_attempts(prepared: PreparedTask, seed: RaceSeed) -> list[AttemptSpec]:
     trees = seed.random_for("trees", "").sample(NAMES[: len(agents)], len(agents))
     return [
         AttemptSpec(
-            agent=agent,
+            agent=prepared.task.with_instructions(agent),
             brief=prepared.brief,
             tree=tree,
             folder=folder_of_attempt(agent.name),
             contestant=identity.contestants[agent.name].identity,
             conditions=conditions,
+            user_setup=identity.contestants[agent.name].user_setup,
             identity=identity.attempt(agent.name, conditions, seed.repeat),
         )
         for agent, tree in zip(agents, trees, strict=True)
@@ -65,7 +67,9 @@ def plan_attempts(prepared: PreparedTask, seed: RaceSeed) -> list[AttemptSpec]:
 def plan_further_try(prepared: PreparedTask, agent: Agent, number: int) -> AttemptSpec:
     """One of the gate's further tries. It follows a failure, so it is no fair sample and has no identity."""
     folder = f"{folder_of_attempt(agent.name)}~try{number}"
-    return AttemptSpec(agent=agent, brief=prepared.brief, tree=NAMES[0], folder=folder)
+    return AttemptSpec(
+        agent=prepared.task.with_instructions(agent), brief=prepared.brief, tree=NAMES[0], folder=folder
+    )
 
 
 def folder_of_attempt(agent: str) -> str:

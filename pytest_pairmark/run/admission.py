@@ -102,6 +102,9 @@ class Admission:
             or self._unavailable.refusal(planned, to_call)
         )
         refusal = self.until_decided.refusal(planned) if self.until_decided else None
+        if self.until_decided and (changes := self.stored.stale.model_changes):
+            message = f"{changes[0]} The comparison must start again"
+            refusal = RaceRefusal(outcome="skipped", reason="model_changed", message=message)
         if to_call:
             refusal = refusal or no_spending
         if refusal:

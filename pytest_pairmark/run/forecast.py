@@ -44,6 +44,13 @@ def forecast(admission: Admission) -> Forecast:
         assert each.identity
         calls.update((agent, each.identity.contestants[agent].identity) for agent in admission.to_call(each))
     history = _attempts_by_contestant(admission.stored.others)
+    contestants = {
+        one.identity: one for each in to_race if each.identity for one in each.identity.contestants.values()
+    }
+    for identity, contestant in contestants.items():  # another model's figures say little
+        history[identity] = [
+            each for each in history[identity] if not admission.stored.stale.why(each, contestant)
+        ]
     return Forecast(
         races=len(to_race),
         finished=len(planned) - len(to_race),

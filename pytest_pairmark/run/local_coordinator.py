@@ -103,6 +103,9 @@ class LocalCoordinator:
             self.writer.ledger.close_race(race.id)
             self._ended.add(race.id)
             self._changed.notify_all()
+            if self._settings.options.may_reuse or self._settings.options.until_decided:
+                to_come = (each for key, each in self.planned.items() if key not in self._ended)
+                race = self.admission.stored.learn(self.planned[race.id], race, to_come)
             self.admission.learn(self.planned[race.id], race)
             self.writer.store_race(race)
             self.writer.save_now_and_then()
@@ -159,6 +162,7 @@ class LocalCoordinator:
         others = [run for run in others if run.id != self.writer.run.id]
         stored = StoredWork(settings.resumed, settings.rejudged, others)
         stored.match(races, self.writer.bases)
+        self.notices += stored.stale.notices()
         if settings.options.until_decided:
             earlier = settings.resumed.planned if settings.resumed else []
             races = order_for_deciding(races, settings.options.seed, stored, earlier)
@@ -198,6 +202,10 @@ class LocalCoordinator:
         self._listener.hear(event)
 
     def _standings(self, races: Sequence[Race]) -> Standings:
+        stale, planned = self.admission.stored.stale, self.planned
+        races = [
+            race for race in races if not (race.id in planned and stale.is_superseded(planned[race.id], race))
+        ]
         if rule := self.admission.until_decided:
             return standings(races, self._settings.options.margin, rule.order, rule.contestants)
         return standings(races, self._settings.options.margin)

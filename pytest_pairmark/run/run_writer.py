@@ -20,7 +20,7 @@ from ..model import Race, Run, Standings
 from ..plan.bases import Bases
 from ..race.judge import FOLDER as JUDGING
 from ..stats.gate import baseline
-from ..store import BASELINE, Store, in_order, lock_run, new_id, save_race, save_run
+from ..store import BASELINE, Store, in_order, lock_run, new_id, save_race, save_run, share
 from ..text import slug
 from ..workspace.base import OBJECTS
 from ..workspace.scratch import new_folder
@@ -72,7 +72,7 @@ class RunWriter:
         if source := self._settings.rejudged:
             left_out = shutil.ignore_patterns(JUDGING, "race.json", "receipt.svg")
             for name in ("races", OBJECTS):
-                shutil.copytree(source.folder / name, folder / name, ignore=left_out)
+                shutil.copytree(source.folder / name, folder / name, ignore=left_out, copy_function=share)
         if self._settings.baseline is not None:
             baseline.save(self._settings.baseline, folder / BASELINE)
         self.bases.move_to(folder)

@@ -1,4 +1,4 @@
-"""Finding paid work that can stand in for new work, and copying it into a run.
+"""Finding paid work that can stand in for new work, and bringing it into a run.
 
 Resuming, reusing and judging again all come here. Resuming reuses a run's own races and attempts.
 Judging again reuses another run's races without their verdicts, and so calls no agent.
@@ -6,21 +6,24 @@ Judging again reuses another run's races without their verdicts, and so calls no
 
 import shutil
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 from ..errors import PairmarkError
 from ..model import Attempt, Hearing, Race, Run
 from ..plan.bases import Bases
 from ..plan.coordinator import PlannedRace, ReusedAttempt
-from ..plan.identity import file_digest
+from ..plan.identity import Contestant, file_digest
+from ..plan.staleness import with_todays_identities
 from ..race.judge import FOLDER as JUDGING
 from ..race.spec import folder_of_attempt
 from ..step.redactor import MASK
-from ..store import make_folder
+from ..store import make_folder, share
 from ..store.upgrade import with_identity
+from .stale_work import StaleWork
 
 # How closely a stored attempt belongs to a planned one. The closest are given out first.
 _OWN_RUN, _SAME_AGENT, _SAME_TASK, _ANY_TASK = _DISTANCES = range(4)
@@ -47,13 +50,15 @@ class _Wanted:
     planned: PlannedRace
     agent: str
     digests: dict[str, str]  # by the field of `Attempt` that is to hold each
+    contestant: Contestant
 
 
 class StoredWork:
     """The run that is resumed or the one that is judged again, and `others` to reuse, oldest first."""
 
     def __init__(self, resumed: Run | None, rejudged: Run | None, others: Sequence[Run] = ()) -> None:
-        self.others = others
+        self.others = with_todays_identities(others)
+        self.stale = StaleWork([*self.others, *filter(None, [resumed])])
         self._resumed = resumed
         self._rejudged = rejudged
         source = resumed or rejudged
@@ -65,7 +70,7 @@ class StoredWork:
         """Give out each stored attempt at most once: used twice, it would pass for twice the evidence."""
         wanted = [each for race in planned for each in _wanted_by(race, bases)]
         by_identity: dict[str | None, list[Match]] = defaultdict(list)
-        for match in (*self._reusable_in_other_runs(), *self._own_attempts(wanted)):
+        for match in _renewed([*self._reusable_in_other_runs(), *self._own_attempts(wanted)], wanted):
             by_identity[match.attempt.identity].append(match)
         taken: set[Hashable] = set()
         for distance in _DISTANCES:
@@ -75,9 +80,29 @@ class StoredWork:
                     if want.agent in matches:
                         break
                     is_close = self._distance(want, match) == distance
-                    if is_close and match.payment not in taken and _is_usable(match):
+                    if is_close and match.payment not in taken and self._counts(match, want):
                         matches[want.agent] = match
                         taken.add(match.payment)
+                        self.stale.note_reuse(match.attempt, want.contestant)
+        for want in wanted:
+            if want.agent not in self.matches(want.planned):
+                same = [
+                    each.attempt for each in by_identity[want.digests["identity"]] if each.attempt.available
+                ]
+                self.stale.note_loss(want.planned, want.contestant, want.digests["conditions"], same)
+
+    def learn(self, planned: PlannedRace, race: Race, to_come: Iterable[PlannedRace]) -> Race:
+        """Take in a race that has ended. If it shows a new model, note that, and reuse no more of the old."""
+        changes = self.stale.learn(planned, race)
+        for each in to_come if changes else ():
+            for agent, match in list(self.matches(each).items()):
+                assert each.identity
+                if self.stale.why(match.attempt, each.identity.contestants[agent]):
+                    del self._matches[each.race.id][agent]
+        return race.but(notes=[*race.notes, *changes])
+
+    def _counts(self, match: Match, want: _Wanted) -> bool:
+        return not self.stale.why(match.attempt, want.contestant) and _is_usable(match)
 
     def whole_race(self, planned: PlannedRace, lineup: Sequence[str]) -> Race | None:
         """The stored race that stands in for this one. If it is not `assessed`, it is to be judged."""
@@ -100,12 +125,25 @@ class StoredWork:
         return min(filter(None, places), default=("", 0))
 
     def copy_attempts(self, planned: PlannedRace, race: Race, run: Run) -> list[ReusedAttempt]:
-        """Copy a race's stored attempts into its folder, so that cleaning their old run breaks nothing."""
-        copies = []
-        for agent, match in self.matches(planned).items():
+        """Link a race's stored attempts into its folder, so that cleaning their old run breaks nothing."""
+        copies, matches = [], self.matches(planned)
+        for agent, match in matches.items():
+            assert planned.identity
             attempt = _copy_attempt(match, run.folder, f"{race.folder}/{folder_of_attempt(agent)}")
             attempt = attempt.but(agent=agent, reused_from=_payer(attempt.reused_from, match.run, run))
-            copies.append(ReusedAttempt(attempt=attempt, base_checks=match.race.base_checks))
+            attempt = attempt.but(
+                user_setup=attempt.user_setup or planned.identity.contestants[agent].user_setup
+            )
+            same_rivals = (
+                match.race.assessed
+                and match.race.fingerprint == race.fingerprint
+                and all(
+                    each.race is match.race and each.attempt.agent == name for name, each in matches.items()
+                )
+            )
+            copies.append(
+                ReusedAttempt(attempt=attempt, base_checks=match.race.base_checks, same_rivals=same_rivals)
+            )
         return copies
 
     def further_tries(self, planned: PlannedRace) -> list[Attempt]:
@@ -192,7 +230,24 @@ def _wanted_by(planned: PlannedRace, bases: Bases) -> Iterator[_Wanted]:
     for name, contestant in identity.contestants.items():
         digests = {"contestant": contestant.identity, "conditions": conditions, "grader": identity.grader}
         digests["identity"] = identity.attempt(name, conditions, planned.race.repeat)
-        yield _Wanted(planned, name, digests)
+        yield _Wanted(planned, name, digests, contestant)
+
+
+def _renewed(matches: Sequence[Match], wanted: Sequence[_Wanted]) -> Iterator[Match]:
+    """The matches under today's identities. The first release's have their CLI's version in them."""
+    versions = {each.attempt.version for each in matches if each.attempt.cli and not each.attempt.user_setup}
+    todays: dict[str | None, _Wanted] = {}
+    for want, version in product(wanted, versions):
+        released = want.contestant.as_released(version)
+        todays[released.attempt(want.digests["conditions"], want.planned.race.repeat)] = want
+    for match in matches:
+        if same := todays.get(match.attempt.identity):
+            attempt = match.attempt.but(
+                contestant=same.contestant.identity, identity=same.digests["identity"]
+            )
+            yield replace(match, attempt=attempt)
+        else:
+            yield match
 
 
 def _is_same_task(race: Race, run: Run, planned: PlannedRace) -> bool:
@@ -226,18 +281,20 @@ def _hearings(race: Race) -> Iterator[Hearing]:
 
 
 def _copy_attempt(match: Match, run_folder: Path, target: str) -> Attempt:
-    """Copy an attempt's folder to `target`, and its patch to `target`.patch. Return it with those paths."""
+    """Link an attempt's folder to `target`, and its patch to `target`.patch. Return it with those paths."""
     attempt = match.attempt
     source = (attempt.patch or "").removesuffix(".patch")
     make_folder(run_folder / target)
-    shutil.copytree(match.run.folder / source, run_folder / target, symlinks=True, dirs_exist_ok=True)
-    shutil.copyfile(match.run.folder / f"{source}.patch", run_folder / f"{target}.patch")
+    shutil.copytree(
+        match.run.folder / source, run_folder / target, symlinks=True, copy_function=share, dirs_exist_ok=True
+    )
+    share(match.run.folder / f"{source}.patch", run_folder / f"{target}.patch")
 
     def moved(text: str) -> str:
         is_its_file = text == f"{source}.patch" or text.startswith(f"{source}/")
         return target + text.removeprefix(source) if is_its_file else text
 
-    attempt = attempt.with_texts(moved).but(kept=None, own_tests=None)
+    attempt = attempt.with_texts(moved).but(kept=None)
     if not attempt.files:
         return attempt.but(grader=None)  # it shows the old base's logs, and costs nothing to grade again
     return attempt
@@ -247,7 +304,7 @@ def _copy_hearing(hearing: Hearing, source_run: Path, run_folder: Path, target: 
     def copied(link: str) -> str:
         copy = f"{target}/{link.rpartition('/')[2]}"
         make_folder(run_folder / target)
-        shutil.copyfile(source_run / link, run_folder / copy)
+        share(source_run / link, run_folder / copy)
         return copy
 
     ballot = hearing.ballot and copied(hearing.ballot)

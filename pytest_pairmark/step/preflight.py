@@ -7,6 +7,7 @@ from collections.abc import Collection, Hashable, Iterator, Mapping
 
 from ..agents import CLIS
 from ..agents.health import Health, examine, refusal
+from ..agents.models import list_price
 from ..agents.repo_settings import settings_for, settings_in
 from ..errors import PairmarkError, flag
 from ..model import Agent, Task
@@ -16,6 +17,7 @@ from ..tasks.lineup import Role
 from ..text import some
 from ..workspace.tree import Tree
 from . import sealing
+from .user_setup import UserSetups
 
 _examined: dict[Hashable, Health] = {}
 
@@ -84,13 +86,17 @@ def notices(task: Task) -> list[str]:
     return found
 
 
-def uncosted(task: Task) -> list[str]:
-    """The names of the CLIs' entries that report no cost. What a command or a hook reports shows later."""
-    return [
-        entry.name
-        for _, entry in entries(task)
-        if entry.cli in CLIS and not CLIS[entry.cli].reports_cost and not entry.price
-    ]
+def uncosted(task: Task, setups: UserSetups) -> list[str]:
+    """The names of the CLIs' entries whose cost cannot be known. That of a command or a hook shows later."""
+    return [entry.name for _, entry in entries(task) if _is_uncosted(entry, task, setups)]
+
+
+def _is_uncosted(entry: Agent, task: Task, setups: UserSetups) -> bool:
+    if entry.cli not in CLIS or CLIS[entry.cli].reports_cost or entry.price:
+        return False
+    setup = setups.of(entry, task)
+    model = setup and (setup.resolved_model or setup.named_model)
+    return not (model and (model in CLIS[entry.cli].setup.aliases or list_price(model)))
 
 
 def blind_cap_problem(names: list[str], max_cost: float | None, max_tokens: int | None) -> str | None:
@@ -99,7 +105,8 @@ def blind_cap_problem(names: list[str], max_cost: float | None, max_tokens: int 
         return None
     return (
         f"{flag('max_cost')} cannot hold, because {some(dict.fromkeys(names))} reports no cost: "
-        f"add {flag('max_tokens')} N, or the ini option pairmark_max_tokens, or give the entry a `price`"
+        f"add {flag('max_tokens')} N, or the ini option pairmark_max_tokens, or give the entry a `price`. "
+        "No list price is known for its model"
     )
 
 

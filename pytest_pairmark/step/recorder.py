@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..model import Event, EventKind, Race
-from ..store import make_folder
+from ..store import make_folder, unshare
 from ..text import abridge
 from .redactor import Redactor
 
@@ -43,9 +43,10 @@ class Recorder:
         return self.redactor.record(self.with_notes(race))
 
     def file(self, name: str) -> Path:
-        """The path for a file in the race's folder. Its parent exists."""
+        """The path for a file in the race's folder. Its parent exists, and no other run shares it."""
         path = self._folder / name
         make_folder(path.parent)
+        unshare(path)
         return path
 
     def write(self, name: str, text: str) -> str:

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from ..errors import PairmarkError
 from ..model import Race
+from ..store import unshare
 from ..workspace.scratch import new_folder, scratch_folder
 from ..workspace.template import TemplateSpec, build_template
 
@@ -54,6 +55,7 @@ class LocalFiles:
     def put_file(self, path: str, offset: int, chunk: bytes) -> None:
         target = self._stored(path)
         target.parent.mkdir(parents=True, exist_ok=True)
+        unshare(target)
         with target.open("ab" if offset else "wb") as file:
             file.write(chunk)
 

@@ -12,6 +12,8 @@ from .writing import (
     save_call,
     save_race,
     save_run,
+    share,
+    unshare,
     write_whole,
 )
 
@@ -30,6 +32,8 @@ __all__ = [
     "save_call",
     "save_race",
     "save_run",
+    "share",
     "stored_races",
+    "unshare",
     "write_whole",
 ]

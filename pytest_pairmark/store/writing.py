@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,6 +27,23 @@ def make_folder(folder: Path) -> Path:
             _hide_from_git(parent)
             break
     return folder
+
+
+def share(source: Path | str, target: Path | str) -> None:
+    """Give a stored file a second name, which takes no space and outlasts the first one's run."""
+    Path(target).unlink(missing_ok=True)
+    try:
+        os.link(source, target)
+    except OSError:  # some file systems have no hard links
+        shutil.copy2(source, target)
+
+
+def unshare(path: Path) -> None:
+    """Make a file its run's own, so that writing to it changes no other run."""
+    if path.is_file() and path.stat().st_nlink > 1:
+        draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+        shutil.copyfile(path, draft)
+        draft.replace(path)
 
 
 def write_whole(path: Path, text: str) -> None:

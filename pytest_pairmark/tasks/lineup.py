@@ -137,7 +137,8 @@ def _spelt_out(entry: AgentKeys) -> AgentKeys:
 
 def _with_file(agent: Agent, name: str, variant: FileVariant) -> Agent:
     file = None if variant.content is None else _file_holding(variant.content)
-    return agent.but(name=name, files=agent.files | {variant.path: file})
+    imports = {path: _file_holding(content) for path, content in variant.imports.items()}
+    return agent.but(name=name, files=agent.files | {variant.path: file}, imports=imports)
 
 
 @cache

@@ -93,7 +93,7 @@ def test_an_attempt_that_was_given_something_else_is_not_reused(repo, change):
     assert (calls(repo), attempt.reused_from) == (2, None)
 
 
-def test_a_new_secret_is_the_same_contestant_and_a_new_cli_is_one_only_with_a_model(repo):
+def test_a_new_secret_or_a_new_version_of_the_cli_is_the_same_contestant(repo):
     def race(key):
         env = {"CODEX_API_KEY": key}
         agents = [{"cli": "codex", "env": env}, {"name": "pinned", "cli": "codex", "model": "m", "env": env}]
@@ -104,7 +104,7 @@ def test_a_new_secret_is_the_same_contestant_and_a_new_cli_is_one_only_with_a_mo
     assert race("invented-key-two") == [True, True]
     cli = repo.programs / "codex"
     cli.write_text(cli.read_text().replace("1.2.3", "1.3.0"))
-    assert race("invented-key-three") == [False, True]
+    assert race("invented-key-three") == [True, True]
 
 
 def test_what_says_nothing_of_an_agent_and_a_hook_with_no_version_are_never_reused(repo):

@@ -181,6 +181,7 @@ class Repo:
                 --version) echo 1.2.3; exit;;
                 auth|login) {say(login)}; exit {int(not logged_in)};;
             esac
+            case "$*" in "debug models"|*--input-format*) cat "$OUTSIDE/{name}-model"; exit;; esac
             printf '%s\\n' "$*" >> "$OUTSIDE/{name}"
             case "$*" in *-schema*) {"; ".join(map(say, ruling))}; exit;; esac
             {work}

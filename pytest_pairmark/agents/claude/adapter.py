@@ -123,9 +123,12 @@ class Claude(Cli):
         progress = self.progress
         match record:
             case {"type": "system", "subtype": "init"}:
-                progress.model = progress.model or record.get("model")
+                progress.asks_for(record.get("model"))
             case {"type": "system", "subtype": "api_retry", "usage_limit": {"resets_at": resets_at}}:
                 progress.meets_limit("it began to wait for its usage limit to end", unix_time(resets_at))
+            case {"type": "system", "original_model": str(asked), "fallback_model": str(serving)}:
+                if not record.get("parent_tool_use_id"):
+                    progress.is_rerouted(asked, serving)
             case {"type": "system", "subtype": "api_retry"}:
                 status = record.get("error_status") or "none"
                 progress.retries(f"retrying after {record.get('error')} (status {status})")
@@ -158,7 +161,7 @@ class Claude(Cli):
         progress = self.progress
         progress.model_answers()
         self._request_error = None
-        if is_main:
+        if is_main and not progress.rerouted:
             progress.model = message.get("model", progress.model)
         for block in message["content"]:
             if block.get("type") == "tool_use" and block.get("name") not in _SUB_AGENTS:

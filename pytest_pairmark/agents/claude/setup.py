@@ -6,7 +6,7 @@ of which it can send two at once; then a subscription. Variables in its settings
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,8 @@ from urllib.parse import urlsplit
 from ...sandbox import Profile
 from ...text import read_text
 from .. import providers
-from ..settings_files import contents, folders, json_object, matching, table
+from ..influences import Influence, of_files, of_settings, of_variables
+from ..settings_files import contents, folders, json_object, matching, strings, table
 from ..setup import Login, Setup, key_warning, option_values, values_named
 
 SETTINGS_FILES = (".claude/settings.json", ".claude/settings.local.json")
@@ -35,6 +36,21 @@ _CLOUD_KEYS = {
 _LOGIN_VARIABLES = ("ANTHROPIC_", "CLAUDE_CODE_USE_", "CLAUDE_CODE_OAUTH_TOKEN")
 _KEY_VARIABLES = ("ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY")
 _HELPER = "the key from `apiKeyHelper`"
+_SETTINGS_REQUEST = {"type": "control_request", "request_id": "1", "request": {"subtype": "get_settings"}}
+_CHOOSES = re.compile(r"ANTHROPIC_DEFAULT_\w*MODEL|CLAUDE_CODE_USE_\w+")
+_BEARING_FOLDERS = ("agents", "commands", "hooks", "output-styles", "rules", "skills")
+_BEARING_VARIABLES = (
+    r"CLAUDE_CODE_(EFFORT_LEVEL|SUBAGENT_MODEL|MAX_OUTPUT_TOKENS|DISABLE_\w*THINKING|DISABLE_CLAUDE_MDS)"
+    r"|MAX_THINKING_TOKENS|ANTHROPIC_DEFAULT_\w*MODEL"
+)
+# The model, the terminal's looks, the login, and approvals, which gather daily and which a race gives itself.
+_NO_BEARING = (
+    r"\$schema|model|env\.ANTHROPIC_MODEL|theme|tui|verbose|viewMode|editorMode|\w*[sS]tatusLine|spinner\w*"
+    r"|show\w+|terminal\w+|prefer\w+|voice\w*|syntaxHighlighting\w*|promptSuggestion\w*|fileSuggestion"
+    r"|\w*Notif\w*|hooks\.Notification|feedback\w*|companyAnnouncements|cleanupPeriodDays|minimumVersion"
+    r"|attribution|includeCoAuthoredBy|autoMemory\w*|extraKnownMarketplaces|skip\w*Prompt|forceLogin\w+"
+    r"|aws\w+|gcp\w+|permissions\.(allow|defaultMode)"
+)
 
 
 class ClaudeSetup(Setup):
@@ -105,14 +121,58 @@ class ClaudeSetup(Setup):
         return Login(state, doubt="that way to log in is new to pairmark")
 
     def credentials(self) -> list[str]:
-        env, named = dict(self.env), []
+        env, named = self._env_with_settings(), []
         for _, settings in self._layers:
-            env |= _variables(settings)
             named += re.findall(r"(?:\$\{?|printenv )(\w+)", str(settings.get("apiKeyHelper", "")))
         return [*replace(self, env=env).command_credentials(), *named]
 
     def command_credentials(self) -> list[str]:
         return [*self.variables, *(key for cloud in _clouds(self.env) for key in _CLOUD_KEYS[cloud])]
+
+    def _env_with_settings(self) -> dict[str, str]:
+        env = dict(self.env)
+        for _, settings in self._layers:
+            env |= _variables(settings)
+        return env
+
+    def named_model(self) -> str | None:
+        in_settings = strings(settings.get("model") for _, settings in reversed(self._layers))
+        named = [
+            self.model_of_entry("--model"),
+            self._env_with_settings().get("ANTHROPIC_MODEL"),
+            *in_settings,
+        ]
+        return next(filter(None, named), None)
+
+    def resolved_model(self) -> str | None:
+        """Ask as its SDK does. It gets no prompt, so it calls no model, and it starts no hook or server."""
+        named = self.named_model()
+        if named and named.startswith("claude-"):
+            return None
+        choosing = {
+            name: text for name, text in self._env_with_settings().items() if _CHOOSES.fullmatch(name)
+        }
+        answer = replace(self, env={**self.env, **choosing}).ask(
+            *("claude", "-p", "--input-format", "stream-json", "--output-format", "stream-json", "--verbose"),
+            *("--no-session-persistence", "--safe-mode", "--strict-mcp-config", "--setting-sources", "user"),
+            *(["--model", named] if named else []),
+            input=json.dumps(_SETTINGS_REQUEST) + "\n",
+        )
+        for line in answer.stdout.splitlines():
+            match json_object(line):
+                case {"response": {"response": {"applied": {"model": str(model)}}}}:
+                    return model
+        return None
+
+    def influences(self) -> Iterator[Influence]:
+        env = {**self.env, "HOME": str(self.home)}
+        yield from of_files(self._config, "CLAUDE.md", *_BEARING_FOLDERS, env=env)
+        for origin, settings in self._layers:
+            if not origin.startswith("the repo's"):  # those are a part of the base
+                yield from of_settings(settings, _NO_BEARING, Path(origin))
+        state = json_object(read_text(self._state))
+        yield from of_settings({"mcpServers": table(state.get("mcpServers"))}, _NO_BEARING)
+        yield from of_variables(self.env, _BEARING_VARIABLES)
 
     def secret_files(self) -> list[Path]:
         return [*matching(self._config, "settings*.json", ".credentials.json"), self._state, *_MANAGED]

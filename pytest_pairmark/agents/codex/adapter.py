@@ -33,6 +33,7 @@ _READ_ONLY = [
 _OWN_STOPS = re.compile(
     r"turn aborted|interrupted \(|internal error; agent loop died|agent thread limit|.{0,30}budget reached"
 )
+_REROUTED = re.compile(r"model rerouted: (\S+) -> (\S+)")
 
 
 class Codex(Cli):
@@ -81,7 +82,7 @@ class Codex(Cli):
 
     def _args(self, mode: list[str], own: list[str]) -> list[str]:
         agent = self.agent
-        self.progress.model = agent.model or self._setup.settings.get("model")  # the stream does not name it
+        self.progress.asks_for(self._setup.named_model())  # the stream does not name it
         effort = agent.effort and f"model_reasoning_effort={json.dumps(agent.effort)}"
         return ["exec", "--json", *mode, *option("-m", agent.model), *option("-c", effort), *own, "-"]
 
@@ -94,6 +95,8 @@ class Codex(Cli):
                 progress.retries(message)
             case {"item": {"type": "error", "message": str(message)}}:
                 progress.warns(message)
+                if rerouted := _REROUTED.match(message):
+                    progress.is_rerouted(*rerouted.groups())
             case {"type": "item.started" | "item.completed" as kind, "item": item}:
                 if not progress.ending:  # a command that it left running can end after its one turn
                     progress.model_answers()
@@ -154,8 +157,10 @@ class Codex(Cli):
         session = read_session(folder, self._thread, since=self._began)
         if (session.usage.context_tokens or 0) > (progress.usage.context_tokens or 0):
             progress.has_used(session.usage)
-        progress.model = session.model or progress.model
         self._spent_until = session.on_credits_until
+        if session.model and not progress.rerouted:
+            progress.asks_for(session.model)
+            progress.model = session.model
         if self._sub_agents - session.threads:
             progress.note("Its tokens leave out its sub-agents, whose transcripts could not be read.")
 

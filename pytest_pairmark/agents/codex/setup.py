@@ -6,6 +6,7 @@ settings cannot choose the provider.
 
 import re
 import tomllib
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,8 @@ from typing import Any
 from ...errors import PairmarkError
 from ...sandbox import Profile
 from .. import providers
-from ..settings_files import contents, folders, matching, strings, table
+from ..influences import Influence, of_files, of_settings
+from ..settings_files import contents, folders, json_object, matching, strings, table
 from ..setup import Login, Setup, base_urls, key_warning, option_values, values_named
 
 PROFILE_FLAGS = ("-p", "--profile")
@@ -34,6 +36,12 @@ _KEPT = (
     "oss_provider",
     "service_tier",
 )
+# The model, the terminal's looks, the login, what it notes for itself, and what a race sets anyway.
+_NO_BEARING = (
+    r"model|model_providers|profiles?|projects|notice|tui|desktop|history|notify|analytics|feedback|file_opener"
+    r"|hide_\w+|show_\w+|suppress_\w+|check_for_update\w*|disable_paste_burst|forced_\w+|windows\w*|log_dir"
+    r"|approval_policy|approvals_reviewer|sandbox_mode|marketplaces|hooks\.state"
+)
 
 
 class CodexSetup(Setup):
@@ -47,7 +55,12 @@ class CodexSetup(Setup):
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        """The settings that choose the model and provider, with those of the profile in use."""
+        """The settings that choose the model and provider."""
+        return {key: self._all_settings[key] for key in _KEPT if key in self._all_settings}
+
+    @cached_property
+    def _all_settings(self) -> dict[str, Any]:
+        """Its settings, with those of the profile in use."""
         settings = _read(self.config / "config.toml")
         named = option_values(self.args, *PROFILE_FLAGS)
         profile = named[0] if named else settings.get("profile")
@@ -59,7 +72,30 @@ class CodexSetup(Setup):
             settings |= layer
             if defined:
                 settings["model_providers"] = defined
-        return {key: settings[key] for key in _KEPT if key in settings}
+        return settings
+
+    def named_model(self) -> str | None:
+        overrides = option_values(self.args, "-c", "--config")
+        given = [found[1] for each in overrides if (found := re.match(r"model\s*=[\s\"']*([^\s\"']+)", each))]
+        return self.model_of_entry("-m", "--model") or [self.settings.get("model"), *given][-1]
+
+    def resolved_model(self) -> str | None:
+        """Its default, which is the first model that its catalog lists. It has no aliases."""
+        if self.named_model() or "--oss" in self.args:
+            return None
+        catalog = json_object(self.ask("codex", "debug", "models").stdout).get("models") or []
+        listed = [model for model in map(table, catalog) if model.get("visibility") == "list"]
+        return min(listed, key=lambda model: model.get("priority", 0)).get("slug") if listed else None
+
+    def influences(self) -> Iterator[Influence]:
+        names = ("AGENTS.md", "AGENTS.override.md", "hooks.json", "agents", "skills")
+        yield from of_files(self.config, *names, env=self.env)
+        yield from of_files(self.home, ".agents/skills", env=self.env)
+        settings = self._all_settings
+        yield from of_settings(settings, _NO_BEARING, *matching(self.config, "*config.toml"))
+        for key, file in settings.items():
+            if key.endswith("instructions_file") and isinstance(file, str):
+                yield from of_files(self.config, str(Path(file).expanduser()), env=self.env)
 
     def _provider(self) -> tuple[str, dict[str, Any]]:
         """The name of the provider in use, and its table in the settings."""

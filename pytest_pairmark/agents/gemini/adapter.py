@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ...model import Agent, AgentResult
+from ...model import Agent, AgentResult, Tokens
 from ...workspace.tree import Tree
 from ..causes import is_out_of_room
 from ..cli import Cli, Launch, option
@@ -17,6 +17,7 @@ from .setup import GeminiSetup
 _READING = ["read_file", "list_directory", "glob", "grep_search"]
 _WEB = ["google_web_search", "web_fetch"]
 _ESCAPED = "In this message a backslash stands before every at sign. It is not part of the text.\n\n"
+_SIZE = re.compile(r"\b(?:pro|flash-lite|flash)\b")
 _LONGEST_MESSAGE = 2 << 20
 _RETRY = re.compile(r"^.*Retrying (with backoff|after \d+ms)", re.MULTILINE)
 # The types of error, and the words for a bad response, with which it stops by its own doing.
@@ -77,7 +78,7 @@ class Gemini(Cli):
             self._end_message()
         match record:
             case {"type": "init"}:
-                progress.model = record.get("model")
+                progress.asks_for(record.get("model"))
             case {"type": "message", "role": "assistant", "content": str(piece)}:
                 progress.model_answers()
                 self._message = (self._message + piece)[-_LONGEST_MESSAGE:]
@@ -137,10 +138,30 @@ class Gemini(Cli):
 
     def _read_totals(self, stats: dict[str, Any]) -> None:
         """They include its sub-agents."""
-        self.progress.model = ", ".join(stats.get("models", ())) or self.progress.model
-        context = stats["input_tokens"]
-        output = stats["total_tokens"] - context  # its own `output_tokens` leaves thinking out
-        self.progress.has_used(Usage(context, stats.get("cached"), output))
+        total = _tokens_of(stats)
+        self.progress.has_used(Usage(total.context_tokens, stats.get("cached"), total.output_tokens))
+        by_model = {name: _tokens_of(used) for name, used in stats.get("models", {}).items()}
+        self._read_models({name: used for name, used in by_model.items() if used.context_tokens})
+
+    def _read_models(self, served: dict[str, Tokens]) -> None:
+        """Smaller models do its chores, and it swaps a model for its successor. Neither is a rerouting."""
+        progress, asked = self.progress, self.progress.asked_model or ""
+        progress.tokens_by_model = served
+        if not served:
+            return
+        progress.model = ", ".join(served)
+        if size := _SIZE.findall(asked):  # without one, it is free to choose
+            of_that_size = [name for name in served if _SIZE.findall(name) == size]
+            if of_that_size:
+                progress.model = max(of_that_size, key=lambda name: served[name].context_tokens)
+            else:
+                progress.is_rerouted(asked, progress.model)
+
+
+def _tokens_of(stats: dict[str, Any]) -> Tokens:
+    context = stats["input_tokens"]
+    output = stats["total_tokens"] - context  # its own `output_tokens` leaves thinking out
+    return Tokens(context_tokens=context, cached_tokens=stats.get("cached") or 0, output_tokens=output)
 
 
 def _policy(folder: Path, rules: Sequence[Mapping[str, object]]) -> list[str]:

@@ -4,13 +4,15 @@ It bills the kind of login that its settings select. Only where they select none
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from ...sandbox import Profile
 from ...text import read_text
 from .. import providers
-from ..settings_files import contents, folders, matching
+from ..influences import Influence, of_files, of_settings, of_variables
+from ..settings_files import contents, folders, json_object, matching, plain_json, strings, table
 from ..setup import Login, Setup, key_warning, values_named
 
 _HOSTS = ("generativelanguage.googleapis.com", "cloudcode-pa.googleapis.com", "www.googleapis.com")
@@ -28,12 +30,18 @@ _PAYERS = {
 }
 # Its settings may hold comments, so they are searched and not parsed.
 _SELECTED = re.compile(r'^(?!\s*(?://|/?\*)).*?"selectedType"\s*:\s*"([^"]+)"', re.MULTILINE)
+# The model, the terminal's looks, the login, and approvals, which a race gives itself.
+_NO_BEARING = (
+    r"\$schema|model\.name|ui|ide|output|privacy|security\.(auth|folderTrust)|tools\.allowed"
+    r"|general\.(vimMode|preferredEditor|\w*Notification\w*|sessionRetention|defaultApprovalMode|checkpointing)"
+)
 _ASSIGNMENT = re.compile(r"""^\s*(?:export\s+)?(\w+)\s*=[ \t]*["']?([^\s"'#]*)""", re.MULTILINE)
 
 
 class GeminiSetup(Setup):
     variables = providers.GOOGLE_AI_KEYS
     project_files = (".gemini/settings.json", "GEMINI.md")
+    aliases = ("auto", "auto-gemini-2.5", "auto-gemini-3", "pro", "flash", "flash-lite")
 
     @property
     def _config(self) -> Path:
@@ -68,6 +76,22 @@ class GeminiSetup(Setup):
     def credentials(self) -> list[str]:
         return [*self.variables, *providers.GOOGLE_CLOUD_KEYS]
 
+    def named_model(self) -> str:
+        files = (self.folder / ".gemini/settings.json", self._config / "settings.json")
+        in_settings = strings(table(_read(file).get("model")).get("name") for file in files)
+        variable = self._env_with(read_text(self._config / ".env")).get("GEMINI_MODEL")
+        return next(filter(None, [self.model_of_entry("-m", "--model"), variable, *in_settings]), "auto")
+
+    def influences(self) -> Iterator[Influence]:
+        env, file = {**self.env, "HOME": str(self.home)}, self._config / "settings.json"
+        settings = _read(file)
+        named = table(settings.get("context")).get("fileName") or "GEMINI.md"
+        yield from of_files(self._config, *strings(named if isinstance(named, list) else [named]), env=env)
+        yield from of_files(self._config, "agents", "extensions", "skills", env=env)
+        yield from of_files(self.home, ".agents/skills", env=env)
+        yield from of_settings(settings, _NO_BEARING, file)
+        yield from of_variables(self.env, "GEMINI_SYSTEM_MD")
+
     def secret_files(self) -> list[Path]:
         return matching(self._config, "*.json", ".env")
 
@@ -89,6 +113,10 @@ class GeminiSetup(Setup):
             folders=folders(self._config, *_FOLDERS) + folders(self.home, ".agents"),
             logins=[self._config / "oauth_creds.json"],
         )
+
+
+def _read(settings: Path) -> dict[str, Any]:
+    return json_object(plain_json(read_text(settings)))
 
 
 def _selected_by_the_system(env: Mapping[str, str]) -> str | None:

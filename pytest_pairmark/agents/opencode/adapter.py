@@ -14,6 +14,7 @@ from ...model import Agent, AgentResult
 from ...workspace.tree import Tree
 from ..call_folder import is_plain_file
 from ..cli import Cli, Launch, option
+from ..models import list_price
 from ..progress import Usage
 from ..resets import reset_in, unix_time
 from .sessions import sub_agents_usage
@@ -199,6 +200,7 @@ class OpenCode(Cli):
     def after_exit(self, tree: Tree) -> None:
         """Its stream has nothing of what its sub-agents used. Its database does."""
         progress = self.progress
+        progress.asks_for(OpenCodeSetup.of(self.agent, tree.workdir).named_model())  # nor of its model
         if self._had_sub_agents or self._in_step:  # a sub-agent shows in the stream only once it ends
             data = tree.step.sandbox.locate(OpenCodeSetup.of(self.agent).data)
             usage = sub_agents_usage(data, self._session)
@@ -210,7 +212,7 @@ class OpenCode(Cli):
             progress.note("Its figures leave out its last request, which it never reported.")
         if progress.usage.output_tokens and not progress.usage.cost_usd:
             progress.has_used(replace(progress.usage, cost_usd=None))  # 0 is its word for "no price known"
-            if not self.agent.price:
+            if not (self.agent.price or (progress.model and list_price(progress.model))):
                 progress.note("OpenCode has no price for its model, so its cost is unknown: give a `price`.")
 
 

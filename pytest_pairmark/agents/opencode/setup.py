@@ -2,14 +2,15 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from ...sandbox import Profile
 from ...text import read_text
 from .. import providers
-from ..settings_files import contents, folders, json_object, matching, named_by, strings, table
+from ..influences import Influence, of_files, of_settings
+from ..settings_files import contents, folders, json_object, matching, named_by, plain_json, strings, table
 from ..setup import Login, Setup, base_urls, option_values, values_named
 
 # The providers whose address is in its code and not in its list of models.
@@ -37,7 +38,10 @@ _KEYS = {
 }
 _NAMES = ("config.json", "opencode.json", "opencode.jsonc")
 _VARIABLE = re.compile(r"\{env:(\w+)\}")
-_JSON_STRING = r'("(?:\\.|[^"\\])*")'
+# The model, the terminal's looks, and what it notes for itself.
+_NO_BEARING = (
+    r"\$schema|model|theme|tui|keybinds|layout|logLevel|username|share|autoshare|server|\w+_providers"
+)
 
 
 class OpenCodeSetup(Setup):
@@ -62,7 +66,7 @@ class OpenCodeSetup(Setup):
 
     def _layers(self, files: Iterable[Path]) -> list[str]:
         """The settings in these files and in the environment, each as plain JSON."""
-        return [*map(_plain_json, [*map(read_text, files), self.env.get("OPENCODE_CONFIG_CONTENT", "")])]
+        return [*map(plain_json, [*map(read_text, files), self.env.get("OPENCODE_CONFIG_CONTENT", "")])]
 
     def _expanded(self, layers: list[str]) -> str:
         return _VARIABLE.sub(lambda found: self.env.get(found[1], ""), "\n".join(layers))
@@ -76,6 +80,33 @@ class OpenCodeSetup(Setup):
     def _listed(self) -> dict[str, Any]:
         """Its list of providers, as it last fetched it."""
         return json_object(read_text(self._cache / "models.json"))
+
+    @property
+    def _state(self) -> Path:
+        return self.place("XDG_STATE_HOME", ".local/state") / "opencode"
+
+    def named_model(self) -> str | None:
+        """With none in its settings, it takes the one that the user chose last."""
+        layers = self._layers(self._users_settings() + matching(self.folder, *self.project_files))
+        in_settings = strings(json_object(self._expanded([each])).get("model") for each in reversed(layers))
+        recent = map(table, json_object(read_text(self._state / "model.json")).get("recent") or ())
+        chosen = [f"{each.get('providerID')}/{each.get('modelID')}" for each in recent]
+        return next(filter(None, [self.model_of_entry("-m", "--model"), *in_settings, *chosen]), None)
+
+    def influences(self) -> Iterator[Influence]:
+        env, files = {**self.env, "HOME": str(self.home)}, self._users_settings()
+        own = [f"{name}{plural}" for name in ("agent", "plugin", "skill", "tool") for plural in ("", "s")]
+        yield from of_files(self._config, "AGENTS.md", *own, env=env)
+        yield from of_files(self.home, ".agents/skills", ".claude/skills", env=env)
+        if not (self._config / "AGENTS.md").exists():
+            yield from of_files(self.home, ".claude/CLAUDE.md", env=env)
+        files = [file for file in files if file.name in _NAMES or file.parent != self._config]
+        for settings in map(json_object, self._layers(files)):
+            yield from of_settings(settings, _NO_BEARING, *files)
+            named = [
+                name for name in strings(settings.get("instructions") or ()) if name.startswith(("/", "~/"))
+            ]
+            yield from of_files(self.home, *(name.removeprefix("~/") for name in named), env=env)
 
     def login(self) -> Login:
         doubt = "its provider's login may come from its settings, `opencode auth login` or a variable"
@@ -109,7 +140,7 @@ class OpenCodeSetup(Setup):
 
     def own_profile(self) -> Profile:
         config, cache, login = self._config, self._cache, self.data / "auth.json"
-        state = self.place("XDG_STATE_HOME", ".local/state") / "opencode"
+        state = self._state
         files = contents([*self._users_settings(), *matching(config, "*.md", "*.lock"), state / "model.json"])
         files |= contents(matching(cache, "*.json", "version"))
 
@@ -136,9 +167,3 @@ class OpenCodeSetup(Setup):
             folders=shown + folders(self.home, ".agents"),
             logins=[login],
         )
-
-
-def _plain_json(text: str) -> str:
-    """JSON without its comments and trailing commas."""
-    text = re.sub(rf"(?s){_JSON_STRING}|//[^\n]*|/\*.*?\*/", r"\1", text)
-    return re.sub(rf"{_JSON_STRING}|,(?=\s*[}}\]])", r"\1", text)

@@ -3,6 +3,7 @@
 import os
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ from .session import CompareCommand
 
 _INTERRUPTED = 130
 _DEFAULT_WAIT = 6 * 3600  # outlasts the five-hour limits of the subscriptions
+_MOST_FRESH_STARTS = 4
 _DEFAULT_MARKS = "not review"
 
 
@@ -60,9 +62,15 @@ def main(options: Namespace) -> int:
             yes=options.yes,
             dry_run=options.dry_run,
         )
-        exit_code = comparison.run_pytest(
-            [*map(str, folders), *_pytest_arguments(options, resumed)], folders[0]
-        )
+        args = [*map(str, folders), *_pytest_arguments(options, resumed)]
+        exit_code = comparison.run_pytest(args, folders[0])
+        for _ in range(_MOST_FRESH_STARTS):
+            if not (comparison.model_changes and comparison.run and comparison.run.finished):
+                break
+            # The forecast that the user agreed to no longer holds. The caps count what was spent so far.
+            print(one_line(comparison.model_changes[0], 600), "The comparison starts again.")
+            comparison = replace(comparison, continued=comparison.run, run=None, model_changes=[])
+            exit_code = comparison.run_pytest(args, folders[0])
     if exit_code == pytest.ExitCode.NO_TESTS_COLLECTED:
         raise PairmarkError(_why_no_task(options, folders))
     return _conclude(comparison.run) if comparison.run else exit_code

@@ -4,12 +4,16 @@ import os
 import re
 from argparse import Namespace
 from base64 import b64encode
+from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from ...agents import CLIS
+from ...agents.imports import imports_of
 from ...errors import OptionError, PairmarkError
 from ...model import FileVariant, Overrides
+from ...plan.todays_instructions import TodaysInstructions
 from ...step.conftests import Conftests
 from ...tasks.keys import MAX_AGENTS
 from ...tasks.lineup import LineupError
@@ -53,35 +57,43 @@ def _file_variants(agent: str, file: Path, against: str | None, top: Path) -> di
     if not (full_path.is_relative_to(top) and full_path.is_file()):
         raise PairmarkError(f"--file: there is no file {file} in {top}: write it first, or check its path")
     path = full_path.relative_to(top).as_posix()
-    current = full_path.read_bytes()
-    other = _content_at(against, path, top) if against else None
+    current = _variant(agent, path, TodaysInstructions(top).read, full_path.read_bytes())
+    other = (
+        _variant_at(against, agent, path, top)
+        if against
+        else FileVariant(agent=agent, path=path, content=None)
+    )
     if other == current:
         raise PairmarkError(f"{path} is the same at {against} as in the checkout: name another revision")
     name = _word(full_path.name)
     other_name = f"{agent}+{name}@{_word(against)}" if against else f"{agent}-without-{name}"
-    return {
-        f"{agent}+{name}": FileVariant(agent=agent, path=path, content=b64encode(current).decode()),
-        other_name: FileVariant(agent=agent, path=path, content=_encoded(other)),
-    }
+    return {f"{agent}+{name}": current, other_name: other}
 
 
-def _content_at(revision: str, path: str, top: Path) -> bytes:
+def _variant(agent: str, path: str, read: Callable[[str], bytes | None], content: bytes) -> FileVariant:
+    imports = imports_of([path], lambda each: content if each == path else read(each))
+    encoded = {each: b64encode(text).decode() for each, text in imports.items()}
+    return FileVariant(agent=agent, path=path, content=b64encode(content).decode(), imports=encoded)
+
+
+def _variant_at(revision: str, agent: str, path: str, top: Path) -> FileVariant:
     try:
-        commit = source.commit_of(top, revision)
+        read = partial(_content_at, top, source.commit_of(top, revision) or revision)
     except PairmarkError:
         raise PairmarkError(
             f"--against {revision} is not a commit: check its spelling, or fetch it"
         ) from None
+    content = read(path)
+    if content is None:
+        raise PairmarkError(f"{revision} has no file {path}: leave out --against to compare with none")
+    return _variant(agent, path, read, content)
+
+
+def _content_at(top: Path, commit: str, path: str) -> bytes | None:
     # A CLAUDE.md is often a link to AGENTS.md.
     answer = users(top)("cat-file", "--batch", "--follow-symlinks", input=os.fsencode(f"{commit}:{path}\n"))
     header, _, content = answer.partition(b"\n")
-    if not re.fullmatch(rb"\w+ blob \d+", header):
-        raise PairmarkError(f"{revision} has no file {path}: leave out --against to compare with none")
-    return content.removesuffix(b"\n")
-
-
-def _encoded(content: bytes | None) -> str | None:
-    return None if content is None else b64encode(content).decode()
+    return content.removesuffix(b"\n") if re.fullmatch(rb"\w+ blob \d+", header) else None
 
 
 def _word(text: str) -> str:

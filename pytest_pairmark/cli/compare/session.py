@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Generator, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pytest
@@ -24,6 +24,7 @@ _NOT_CONFIRMED = 2
 class CompareCommand(Command):
     yes: bool
     dry_run: bool
+    model_changes: list[str] = field(default_factory=list)  # those that its own calls showed
 
     def wait_for_turn(self, config: pytest.Config, store: Store) -> None:
         """Do nothing: `main` holds the store's lock already."""
@@ -32,6 +33,7 @@ class CompareCommand(Command):
         self, config: pytest.Config, admission: Admission, settings: Settings, run: Run, notices: list[str]
     ) -> list[str]:
         """Show the forecast, and end the session unless the user agrees."""
+        self.model_changes = admission.stored.stale.model_changes
         print(*_forecast_lines(forecast(admission)), *notices, sep="\n", flush=True)
         if self.dry_run or not (self.yes or _user_agrees()):
             config.pluginmanager.unregister(name="terminalreporter")  # it would announce a failure
