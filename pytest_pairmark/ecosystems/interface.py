@@ -142,6 +142,18 @@ class Ecosystem:
         """The checks of a project in which no ecosystem has detected any."""
         return []
 
+    def other_test_commands(self, workdir: Path) -> list[str]:
+        """What `mine` and `doctor` may try where the detected tests do not work."""
+        return []
+
+    def builds_before_tests(self, project: Path, top: Path) -> list[tuple[Path, str]]:
+        """The other projects of the repo that this one's tests need built, each with the command."""
+        return []
+
+    def workspace_of(self, project: Path, top: Path) -> Path | None:
+        """The folder above a project from which it is worked on, together with others."""
+        return None
+
     def commands(self, workdir: Path, top: Path, checks: Sequence[str]) -> list[str]:
         """What a restricted agent may run beside the commands of the checks, such as the package manager."""
         return []

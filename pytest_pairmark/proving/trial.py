@@ -15,6 +15,7 @@ from ..grading.cases import cases_of, passing_ids, red_checks
 from ..model import Case, Check, CheckResult, Race, Task
 from ..plan.bases import BaseRequest, Bases
 from ..runners import select_tests
+from ..runners.calls import folders_of_command
 from ..step.hooks import Hooks
 from ..step.recorder import Recorder
 from ..step.redactor import Redactor
@@ -22,7 +23,7 @@ from ..step.run_files import LocalFiles
 from ..step.trees import TaskTrees
 from ..tasks.lineup import SOLUTION
 from ..workspace.patch import Patch
-from ..workspace.paths import clear, discard
+from ..workspace.paths import clear, discard, is_below
 from ..workspace.pool import WorkspacePool
 from ..workspace.scratch import new_folder, scratch_folder
 
@@ -118,19 +119,34 @@ class Trial:
         raise PairmarkError("no check that runs tests was found: list `checks` in the defaults")
 
     def selecting(self, selection: Selection) -> list[Check]:
-        """Checks that run only these tests. Where no runner can select any, they are the task's own."""
+        """Checks that run only these tests. Where no runner can select any, they run whole."""
         narrowed = []
         for check in self.checks:
             if command := select_tests(
                 check.run,
                 selection.files,
-                self.read,
+                self._read_with_hidden,
                 workdir=self.task.workdir,
                 ids=selection.ids,
                 quick=True,
             ):
                 narrowed.append(check.but(run=command, junit=None))
-        return narrowed or self.checks
+        return (
+            narrowed or [check for check in self.checks if self._runs_near(check, selection)] or self.checks
+        )
+
+    def _runs_near(self, check: Check, selection: Selection) -> bool:
+        """Whether the check runs in a folder that holds one of the files."""
+        folder = folders_of_command(check.run, self.task.workdir)[-1]
+        return folder == "." or any(is_below(file, [folder]) for file in selection.files)
+
+    def _read_with_hidden(self, path: str) -> bytes | None:
+        file = self._hidden.get(path)
+        return file.read_bytes() if file and not file.is_symlink() else self.read(path)
+
+    @cached_property
+    def _hidden(self) -> dict[str, Path]:
+        return self.task.hidden_files()
 
     def limited(self, checks: Sequence[Check], seconds: float) -> list[Check]:
         """The checks, each with this time limit unless its own is shorter."""

@@ -89,9 +89,13 @@ def _ways_to_run(task: Task, patch: Patch, files: list[str], base: BaseChecks) -
     sources = whole
     if not whole and task.checks is None:  # the base has no tests, so the files' names choose the runner
         sources = [Check(name="test", run="")]
+
+    def read(path: str) -> bytes | None:
+        return patch.after(path) if path in files else patch.before(path)
+
     narrowed: dict[str, Check] = {}
     for check in sources:
-        command = select_tests(check.run, files, patch.before, workdir=task.workdir)
+        command = select_tests(check.run, files, read, workdir=task.workdir)
         if command:
             narrowed[command] = Check(name=check.name, run=command, timeout=check.timeout)
     if narrowed:

@@ -1,4 +1,4 @@
-"""Finding the test runners that a command starts, through package scripts and make."""
+"""Finding the test runners that a command starts, through package scripts, make and shell scripts."""
 
 import json
 import posixpath
@@ -7,15 +7,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from .known import RUNNERS
+from .makefile import recipe
 from .protocol import Read, TestRunner
 from .shell import is_assignment, simple_commands, words_of
+from .shell_script import ScriptStart, script_lines
 
-_DEEPEST = 5  # scripts may call each other in a circle
+_DEEPEST = 6  # scripts may call each other in a circle
 _SCRIPT = re.compile(r"(?<!\S)(npm|pnpm|yarn|bun)(?: -\S+)*(?: run(?:-script)?)?(?: -\S+)* ([\w:.-]+)(.*)")
 _SCRIPT_LIST = re.compile(r"(?:run-[sp]|npm-run-all) (.*)")
 _MAKE = re.compile(r"make(?: -\S+)* ([\w.-]+)$")
 _BUILD = re.compile(r"\b(build|compile|generate|codegen|tsc(?!.*--noEmit))\b")
 _INSTALL = re.compile(r"\b(install|add|which|echo)\b")
+_ARGUMENTS = re.compile(r"""["']?\$(\{?[@*]|\{1:?-)""")
 # Tools that start a runner which the project's own scripts never name.
 _WRAPPERS = {"ts-scripts test": "vitest run", "ts-scripts specs": "vitest run"}
 
@@ -37,6 +40,7 @@ class Call:
     launcher: list[str]  # the words before the runner, such as `TZ=UTC python -m`
     words: list[str]  # the runner and its arguments
     place: Place
+    scripts: tuple[ScriptStart, ...] = ()  # the shell scripts that it is a line of, from the innermost
 
 
 def find_calls(line: str, place: Place, read: Read, depth: int = 0) -> Iterator[Call]:
@@ -46,12 +50,25 @@ def find_calls(line: str, place: Place, read: Read, depth: int = 0) -> Iterator[
     for command in simple_commands(line):
         words = words_of(command)
         if len(words) == 2 and words[0] == "cd":
-            place = replace(place, folder=posixpath.normpath(f"{place.folder}/{words[1]}"))
+            place = replace(place, folder=posixpath.normpath(f"{place.folder}/{_unquoted(words[1])}"))
             continue
         calls = list(_calls_below(command, place, read, depth + 1)) or _direct_call(command, place)
         yield from calls
         if not calls and (_BUILD.search(command) or words[0] in ("export", "source", ".")):
             place = replace(place, builds=(*place.builds, (place.folder, _runnable(command, place))))
+
+
+def folders_of_command(line: str, workdir: str) -> list[str]:
+    """The folders that a command which starts with `cd` goes to, in order. Else only the workdir."""
+    folders = [workdir]
+    for words in map(words_of, simple_commands(line) if line.startswith("cd ") else ()):
+        if len(words) == 2 and words[0] == "cd":
+            folders.append(posixpath.normpath(f"{folders[-1]}/{_unquoted(words[1])}"))
+    return folders[1:] or folders
+
+
+def _unquoted(word: str) -> str:
+    return word.strip("'\"")
 
 
 def scripts_of(folder: str, read: Read) -> dict[str, str]:
@@ -104,9 +121,11 @@ def _calls_below(command: str, place: Place, read: Read, depth: int) -> Iterator
         line = " && ".join(f"{place.manager or 'npm'} run {name}" for name in names)
         yield from find_calls(line, place, read, depth)
     elif target := _MAKE.match(command):
-        yield from find_calls(_recipe(target[1], place.folder, read), place, read, depth)
+        yield from _calls_in_recipe(target[1], place, read, depth)
     elif script := _SCRIPT.search(command):
         yield from _calls_in_script(script, command[: script.start()], place, read, depth)
+    else:
+        yield from _calls_in_shell_script(command, place, read, depth)
 
 
 def _calls_in_script(
@@ -122,9 +141,21 @@ def _calls_in_script(
         yield replace(call, launcher=variables + call.launcher)
 
 
-def _recipe(target: str, folder: str, read: Read) -> str:
-    """The commands of a make target. Those that use make's variables mean nothing to a shell."""
-    makefile = (read(posixpath.normpath(f"{folder}/Makefile")) or b"").decode(errors="replace")
-    rule = re.search(rf"(?m)^{re.escape(target)} *:(?!=).*\n((?:\t.*\n?)*)", makefile)
-    lines = rule[1].replace("\\\n", " ").splitlines() if rule else []
-    return "\n".join(line.lstrip("\t@-") for line in lines if "$" not in line)
+def _calls_in_recipe(target: str, place: Place, read: Read, depth: int) -> Iterator[Call]:
+    makefile = (read(posixpath.normpath(f"{place.folder}/Makefile")) or b"").decode(errors="replace")
+    # Each line has a shell of its own, so a `cd` ends with it.
+    lines = []
+    for line in recipe(target, makefile):
+        gone_to = folders_of_command(line, place.folder)[-1]
+        lines += [line, f"cd {posixpath.relpath(place.folder, gone_to)}"]
+    yield from find_calls("\n".join(lines), place, read, depth)
+
+
+def _calls_in_shell_script(command: str, place: Place, read: Read, depth: int) -> Iterator[Call]:
+    """The script's first call. To reach a second, the first would have to run whole."""
+    for start, line in script_lines(command, place.folder, read):
+        for call in find_calls(line, replace(place, folder=start.folder), read, depth):
+            words = [word for word in call.words if not _ARGUMENTS.match(word)]
+            if not any(word.strip("'\"").startswith("$") for word in words):  # it may hold options or paths
+                yield replace(call, words=words, scripts=(*call.scripts, start))
+            return

@@ -2,6 +2,7 @@
 
 from ..syntax.source import Source
 from .cargo import CargoTest
+from .django import Django
 from .go import GoTest
 from .jest import Jest
 from .minitest import Minitest
@@ -15,6 +16,7 @@ from .vitest import Vitest
 RUNNERS: tuple[TestRunner, ...] = (
     Pytest(),
     Unittest(),
+    Django(),
     Vitest(),
     Jest(),
     Mocha(),

@@ -39,7 +39,7 @@ class TestRunner:
     not_installed = ""  # a pattern for the end of the log of a run that lacked the runner
     loads_all_or_none = False  # one new test file that does not build or load can stop the others
     programs: tuple[str, ...] = ()  # those that get a stand-in on the PATH: see reporters/launch.sh
-    usual_command: str | None = None  # for its files, where a check such as tox hides its runner
+    usual_command: str | None = None  # for its files, where a project has no check yet
 
     def variables(self, reporters: Path) -> dict[str, tuple[str, str]]:
         """What brings in its reporter from that folder: for a variable, a part to add and the separator."""

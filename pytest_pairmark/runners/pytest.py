@@ -10,10 +10,11 @@ from ..model import Case
 from .junit import read_junit
 from .protocol import Selection, TestRunner
 from .reports import Report
-from .shell import quoted, without_paths
+from .shell import quoted, without_paths, words_of
 
 SETTINGS = ("pyproject.toml", "pytest.ini", "pytest.toml", "tox.ini", "setup.cfg")
 _TAKES_A_PATH = r"-[ckmopW]|--(cov(-\S+)?|deselect|ignore(-glob)?|rootdir|confcutdir|basetemp|junit-?xml|ds)"
+_WORKERS = re.compile(r"(?<!\S)(-n ?|--numprocesses[= ])(\d+|auto|logical)(?!\S)")
 _QUICK = ["--assert=plain", "--tb=line"]
 
 
@@ -37,6 +38,8 @@ class Pytest(TestRunner):
 
     def select(self, words: list[str], selection: Selection) -> str:
         arguments = without_paths(words[1:], _TAKES_A_PATH) if selection.files else words[1:]
+        if selection.files:  # starting xdist's workers takes longer than a few tests
+            arguments = words_of(_WORKERS.sub("", " ".join(arguments)))
         if _measures_coverage(words, selection):
             arguments.append("--no-cov")  # a part of the suite cannot meet a coverage threshold
         if selection.quick:

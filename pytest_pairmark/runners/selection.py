@@ -32,6 +32,7 @@ def select_tests(
     `files`, `read` and the file part of `ids` (`file::name`) go from the top of the tree. A file with ids
     runs only those tests, where its runner can. With no files, the runners run all their tests. Linters and
     coverage thresholds are left out, and build steps are kept. `quick` gives up detail in messages for speed.
+    An empty `command` stands for each runner's usual one.
     """
     groups = _files_by_call(command, files, read, workdir)
     if not groups:
@@ -40,7 +41,7 @@ def select_tests(
     builds, runs = [], []
     for call, own_files in groups:
         builds += [_in_folder(folder, build, workdir) for folder, build in call.place.builds]
-        runs.append(_in_folder(call.place.folder, _run(call, own_files, wanted, read, quick), workdir))
+        runs.append(_from_workdir(call, _run(call, own_files, wanted, read, quick), workdir))
     return " && ".join([*dict.fromkeys(builds), _all_of(runs)])
 
 
@@ -48,10 +49,9 @@ def _files_by_call(
     command: str, files: Sequence[str], read: Read, workdir: str
 ) -> list[tuple[Call, list[str]]]:
     """Each call of a runner with those of the files that it runs. With no files, every call."""
-    calls = list(find_calls(command, Place(workdir), read))
+    calls = list(find_calls(command or _USUAL_COMMANDS, Place(workdir), read))
     if not files:
         return [(call, []) for call in calls]
-    calls = calls or list(find_calls(_USUAL_COMMANDS, Place(workdir), read))
     groups: list[tuple[Call, list[str]]] = []
     for file in files:
         call = _call_in_own_package(file, command, workdir, read) or _call_for(file, calls)
@@ -80,7 +80,7 @@ def _is_below(file: str, place: Place) -> bool:
 
 def _call_in_own_package(file: str, command: str, workdir: str, read: Read) -> Call | None:
     """In a workspace, the call in the test script of the package that holds the file."""
-    if not file.endswith(javascript.SUFFIXES):
+    if not file.endswith(javascript.SUFFIXES) or command.startswith("cd "):
         return None
     script = script_in(command)
     if script is None or script[1] not in scripts_of(workdir, read):
@@ -133,9 +133,18 @@ def _launcher(call: Call) -> list[str]:
     return with_package_programs([*variables, call.words[0]], manager)[:-1]
 
 
+def _from_workdir(call: Call, command: str, workdir: str) -> str:
+    """A command for the call's place, within the scripts that lead there."""
+    folder = call.place.folder
+    for script in call.scripts:
+        command, folder = script.then(_in_folder(folder, command, script.folder)), script.called_in
+    return _in_folder(folder, command, workdir)
+
+
 def _in_folder(folder: str, command: str, workdir: str) -> str:
     relative = posixpath.relpath(folder, workdir)
-    return command if relative == "." else f"(cd {shlex.quote(relative)} && {command})"
+    is_for_the_shell = command.startswith("export ") and "$" not in command  # a subshell would lose it
+    return command if relative == "." or is_for_the_shell else f"(cd {shlex.quote(relative)} && {command})"
 
 
 def _all_of(commands: list[str]) -> str:

@@ -1,6 +1,7 @@
 """The command that runs only some of a check's tests."""
 
 import json
+import shlex
 
 import pytest
 
@@ -23,7 +24,17 @@ def select(command, files, project=(), **keys):
         ("uv run pytest -m 'not live' src 2>&1 | tee log", "t/a.py", "uv run pytest t/a.py -m 'not live'"),
         ("ruff check . && A=1 pytest --cov src", "t/a.py", "A=1 pytest t/a.py --cov src --no-cov"),
         ("pip install pytest && cd t && pytest", "t/a.py", "(cd t && pytest a.py)"),
-        ("tox -q", "t/a.py", "python -m pytest t/a.py"),
+        ("tox -q", "t/a.py", None),
+        ("python runtests.py", "t/a.py", None),
+        ("", "t/a.py", "python -m pytest t/a.py"),
+        ("pytest -n auto -q", "t/a.py", "pytest t/a.py -q"),
+        ("python manage.py test", "a/tests.py::T::b", "python manage.py test a.tests.T.b --noinput"),
+        (
+            "coverage run web/manage.py test --keepdb shop --parallel 4 --settings a.ci",
+            "web/a/tests.py",
+            "coverage run web/manage.py test a.tests --keepdb --settings a.ci --noinput",
+        ),
+        ("cd web && export A=1 && pytest", "web/a.py", "export A=1 && (cd web && pytest a.py)"),
         ("python -m unittest -v", "t/a.py::T::b", "python -m unittest -v -k '*.T.b' t/a.py"),
         ("python -m unittest discover -s t", "t/a.py", "python -m unittest discover -s t -p a.py"),
         ("go test -race ./...", "a/a_test.go::TestA/b", "go test -race -run '^(TestA)$' ./a"),
@@ -88,3 +99,32 @@ def test_a_recipe_is_followed_and_paths_go_from_the_top():
 def test_with_no_files_the_runner_alone_runs_all_its_tests():
     project = {"package.json": package(test="xo && mocha test/")}
     assert select("yarn run test", [], project) == "yarn run mocha test/"
+
+
+def test_plain_variables_and_other_targets_of_a_makefile_are_followed():
+    makefile = (
+        "PY ?= python3\ntest: web\n\t$(MAKE) api\nweb:\n\tcd web && jest\napi:\n\t$(PY) -m pytest $(ARGS)\n"
+    )
+    assert select("make test", ["t/a.py"], {"Makefile": makefile}) == "python3 -m pytest t/a.py"
+    assert select("make test", ["t/a.py"], {"Makefile": "test:\n\t$(shell which pytest) t\n"}) is None
+
+
+def test_a_shell_script_runs_as_it_is_up_to_its_runner():
+    start = 'cd "$(dirname "$0")/../app"\nif true; then\n  export A=1\nfi\n'
+    script = f'#!/bin/sh -e\n{start}exec pytest -q tests "$@"\ncoverage report\n'
+    selected = select("./bin/test", ["app/tests/a.py"], {"bin/test": script})
+    assert shlex.split(selected) == ["sh", "-e", "-c", f"{start}pytest tests/a.py -q", "./bin/test"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    ['cd "$APP"\npytest', "for db in a b; do\npytest\ndone", "pytest $OPTIONS", "cat <<E\npytest\nE"],
+)
+def test_a_shell_script_that_is_not_understood_is_not_narrowed(script):
+    assert select("bash test.sh", ["t/a.py"], {"test.sh": script}) is None
+
+
+def test_the_check_of_one_package_takes_no_files_of_another():
+    project = {"a/package.json": package(test="node --test"), "b/package.json": package(test="node --test")}
+    assert select("cd a && npm run test", ["b/x.js"], project) is None
+    assert select("cd a && npm run test", ["a/x.js", "b/x.js"], project) == "(cd a && node --test x.js)"

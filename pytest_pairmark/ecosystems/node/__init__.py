@@ -16,7 +16,7 @@ from ...workspace.relocate import PathHolders
 from ...workspace.template import RepoTemplate
 from ..files import has_any
 from ..interface import Detected, Ecosystem, FirstLook
-from . import yarn
+from . import workspace, yarn
 from .conventions import NodeConventions
 from .package import fields_of, installs, package_in, package_manager, required_by, with_dependencies_kept
 
@@ -107,6 +107,9 @@ class Node(Ecosystem):
         ]
         tool = package_manager(workdir, top)
         return [Detected(tool, name, f"{tool} run {name}") for name in names]
+
+    builds_before_tests = staticmethod(workspace.builds_before_tests)
+    workspace_of = staticmethod(workspace.workspace_of)
 
     def commands(self, workdir: Path, top: Path, checks: Sequence[str]) -> list[str]:
         return [package_manager(workdir, top)] if has_any([workdir, top], "package.json") else []

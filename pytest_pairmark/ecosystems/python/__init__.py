@@ -100,6 +100,7 @@ class Python(Ecosystem):
         return [*checks.linters(workdir, top), *checks.types_and_tests(workdir)]
 
     guess = staticmethod(checks.types_and_tests)
+    other_test_commands = staticmethod(checks.other_test_commands)
     refuse_outside_imports = staticmethod(checks.refuse_outside_imports)
 
     def commands(self, workdir: Path, top: Path, checks: Sequence[str]) -> list[str]:

@@ -4,6 +4,7 @@ import configparser
 import json
 import re
 import tomllib
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,14 @@ from ...workspace.template import RepoTemplate
 from ...workspace.tree import Tree
 from ..files import has_any, is_readable_file, parse_manifest, upward
 from ..interface import Detected
+from ..projects import projects_below
 
-PROJECT_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini")
+PROJECT_FILES = (
+    *("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "Pipfile"),
+    *("pytest.ini", "tox.ini", "manage.py"),
+)
+_PYTEST = "python -m pytest"
+_DJANGO = "python manage.py test --noinput"
 _CHECK_SECTIONS = "coverage: flake8 isort mypy pycodestyle pylint testenv tool: tox:"  # how their names start
 _NOT_THE_PROJECT = "benchmarks conftest doc docs examples scripts setup test tests tools"
 # In pytest's order, each with the text that makes it pytest's.
@@ -47,7 +54,7 @@ def linters(workdir: Path, top: Path) -> list[Detected]:
 
 
 def types_and_tests(workdir: Path) -> list[Detected]:
-    """mypy and pytest, where they apply. pytest also runs unittest's tests."""
+    """mypy, and Django's runner or pytest, where they apply. pytest also runs unittest's tests."""
     found = []
     tools = _tools(workdir)
     ini = "".join(read_text(workdir / name) for name in ("mypy.ini", ".mypy.ini", "setup.cfg"))
@@ -56,23 +63,58 @@ def types_and_tests(workdir: Path) -> list[Detected]:
         found.append(
             Detected("python", "mypy", "mypy" if keys & {"files", "packages", "modules"} else "mypy .")
         )
-    if _has_test_files(workdir) or any("python_files" in read_text(workdir / name) for name in PROJECT_FILES):
-        found.append(Detected("python", "test", "python -m pytest"))
+    if _is_django(workdir) and not _configures_pytest(workdir) and _has_test_files(workdir, r"test.*\.py"):
+        found.append(Detected("python", "test", _DJANGO))
+    elif _has_tests_for_pytest(workdir):
+        found.append(Detected("python", "test", _PYTEST))
     return found
+
+
+def other_test_commands(workdir: Path) -> list[str]:
+    """The runners that the project may use in place of the detected one."""
+    if not _has_test_files(workdir, r"test.*\.py|.*_test\.py"):
+        return []
+    if _is_django(workdir):
+        return [_DJANGO, _PYTEST]
+    if _configures_pytest(workdir) or any("pytest" in read_text(workdir / name) for name in PROJECT_FILES):
+        return [_PYTEST]
+    is_plain_folder = (workdir / "tests").is_dir() and not has_any([workdir], "tests/__init__.py")
+    return [_PYTEST, f"python -m unittest discover{' -s tests' if is_plain_folder else ''}"]
+
+
+def _is_django(workdir: Path) -> bool:
+    return "django" in read_text(workdir / "manage.py").lower()
+
+
+def _configures_pytest(workdir: Path) -> bool:
+    return has_any([workdir], "conftest.py") or any(
+        has_any([workdir], name) and section in read_text(workdir / name)
+        for name, section in _PYTEST_SETTINGS.items()
+    )
+
+
+def _has_tests_for_pytest(workdir: Path) -> bool:
+    """Tests that all belong to projects further down run from there, unless pytest is configured here."""
+    if any("python_files" in read_text(workdir / name) for name in PROJECT_FILES):
+        return True
+    below = projects_below(workdir, lambda folder: has_any([folder], *PROJECT_FILES))
+    return _has_test_files(
+        workdir, r"test_.*\.py|.*_test\.py", () if _configures_pytest(workdir) else set(below)
+    )
 
 
 def _tools(folder: Path) -> dict[str, Any]:
     return parse_manifest(folder / "pyproject.toml", lambda text: tomllib.loads(text).get("tool", {}))
 
 
-def _has_test_files(workdir: Path) -> bool:
+def _has_test_files(workdir: Path, names: str, skipped: Collection[Path] = ()) -> bool:
     pending = [workdir]
     while pending:
         for path in pending.pop().iterdir():
-            if re.fullmatch(r"test_.*\.py|.*_test\.py", path.name):
+            if re.fullmatch(names, path.name):
                 return True
             foreign = path.name[0] == "." or path.name == "node_modules" or path.is_symlink()
-            if not foreign and path.is_dir() and not (path / "pyvenv.cfg").exists():
+            if not foreign and path not in skipped and path.is_dir() and not (path / "pyvenv.cfg").exists():
                 pending.append(path)
     return False
 

@@ -103,7 +103,7 @@ def _stands_for_a_module(test: Any) -> bool:
 def _describe(test: Any) -> dict[str, Any]:
     key = test.id()
     if _stands_for_a_module(test):
-        return {"key": key, "file": _file_of(test._testMethodName), "name": ""}
+        return {"key": key, "file": _file_of(_in_full(test._testMethodName)), "name": ""}
     if hasattr(test, "_dt_test"):  # a doctest
         return {"key": key, "file": test._dt_test.filename, "name": key}
     hook = re.fullmatch(r"(\w+) \((\S+)\)", key)
@@ -119,6 +119,15 @@ def _describe(test: Any) -> dict[str, Any]:
         "name": name,
         "definition": code and str(code.co_firstlineno),
     }
+
+
+def _in_full(module: str) -> str:
+    """Of a module that the command names and that fails to import, the loader keeps only the last part."""
+    for label in sys.argv[1:]:
+        parts = label.split(".")
+        if module in parts[1:] and "/" not in label:
+            return ".".join(parts[: parts.index(module, 1) + 1])
+    return module
 
 
 def _file_of(module: str) -> str:
