@@ -10,6 +10,7 @@ import shutil
 import sys
 import tempfile
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from ...selection import STANDALONE
 from ...text import one_line
 from ...workspace import source
 from ...workspace.dependencies import Installed
-from ...workspace.paths import inside, parent_of
+from ...workspace.paths import inside, is_below, name_of, parent_of
 from ...workspace.template import RepoTemplate
 from ..interface import FirstLook
 
@@ -62,7 +63,7 @@ def find_installed(task: Task, template: RepoTemplate, once: FirstLook) -> Insta
     )
     installed = Installed(places=inside(task.repo, untracked), package_record="*.dist-info")
 
-    venv = once(_own_environment, task.repo, task.repo / task.workdir, untracked)
+    venv = once(_own_environment, task.repo, task.repo / _tested_project(task.workdir, projects, template), untracked)
     if venv is None:
         python = _python_to_borrow(task, template)
         if python is None:
@@ -73,6 +74,13 @@ def find_installed(task: Task, template: RepoTemplate, once: FirstLook) -> Insta
     real = once(Path.resolve, venv)
     variables = {"VIRTUAL_ENV": str(real), "UV_PROJECT_ENVIRONMENT": str(real)}
     return replace(installed, elsewhere={"../venv": venv}, variables=variables, programs=[f"{real}/bin"])
+
+
+def _tested_project(workdir: str, projects: list[str], template: RepoTemplate) -> str:
+    """The workdir, or the one project below it that holds all the Python tests, such as a backend."""
+    tests = [path for path in template.files if fnmatchcase(name_of(path), "test*.py")]
+    below = [each for each in projects if each and (workdir == "." or is_below(each, [workdir]))]
+    return next((each for each in below if tests and all(is_below(path, [each]) for path in tests)), workdir)
 
 
 def _environments_in(folder: Path) -> list[Path]:

@@ -1,0 +1,71 @@
+"""The servers on this machine that a project may be using. None is ever contacted from here."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import psutil
+
+from ..model import Task
+from ..text import decode, head
+from ..workspace.template import RepoTemplate
+
+Service = str | Path  # an entry of `network`, or a socket for `expose`
+
+# By its usual port: the words with which a project names a server or its client, and how its socket is named.
+_KNOWN = {
+    5432: ("postgres|postgresql|psycopg|psycopg2|asyncpg|pg|pgx", r"\.s\.PGSQL\.5432$"),
+    3306: ("mysql|mysql2|mysqlclient|pymysql|mariadb", r"mysqld?\.sock$"),
+    6379: ("redis|ioredis|valkey", r"(redis|valkey)[\w-]*\.sock$"),
+    27017: ("mongodb|pymongo|mongoose", r"mongodb-27017\.sock$"),
+    5672: ("amqp|rabbitmq|pika", None),
+    9200: ("elasticsearch|opensearch", None),
+    11211: ("memcached|pymemcache", None),
+}
+_LOWEST_FORWARDED = 1024
+_LOCAL_ADDRESSES = ("127.0.0.1", "0.0.0.0", "::", "::1")
+_SEARCHED_BYTES = 1 << 16
+
+
+def named_services(task: Task, template: RepoTemplate) -> list[Service]:
+    """What listens here, and is named by the project's files, by its carried files or by a variable."""
+    try:
+        listening = [each.laddr for each in psutil.net_connections("tcp") if each.status == psutil.CONN_LISTEN]
+        sockets = {str(each.laddr) for each in psutil.net_connections("unix")}
+    except psutil.AccessDenied:  # macOS tells only root
+        listening, sockets = [], set()
+    ports = {at[1]: at[0] for at in sorted(listening, reverse=True) if at and at[0] in _LOCAL_ADDRESSES}
+    ports = {port: address for port, address in ports.items() if port >= _LOWEST_FORWARDED}
+    sockets = {path for path in sockets if path.startswith("/") and os.access(path, os.W_OK)}
+
+    spellings = {path: _spelling(path) for path in sockets}
+    named = _named(task, template, [*map(str, ports), *spellings.values()])
+    found: list[Service] = []
+    for port, address in sorted(ports.items()):
+        if str(port) in named or (port in _KNOWN and template.mentions(_KNOWN[port][0])):
+            found.append(f"[::1]:{port}" if address == "::1" else f"127.0.0.1:{port}")
+    for path in sorted(sockets):
+        clients = [words for words, name in _KNOWN.values() if name and re.search(name, path)]
+        # Such a socket would let an agent out of its seal, so only the user may expose it.
+        is_a_way_out = re.search(r"docker|podman|containerd|ssh|gpg|bus|systemd|tmux|X11|wayland", path)
+        if not is_a_way_out and (spellings[path] in named or any(map(template.mentions, clients))):
+            found.append(Path(path))
+    return found
+
+
+def _spelling(socket: str) -> str:
+    """How a project would name a socket. PostgreSQL's clients are given its folder."""
+    return str(Path(socket).parent) if ".s.PGSQL." in socket else socket
+
+
+def _named(task: Task, template: RepoTemplate, words: Iterable[str]) -> set[str]:
+    patterns = [part for word in words for part in ("-e", word)]
+    if not patterns:
+        return set()
+    search = ["grep", "--cached", "-I", "-h", "-o", "-w", "-F", *patterns, "--", ":!*lock*", ":!*.svg"]
+    carried = [task.repo / path for path in task.carry]
+    texts = [decode(template.git(*search, ok=1)), *os.environ.values()]
+    texts += [head(file, _SEARCHED_BYTES) for file in carried if file.is_file()]
+    text = "\n".join(texts)
+    return {word for word in patterns[1::2] if re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text)}
