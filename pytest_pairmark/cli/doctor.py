@@ -15,7 +15,7 @@ from ..ecosystems.checks import detect
 from ..errors import PairmarkError
 from ..model import Agent, Overrides, RunOptions, Task
 from ..plan.instructions import not_under_test
-from ..proving.lacks import try_head
+from ..proving.head import Head, NoTestsError, try_head
 from ..proving.trial import Workbench
 from ..run.settings import settle
 from ..step import preflight, sealing
@@ -84,8 +84,7 @@ def _findings(options: Namespace) -> Iterator[Finding]:
 
         topic = "checks"
         yield from _packages(one_off)
-        yield from _checks(one_off)
-        yield from _lacks(one_off, Workbench(project.top), conftests)
+        yield from _checks(one_off, Workbench(project.top), conftests)
 
         topic = "tasks"
         tasks, problems = _read_task_files(project, conftests, overrides)
@@ -127,36 +126,45 @@ def _packages(task: Task) -> Iterator[Finding]:
             yield Finding("ok" if is_well else "note", "packages", text)
 
 
-def _checks(task: Task) -> Iterator[Finding]:
-    checks = task.checks
-    if checks is None:
-        checks = detect(task.repo / task.workdir, task.repo)
-    if not checks:
+def _checks(task: Task, bench: Workbench, conftests: Conftests) -> Iterator[Finding]:
+    """The checks, and whether a sample of the tests works in a tree."""
+    checks = detect(task.repo / task.workdir, task.repo) if task.checks is None else task.checks
+    try:
+        head = try_head(task, bench, conftests.hooks(task.path.parent))
+    except NoTestsError:
+        head = Head()
+    except PairmarkError as error:
+        advice = advice_on(task, str(error))
+        yield Finding("FIX", "secrets" if advice else "tests", advice or str(error))
+        head = Head()
+    if head.keys.keys() & {"checks", "workdir"}:
+        checks = head.working
+    if not (checks or head.problem):
         yield Finding("note", "checks", "none, so only judges can decide: list `checks`, or use --check")
     for check in checks:
-        program = _missing_program(task, check.run)
-        if program is None:
-            yield Finding("ok", "checks", f"{check.name}: {check.run}")
-            continue
-        level: Level = "note" if check.optional or task.setup else "FIX"
-        yield Finding(level, "checks", f"{check.name}: {check.run}: install {program}, or fix `checks`")
+        program = None if check in head.working else _missing_program(task, check.run)
+        if program:
+            level: Level = "note" if check.optional or task.setup else "FIX"
+            yield Finding(level, "checks", f"{check.name}: {check.run}: install {program}, or fix `checks`")
+        else:
+            is_in_doubt = head.problem and head.is_certain and not check.optional
+            yield Finding("note" if is_in_doubt else "ok", "checks", f"{check.name}: {check.run}")
+    yield from _tests(task, head)
 
 
-def _lacks(task: Task, bench: Workbench, conftests: Conftests) -> Iterator[Finding]:
-    """What the tests miss in a tree. None is run where a tree has all that the checkout has."""
-    hooks = conftests.hooks(task.path.parent)
-    try:
-        if not process.withheld_secrets(task.pass_env) and not bench.trial(task, hooks).checker.left_behind():
-            return
-        paths, variables = try_head(task, bench, hooks)
-    except PairmarkError as error:  # a race, or `validate`, names any other fault
-        if advice := advice_on(task, str(error)):
-            yield Finding("FIX", "secrets", advice)
-        return
-    if paths:
-        yield Finding("FIX", "carry", carry_hint.advice(task, paths))
-    if variables:
-        yield Finding("FIX" if variables.is_sure else "note", "secrets", variables.text)
+def _tests(task: Task, head: Head) -> Iterator[Finding]:
+    if head.carry:
+        yield Finding("FIX", "carry", carry_hint.advice(task, head.carry))
+    if head.variables:
+        yield Finding("FIX" if head.variables.is_sure else "note", "secrets", head.variables.text)
+    if head.problem and not (head.carry or (head.variables and head.variables.is_sure)):
+        level: Level = "FIX" if head.is_certain else "note"
+        yield from (Finding(level, "tests", line) for line in head.problem.splitlines())
+    yield from (Finding("note", "tests", note) for note in head.notes)
+    if head.keys:
+        where = "`pairmark mine` writes that for its tasks. For others, put it in races/_defaults.yaml"
+        yield Finding("note", "tests", f"they work with {head.lines}")
+        yield Finding("note", "tests", where)
 
 
 def _missing_program(task: Task, command: str) -> str | None:

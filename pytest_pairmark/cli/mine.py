@@ -8,21 +8,19 @@ import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ..checks.carry_hint import advice
 from ..errors import PairmarkError, use_flags
+from ..mining.head_setup import set_up_head
 from ..mining.history import candidates, is_shallow
 from ..mining.miner import Miner
 from ..mining.progress import MiningProgress
 from ..mining.schedule import MOST_FAILURES_IN_A_ROW, Schedule
 from ..mining.task_folder import DropLog, TaskFolder
 from ..mining.workers import Workers
-from ..proving.lacks import try_head
 from ..proving.trial import Workbench
 from ..selection import folder_of, is_data
 from ..step.conftests import Conftests
-from ..step.hooks import Hooks
 from ..step.preflight import refuse_unready
-from ..text import duration, one_line, plain, plural, some
+from ..text import duration, one_line, plain, plural
 from .project import Project
 from .validate import positive
 
@@ -86,7 +84,8 @@ def main(options: Namespace) -> int:
     have = {commit.id for commit in commits if folder.has(commit)}
     wanted = options.limit and max(options.limit - len(have), 0)
     if wanted != 0 and len(have) < len(commits):
-        _check_head(folder, benches[0], hooks)
+        for remark in set_up_head(folder, benches[0], hooks):
+            print(plain(remark), flush=True)
 
     drops = DropLog(folder, forget=options.retry)
     untried = [commit for commit in commits if commit.id not in have and commit not in drops]
@@ -123,27 +122,6 @@ def _folders(project: Project, chosen: Path | None) -> tuple[Path, list[Path]]:
     if around and is_data(out, around):
         raise PairmarkError(f"{out} would never be raced, as a name in it starts with _: choose another")
     return out, races
-
-
-def _check_head(folder: TaskFolder, bench: Workbench, hooks: Hooks) -> None:
-    """Carry the version files that the build generates. Stop if the tests need more, or cannot start."""
-    task = folder.pattern.but(base="HEAD")
-    paths, variables = try_head(task, bench, hooks)
-    if variables and variables.is_sure:
-        raise PairmarkError(f"the tests of HEAD fail in a tree. {variables.text}")
-    if variables:
-        print(plain(variables.text), flush=True)
-    if not paths:
-        return
-    if not folder.carry(paths):
-        build = (
-            "Every agent can then read it. "
-            "If a build makes that from the code, put the build's command under `setup` instead."
-        )
-        raise PairmarkError(f"the tests of HEAD fail in a tree. {advice(task, paths)} {build}")
-    print(
-        plain(f"The tests need {some(paths)}, which git ignores: the defaults now `carry` that."), flush=True
-    )
 
 
 def _print_summary(workers: Workers, have: int, remembered: int, seconds: float) -> None:

@@ -146,12 +146,12 @@ class Ecosystem:
         """What `mine` and `doctor` may try where the detected tests do not work."""
         return []
 
-    def builds_before_tests(self, project: Path, top: Path) -> list[tuple[Path, str]]:
-        """The other projects of the repo that this one's tests need built, each with the command."""
+    def builds_before_tests(self, package: Path, top: Path) -> list[tuple[Path, str]]:
+        """The other packages of the repo that this one's tests need built, each with the command."""
         return []
 
-    def workspace_of(self, project: Path, top: Path) -> Path | None:
-        """The folder above a project from which it is worked on, together with others."""
+    def workspace_of(self, package: Path, top: Path) -> Path | None:
+        """The folder above a package from which it is worked on, together with others."""
         return None
 
     def commands(self, workdir: Path, top: Path, checks: Sequence[str]) -> list[str]:

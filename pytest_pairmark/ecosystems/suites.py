@@ -43,7 +43,9 @@ def suites_in(workdir: Path, top: Path, read: Read) -> list[Suite]:
                     name=":".join(part for part in parts if part != "."),
                     folder=folder,
                     suffixes=owners[run].suffixes if run in owners else (),
-                    commands={from_workdir(each, project, workdir, top): each for each in commands[:_MOST_COMMANDS]},
+                    commands={
+                        from_workdir(each, project, workdir, top): each for each in commands[:_MOST_COMMANDS]
+                    },
                     stands_alone=not any(each.workspace_of(project, top) for each in ECOSYSTEMS),
                 )
             )

@@ -19,7 +19,8 @@ from .files import dig
 # A tree's environment is on the PATH already, and these would install into it first.
 _ENVIRONMENT_RUNNER = re.compile(r"^(uv|poetry|pdm|pipenv) run( --(frozen|locked|no-sync))* (?!-)")
 _TEST_COMMAND = re.compile(
-    r"((ba)?sh |python3? |\./)\S*test|(make|just|npm|pnpm|yarn|bun)( run)? test(s|[:_-]unit)?( |$)|(tox|nox)\b"
+    r"((ba)?sh |python3? |\./)\S*test|(tox|nox)\b"
+    r"|(make|just|npm|pnpm|yarn|bun)( run)? test(s|[:_-]unit)?( |$)"
 )
 _NOT_FOR_A_TREE = re.compile(r"\$\{\{|\b(docker|sudo|ssh|playwright|cypress)\b|e2e")
 # CI's servers are not the user's, and the same address may lead to data that tests would wipe.
@@ -83,7 +84,11 @@ def _github_steps(workflow: Any) -> Iterator[tuple[str, str, Any]]:
     for job in workflow.get("jobs", {}).values():
         for step in job.get("steps", ()):
             folder = step.get("working-directory") or dig(job, key) or dig(workflow, key) or "."
-            yield folder, step.get("run", ""), workflow.get("env", {}) | job.get("env", {}) | step.get("env", {})
+            yield (
+                folder,
+                step.get("run", ""),
+                workflow.get("env", {}) | job.get("env", {}) | step.get("env", {}),
+            )
 
 
 def _gitlab_steps(pipeline: Any) -> Iterator[tuple[str, str, Any]]:

@@ -14,7 +14,9 @@ from ..proving.quick_proof import prove_quickly
 from ..proving.trial import Trial, Workbench
 from ..proving.unfit import Reason, UnfitTaskError
 from ..runners import select_tests
+from ..runners.calls import folders_of_command
 from ..step.hooks import Hooks, has_setup
+from ..step.services import turn_for_services
 from ..text import decode
 from ..workspace.scratch import scratch_folder
 from .changed_tests import changed_tests, titles
@@ -22,6 +24,7 @@ from .commits import Commit
 from .draft import DraftError, draft
 from .needs import find_needs
 from .prompt import Prompt, prompt_for, said_by
+from .suites import checks_of_its_time, refuse_unchecked_tests
 from .task_folder import TaskFolder, write_materials
 
 _MOST_FILES, _MOST_LINES = 30, 1000
@@ -49,12 +52,13 @@ class Miner:
         """Write its task, or raise UnfitTaskError. `earlier` is how it failed beside other commits."""
         _refuse_too_large(commit)
         phase("tree")
-        with scratch_folder() as scratch:
+        with turn_for_services(self.folder.pattern, self.bench.halt), scratch_folder() as scratch:
             hidden, solution = write_materials(commit, scratch)
             task = self.folder.pattern.but(
                 name=commit.stem, base=commit.parent, hidden=hidden, solution=solution, allow=commit.allowed
             )
-            if not has_setup(task, self.hooks):
+            builds = [command for command in task.setup if not re.fullmatch(r"mkdir [^;&|\n]*", command)]
+            if not has_setup(task.but(setup=builds), self.hooks):
                 task = task.but(history=0)  # it is slow to pack, and only a build asks git for a version
             try:
                 prompt, checks = self._try(commit, self.bench.trial(task, self.hooks), phase, earlier)
@@ -69,6 +73,10 @@ class Miner:
     ) -> tuple[Prompt, list[Check] | None]:
         """The prompt, and the checks that the task file must list."""
         task, selection = trial.task, changed_tests(commit)
+        if task.workdir not in (".", *trial.checker.template.folders):
+            raise UnfitTaskError(Reason.CANNOT_RUN, f"its base has no {task.workdir}")
+        listed, trial.checks = trial.checks, checks_of_its_time(trial) or trial.checks
+        refuse_unchecked_tests(trial, selection.files)
         with trial.solution() as patch:
             # An install would bring back the packages of the commit's time, which the base does not get.
             solution = PatchLayer(patch, installs=False)
@@ -89,6 +97,7 @@ class Miner:
         behaviour = titles(commit, proved.fixed) if proved.fixed else None
         is_detected = task.checks is None and not self.hooks.is_custom("checks")
         checks = _bare_checks(trial) if is_detected else None
+        checks = checks or (trial.checks if trial.checks != listed else None)
         return prompt_for(commit, description, needs, behaviour, proved.failed_tests), checks
 
 
@@ -100,7 +109,8 @@ def _bare_checks(trial: Trial) -> list[Check] | None:
     read, workdir, bare = trial.read, trial.task.workdir, []
     for check in trial.checks:
         runner = select_tests(check.run, [], read, workdir=workdir) or check.run
-        does_more = any(each.script_does_more(check.run, runner, read, workdir) for each in CONVENTIONS)
+        folder, last = folders_of_command(check.run, workdir)[-1], check.run.rpartition(" && ")[2]
+        does_more = any(each.script_does_more(last, runner, read, folder) for each in CONVENTIONS)
         bare.append(check.but(run=runner) if does_more or check.run.startswith("make ") else check)
     return bare if bare != trial.checks else None
 

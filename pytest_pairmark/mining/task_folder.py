@@ -4,7 +4,6 @@ import os
 import posixpath
 import re
 import shutil
-from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -33,7 +32,7 @@ _DEFAULTS = """\
 expect:
   solved: optional
 """
-_CARRY_REMARK = "# The tests need these generated files, which git ignores.\n"
+_FOUND_REMARK = "# With this, the tests of HEAD work in a tree.\n"
 _DROPS_HEADER = "# Commits that made no task with the settings {}. `pairmark mine --retry` tries them again."
 
 
@@ -76,18 +75,15 @@ class TaskFolder:
         marks = rf"""x-commit: ["']?{commit.id}|-{short_id}\.(diff|yaml)\b"""
         return short_id in self._known and re.search(marks, self._known) is not None
 
-    def carry(self, paths: Sequence[str]) -> bool:
-        """Add version files to `carry` in the defaults. False for other paths, or a `carry` of the user."""
-        if not all(is_generated(self._repo, path) for path in paths):
-            return False
+    def add_defaults(self, keys: dict[str, Any]) -> bool:
+        """Add keys to the folder's defaults. False if that would change what the user has written there."""
         defaults = defaults_in(self.path)
-        if defaults is None or "carry" in defaults.keys.model_fields_set:
+        if defaults is None or defaults.keys.model_fields_set & keys.keys():
             return False
         file = defaults.document.path
         if not file.read_bytes().startswith(_DEFAULTS.encode()):
             return False
-        line = as_yaml({"carry": [*self.pattern.carry, *paths]})
-        write_whole(file, f"{file.read_text('utf-8').rstrip()}\n{_CARRY_REMARK}{line}")
+        write_whole(file, f"{file.read_text('utf-8').rstrip()}\n{_FOUND_REMARK}{as_yaml(keys)}")
         self._load_pattern()
         return True
 

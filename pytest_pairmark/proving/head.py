@@ -1,5 +1,6 @@
 """Making HEAD's tests work in a tree as they do in the checkout. `mine` and `doctor` begin with this."""
 
+import json
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -35,6 +36,13 @@ class Head:
     is_certain: bool = True  # False: the problem may only be a test that fails in the checkout too
     notes: list[str] = field(default_factory=list)
 
+    @property
+    def lines(self) -> str:
+        """The keys on one line, each as it can be pasted into a file."""
+        return ", ".join(
+            f"`{key}: {json.dumps(value, ensure_ascii=False)}`" for key, value in self.keys.items()
+        )
+
 
 class NoTestsError(PairmarkError):
     """The task has no check that runs tests, and the project's files tell of none."""
@@ -68,7 +76,9 @@ class _Search:
         top = base.workspace.path
         suites = suites_in(top / self.task.workdir, top, trial.read)
         made = folders_made(top, list(dict.fromkeys([self.task.workdir, *(each.folder for each in suites)])))
-        self.folders += [path for path in made if (self.task.repo / path).is_dir() and not (top / path).exists()]
+        self.folders += [
+            path for path in made if (self.task.repo / path).is_dir() and not (top / path).exists()
+        ]
 
         if self.task.checks is not None or self.hooks.is_custom("checks"):
             return self._try_listed(given, suites, trial)
@@ -88,7 +98,9 @@ class _Search:
         return self._head(samples, failed if is_stuck else [], others)
 
     def _runs_tests(self, check: Check, trial: Trial) -> bool:
-        return "test" in check.name or bool(select_tests(check.run, [], trial.read, workdir=self.task.workdir))
+        return "test" in check.name or bool(
+            select_tests(check.run, [], trial.read, workdir=self.task.workdir)
+        )
 
     def _try_found(self, detected: list[Check], suites: list[Suite], trial: Trial) -> Head:
         tried: list[tuple[Suite, Sample]] = []
@@ -108,7 +120,8 @@ class _Search:
             return self._head([failed[0][1]], [failed[0][1]], others)
 
         notes = [
-            f"`{each.check.run}` is left out, as it does not work in a tree: {each.error}" for _, each in failed
+            f"`{each.check.run}` is left out, as it does not work in a tree: {each.error}"
+            for _, each in failed
         ]
         head = replace(self._head([each for _, each in working], [], []), notes=notes)
         (suite, sample), *more = working
@@ -122,6 +135,8 @@ class _Search:
     def _moved(self, head: Head, suite: Suite, sample: Sample) -> Head:
         """The same, with the only suite's folder as the workdir."""
         command = suite.commands[sample.check.run]
+        checker = self.bench.trial(self.task.but(workdir=suite.folder), self.hooks).checker
+        checker.find_checks(checker.lay_base())  # it raises if the tests import their code from elsewhere
         keys: dict[str, Any] = {"workdir": suite.folder}
         if sample.check != suite.checks[0]:
             keys["checks"] = {"test": command}
@@ -175,9 +190,10 @@ class _Search:
         task = making(self.task, self.folders)
         for sample in samples:
             task = with_services(task, needed_services(task, sample, self.services, self.bench, self.hooks))
-        keys = {"setup": task.setup, "network": task.network, "expose": task.expose}
-        changed = {key: list(map(str, value)) for key, value in keys.items() if value != getattr(self.task, key)}
-        return replace(head, keys=changed)
+        changed = [
+            key for key in ("setup", "network", "expose") if getattr(task, key) != getattr(self.task, key)
+        ]
+        return replace(head, keys={key: [str(each) for each in getattr(task, key)] for key in changed})
 
 
 def _problem(sample: Sample, other_folders: list[str]) -> str:

@@ -37,7 +37,9 @@ def paths_that_help(
         return score(bench.trial(carrying, hooks).run_on_base(checks))
 
     named = missed_paths(without.results, trial.checker)
-    return fewest_that_help(list(dict.fromkeys([*named, *suspects]))[:_MOST_SUSPECTS], score_with, score(without))
+    return fewest_that_help(
+        list(dict.fromkeys([*named, *suspects]))[:_MOST_SUSPECTS], score_with, score(without)
+    )
 
 
 def folders_that_help(

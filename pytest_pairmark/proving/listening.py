@@ -31,7 +31,9 @@ _SEARCHED_BYTES = 1 << 16
 def named_services(task: Task, template: RepoTemplate) -> list[Service]:
     """What listens here, and is named by the project's files, by its carried files or by a variable."""
     try:
-        listening = [each.laddr for each in psutil.net_connections("tcp") if each.status == psutil.CONN_LISTEN]
+        listening = [
+            each.laddr for each in psutil.net_connections("tcp") if each.status == psutil.CONN_LISTEN
+        ]
         sockets = {str(each.laddr) for each in psutil.net_connections("unix")}
     except psutil.AccessDenied:  # macOS tells only root
         listening, sockets = [], set()

@@ -20,7 +20,9 @@ from .trial import Selection, TestRun, Trial, Workbench
 _FILES = 3
 _MOST_SECONDS = 120  # tests that run for so long have started
 _QUOTED_LOG = 400
-NO_SERVER = re.compile(r"(?i)connection refused|ECONNREFUSED|(could not|can't|failed to) connect|server running")
+NO_SERVER = re.compile(
+    r"(?i)connection refused|ECONNREFUSED|(could not|can't|failed to) connect|server running"
+)
 _SURROUNDINGS = re.compile(r"OperationalError|ImproperlyConfigured|No such file|ENOENT|No module named")
 
 
@@ -89,7 +91,9 @@ class Sampler:
         if folders:
             trial = self.bench.trial(making(trial.task, folders), self.hooks)
             run = trial.run_on_base(checks)
-            carry = [] if run.passed else paths_that_help(trial, self.bench, self.hooks, checks, run, importable)
+            carry = (
+                [] if run.passed else paths_that_help(trial, self.bench, self.hooks, checks, run, importable)
+            )
         return Sample(trial, sample.check, checks, run, folders, carry, sample.variables)
 
     def _run(self, trial: Trial, check: Check, files: list[str]) -> Sample:
@@ -128,5 +132,6 @@ def _run_by(check: Check, tests: Sequence[str], trial: Trial) -> list[str]:
     return [
         path
         for path in tests
-        if not re.search(r"e2e|playwright|cypress", path) and select_tests(check.run, [path], trial.read, workdir=workdir)
+        if not re.search(r"e2e|playwright|cypress", path)
+        and select_tests(check.run, [path], trial.read, workdir=workdir)
     ]

@@ -187,7 +187,7 @@ class Workbench:
 
     def __init__(self, home: Path, halt: threading.Event | None = None) -> None:
         self._home = home
-        self._halt = halt or threading.Event()
+        self.halt = halt or threading.Event()
         self._folder = new_folder()
         self._pool = WorkspacePool(CheckoutEnvironment)
         self._bases = Bases(home, self._folder)
@@ -197,7 +197,7 @@ class Workbench:
 
     def trees(self, task: Task) -> TaskTrees:
         base = self._bases.base(BaseRequest.of(task, self._home))
-        return TaskTrees(task, base, self._pool, LocalFiles(self._home, self._folder), self._halt)
+        return TaskTrees(task, base, self._pool, LocalFiles(self._home, self._folder), self.halt)
 
     def recorder(self, task: Task) -> Recorder:
         return Recorder(Race(id="", task=task.name, folder="logs"), self._folder, Redactor(task))

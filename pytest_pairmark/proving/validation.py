@@ -8,6 +8,7 @@ from ..checks.carry_hint import advice
 from ..model import Attempt, CheckResult, Task
 from ..step.hooks import Hooks
 from ..step.pass_env_hint import pass_env_hint
+from ..step.services import turn_for_services
 from ..workspace.patch import Patch
 from .lacks import paths_that_help
 from .proof import is_checked_with_solution, prove_all_checks, refuse_flaky, refuse_passing_base, unsolved
@@ -32,6 +33,10 @@ class TaskValidator:
 
     def validate(self, task: Task, hooks: Hooks, found: Validation) -> None:
         """Raise PairmarkError unless the task can tell a solution from none."""
+        with turn_for_services(task, self.bench.halt):
+            self._validate(task, hooks, found)
+
+    def _validate(self, task: Task, hooks: Hooks, found: Validation) -> None:
         task = task.but(agents=[], sandboxed=False)
         trial = self.bench.trial(task, hooks)
         base = run_base_checks(task, trial.checker)

@@ -19,6 +19,7 @@ from ..process import watcher
 from ..step import preflight
 from ..step.hooks import Hooks, has_setup
 from ..step.recorder import Recorder
+from ..step.services import services_of
 from ..step.threads import together
 from ..step.trees import TaskTrees
 from ..step.user_setup import setup_for_call
@@ -94,13 +95,16 @@ class AgentRunner:
         workspaces = self.trees.for_agents(names)
         unready: list[Callable[[], Submission]] = []
         ready: list[Callable[[], Submission]] = []
+        take_turns = bool(services_of(self.task))  # each then finds the database as its own `setup` left it
         for spec, workspace in zip(specs, workspaces, strict=True):
-            work = partial(self._attempt, spec, workspace, self._set_up(spec, workspace), checks, submit)
+            start = None if take_turns else self._set_up(spec, workspace)
+            work = partial(self._attempt, spec, workspace, start, checks, submit)
             problems = preflight.cli_problems(spec.agent, self.task, full_auto=not self.task.sandboxed)
             (unready if problems else ready).append(work)
         # A CLI that is not ready gets here only if a hook may stand in for it. If none does, the race
         # cannot take place, so those agents end before any rival is paid for.
-        submissions = together(unready, self.trees.halt) + together(ready, self.trees.halt)
+        groups = [[work] for work in (*unready, *ready)] if take_turns else [unready, ready]
+        submissions = [each for group in groups for each in together(group, self.trees.halt)]
         self.trees.stop_if_halted()
         return submissions
 
@@ -134,11 +138,12 @@ class AgentRunner:
         self,
         spec: AttemptSpec,
         workspace: Workspace,
-        start: Snapshot,
+        start: Snapshot | None,
         checks: Sequence[Check],
         submit: Callable[[Submission], None],
     ) -> Submission:
         self.trees.stop_if_halted()
+        start = start or self._set_up(spec, workspace)
         task, agent, recorder = self.task, spec.agent, self.recorder
         events = recorder.file(f"{spec.folder}/events.jsonl")
         stderr = recorder.file(f"{spec.folder}/stderr")

@@ -26,6 +26,7 @@ from ..step.hooks import Hooks, explain
 from ..step.recorder import Recorder
 from ..step.redactor import Redactor
 from ..step.run_files import RunFiles
+from ..step.services import turn_for_services
 from ..step.trees import TaskTrees
 from ..workspace.pool import WorkspacePool
 from ..workspace.scratch import scratch_folder
@@ -79,7 +80,7 @@ class Worker:
             return recorder.fit_to_store(assignment.race)
         so_far = RaceSoFar(assignment.race, partial(self._checkpoint, recorder))
         try:
-            with scratch_folder() as scratch:
+            with self._turn_for_services(task, assignment), scratch_folder() as scratch:
                 race = self._race(task, planned, assignment, hooks, recorder, so_far, scratch)
                 if self.options.applies_expect:  # in here, as the hook may still read patches
                     hooks.call("expect", race=recorder.with_notes(race))
@@ -146,6 +147,12 @@ class Worker:
         elif not race.assessed:
             race = runner.judge(race)
         return runner.settle(race, prepared, assignment.regression_after)
+
+    def _turn_for_services(self, task: Task, assignment: Assignment) -> AbstractContextManager[None]:
+        """A race keeps its database from its first `setup` to its last check. Judging again needs none."""
+        if assignment.action == "race" or assignment.regression_after:
+            return turn_for_services(task, self._halt)
+        return nullcontext()
 
     def _turn_for_checks(self, task: Task) -> AbstractContextManager[None]:
         if self.options.parallel_checks:

@@ -37,7 +37,9 @@ def turn_for_services(task: Task, halt: threading.Event) -> Iterator[None]:
     """Wait until no other thread, worker or run of this user is using one of the task's services."""
     with ExitStack() as held:
         for name in services_of(task):  # always in one order, so that no two wait for each other
-            file = _LOCKS / f"pairmark.{os.getuid()}.{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}.lock"
+            file = (
+                _LOCKS / f"pairmark.{os.getuid()}.{hashlib.sha256(os.fsencode(name)).hexdigest()[:16]}.lock"
+            )
             held.enter_context(locked(file, halt, os.O_CREAT | os.O_NOFOLLOW))
         yield
 

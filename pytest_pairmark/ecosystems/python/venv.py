@@ -6,6 +6,7 @@ top of it, so that an agent's `pip install` still lands in the tree and not with
 
 import json
 import os
+import posixpath
 import shutil
 import sys
 import tempfile
@@ -63,7 +64,9 @@ def find_installed(task: Task, template: RepoTemplate, once: FirstLook) -> Insta
     )
     installed = Installed(places=inside(task.repo, untracked), package_record="*.dist-info")
 
-    venv = once(_own_environment, task.repo, task.repo / _tested_project(task.workdir, projects, template), untracked)
+    venv = once(
+        _own_environment, task.repo, task.repo / _tested_project(task.workdir, projects, template), untracked
+    )
     if venv is None:
         python = _python_to_borrow(task, template)
         if python is None:
@@ -78,6 +81,8 @@ def find_installed(task: Task, template: RepoTemplate, once: FirstLook) -> Insta
 
 def _tested_project(workdir: str, projects: list[str], template: RepoTemplate) -> str:
     """The workdir, or the one project below it that holds all the Python tests, such as a backend."""
+    if posixpath.normpath(f"{workdir}/poetry.lock") in template.files:
+        return workdir
     tests = [path for path in template.files if fnmatchcase(name_of(path), "test*.py")]
     below = [each for each in projects if each and (workdir == "." or is_below(each, [workdir]))]
     return next((each for each in below if tests and all(is_below(path, [each]) for path in tests)), workdir)
