@@ -1,38 +1,54 @@
-"""Show the standings and the decision over all stored runs. Each paid attempt counts once."""
+"""Show the standings and the decision over all stored runs. The first attempt at each task counts, once."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from ..errors import PairmarkError
-from ..model import PairStanding, Standings, label
+from ..model import PairStanding, Run, Standings, label
 from ..plan.staleness import told_apart
 from ..report.text.csv import Row, write_rows
 from ..report.text.table import standings_table
+from ..selection import git_top
+from ..stats.counted import Counted
 from ..stats.decision.decide import DEFAULT_MARGIN
+from ..stats.decision.order import DEFAULT_SEED, task_order
+from ..stats.decision.reason import FileTrial
 from ..stats.pool import PooledRace, pool
 from ..stats.standings import describe, standings_of
 from ..stats.usage import usage_of
 from ..text import one_line, plural, table
 from .flags import add_flags, typed_outputs, typed_values
+from .project import Project
 from .stored import all_runs
+from .todays_tasks import TodaysTasks, add_selection
 
 _MOST_PAIRS = 15
 
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help="the contestants to compare (default: all)")
+    add_selection(parser)
     add_flags(parser, "standings")
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
 
 
 def main(options: Namespace) -> None:
-    margin = typed_values(options).get("margin", DEFAULT_MARGIN)
+    project = Project.here() if git_top(Path.cwd()) else None
+    values = (project.values_for("standings") if project else {}) | typed_values(options)
     outputs = typed_outputs(options)
     runs = all_runs()
     if not runs:
         raise PairmarkError("there is no run yet: start one with pairmark compare A B, or pytest races/")
-    races = pool(told_apart(runs), options.names)
-    standings = standings_of([each.counted for each in races], margin)
+    tasks = TodaysTasks(project, options)
+    races = pool(told_apart(runs), options.names, list(tasks.outlines.values()), tasks.is_wanted)
+    if tasks.left_out:
+        left_out = plural(len(tasks.left_out), "task")
+        why = "marked `skip`, or not selected by -k and -m (default: not review)"
+        print(f"pairmark: {left_out} left out: {why}", file=sys.stderr)
+    in_order = _in_order(races, tasks, values.get("seed", DEFAULT_SEED))
+    standings = standings_of(in_order, values.get("margin", DEFAULT_MARGIN), _file_trial(runs, races))
     if "csv" in outputs:
         rows = (Row(run, race, attempt) for run, race, counted in races for attempt in counted.attempts)
         write_rows(rows, outputs["csv"])
@@ -45,6 +61,21 @@ def main(options: Namespace) -> None:
         print(standings.model_dump_json(indent=1))
     else:
         print(*_lines(standings, races), sep="\n")
+
+
+def _in_order(races: Sequence[PooledRace], tasks: TodaysTasks, seed: int) -> list[Counted]:
+    """What counts, in a comparison's order. The evidence is drawn so; the answer does not depend on it."""
+    latest = {each.counted.task: each.race for each in races}
+    outlines = (tasks.outlines.get(task) or race.but(task=task) for task, race in latest.items())
+    places = {task: place for place, task in enumerate(task_order(outlines, seed))}
+    return sorted((each.counted for each in races), key=lambda race: places[race.task])
+
+
+def _file_trial(runs: Sequence[Run], races: Sequence[PooledRace]) -> FileTrial | None:
+    """The `compare --file` that had just these contestants, if one did."""
+    names = {attempt.agent for each in races for attempt in each.counted.entrants}
+    trials = (run.overrides.variants for run in reversed(runs))
+    return FileTrial.of(next((variants for variants in trials if variants.keys() == names), {}))
 
 
 def _run_count(races: Sequence[PooledRace]) -> int:

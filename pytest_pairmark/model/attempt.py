@@ -138,6 +138,11 @@ class Attempt(_CallResult):
         return self.but(checked=False, grader=None, solved=False, solved_reason="its checks did not run")
 
     @property
+    def made_at(self) -> float:
+        """`made` as a number to sort by. An attempt that was stored without it comes first."""
+        return self.made.timestamp() if self.made else 0.0
+
+    @property
     def available(self) -> bool:
         return self.status != "unavailable"
 

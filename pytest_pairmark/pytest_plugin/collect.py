@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from ..run.worker import Worker
 from ..selection import ONE_OFF_FOLDER, folder_of, is_task
 from ..stats.gate.plan import enough_attempts
 from ..step.hooks import Hooks
+from ..tasks.lineup import LineupError
 from ..tasks.loader import Loader
 from ..text import plain
 from .item import NoFairRaceError, RaceItem
@@ -33,10 +35,17 @@ class Collector:
         self._wanted = wanted
         self._loader = Loader(folders, CLIS, worker.options)
         self._files_by_name: dict[str, Path] = {}
+        self._lacking: dict[Path, str] = {}  # the task files that cannot have an agent that a flag names
         self._repeat_for_gate: int | None = None
 
     def load(self, path: Path, hooks: Hooks) -> Task:
-        task = self._loader.load(path, hooks.roles(), self._default_repeat(hooks))
+        try:
+            task = self._loader.load(path, hooks.roles(), self._default_repeat(hooks))
+        except LineupError as error:
+            # That a task lacks a named agent matters only if it is to be raced, which is known later.
+            self._lacking[path] = plain(str(error))
+            own_lineup = self.worker.options.but(agents=None, judges=None)
+            task = replace(self._loader, overrides=own_lineup).load(path, ("agents", "judges"))
         other = self._files_by_name.setdefault(task.name, path)
         if other != path:
             raise PairmarkError(
@@ -62,6 +71,7 @@ class Collector:
     @pytest.hookimpl(tryfirst=True)  # before xdist tells the controller that this worker is ready
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         option = self._config.option
+        self._refuse_lacking(session.items)
         races = [item for item in session.items if isinstance(item, RaceItem)]
         if option.collectonly or option.setuponly or not races:
             return
@@ -101,6 +111,19 @@ class Collector:
                     chances += len(task.agents) * task.repeat
             self._repeat_for_gate = enough_attempts(chances)
         return self._repeat_for_gate
+
+    def _refuse_lacking(self, items: list[pytest.Item]) -> None:
+        """Make a collection error of each selected task that cannot have an agent that a flag names."""
+        selected = [
+            item for item in items if isinstance(item, RaceItem) and not item.get_closest_marker("skip")
+        ]
+        lacking = {
+            item.path: item.nodeid.partition("::")[0] for item in selected if item.path in self._lacking
+        }
+        for path, file_id in lacking.items():
+            report = pytest.CollectReport(file_id, "failed", self._lacking[path], result=[])
+            self._config.hook.pytest_collectreport(report=report)
+        items[:] = [item for item in items if item.path not in lacking]
 
     def _keep_to_resumed_tasks(self, items: list[pytest.Item]) -> None:
         """Deselect the races that a resumed run never had. Where it has none of them, the plan says so."""

@@ -33,7 +33,7 @@ class Admission:
             accepted,
         )
         self.until_decided = (
-            UntilDecided(planned, settings.options.margin) if settings.options.until_decided else None
+            UntilDecided(planned, settings.options, stored) if settings.options.until_decided else None
         )
         self.gate_plan = _gate_plan(planned, settings)
         self._unavailable = UnavailableAgents()

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 from ..model import Base, Event, Outcome, Race, Role, Run, Standings
 from ..plan.bases import BaseRequest
 from ..plan.coordinator import Assignment, Clearance, Plan, PlannedRace
+from ..stats.decision.reason import FileTrial
 from ..stats.standings import standings
 from ..store import Store
 from ..text import clock_time
@@ -164,8 +165,7 @@ class LocalCoordinator:
         stored.match(races, self.writer.bases)
         self.notices += stored.stale.notices()
         if settings.options.until_decided:
-            earlier = settings.resumed.planned if settings.resumed else []
-            races = order_for_deciding(races, settings.options.seed, stored, earlier)
+            races = order_for_deciding(races, settings.options.seed)
         self.admission = Admission(races, settings, stored, self.writer)
         self.writer.planned = list(self.planned)
 
@@ -206,6 +206,5 @@ class LocalCoordinator:
         races = [
             race for race in races if not (race.id in planned and stale.is_superseded(planned[race.id], race))
         ]
-        if rule := self.admission.until_decided:
-            return standings(races, self._settings.options.margin, rule.order, rule.contestants)
-        return standings(races, self._settings.options.margin)
+        options, rule = self._settings.options, self.admission.until_decided
+        return standings(races, options.margin, FileTrial.of(options.variants), rule.tally if rule else None)

@@ -9,6 +9,7 @@ from pathlib import Path
 from ..errors import OptionError, PairmarkError, flag
 from ..model import PaidCall, Run, RunOptions
 from ..report.run_words import finishing_arguments
+from ..stats.decision.order import DEFAULT_SEED
 from ..stats.gate.baseline import Baseline, load
 from ..store import BASELINE, Store
 from .option_values import OUTPUTS, Values, refuse_bad_outputs
@@ -57,8 +58,10 @@ def settle(typed: Values, project: Values, store: Store, continued: Run | None =
     elif rejudged:
         kept = _kept_by_rejudging(rejudged)
     elif continued:
-        kept = continued.asked.model_dump(include={"seed", "margin", *_CAPS}, exclude_none=True)
-    values: Values = {"seed": secrets.randbelow(10**6)} | project | kept | typed
+        kept = continued.asked.model_dump(include={"margin", *_CAPS}, exclude_none=True)
+    values: Values = project | kept | typed
+    # A new order of tasks at each asking would be a new roll of the dice.
+    values.setdefault("seed", DEFAULT_SEED if values.get("until_decided") else secrets.randbelow(10**6))
 
     named = {name: values.pop(name, None) for name in (*OUTPUTS, "baseline", "save_baseline")}
     paths = {name: store.home / path for name, path in named.items() if path}

@@ -1,14 +1,16 @@
 """Stopping early: when an agent is unavailable, or when the comparison is decided."""
 
-import random
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from ..model import Race
+from ..model import Attempt, Race, RunOptions
 from ..plan.coordinator import PlannedRace, RaceRefusal
 from ..stats.decision.decide import DecisionTally
+from ..stats.decision.matchup import Score
+from ..stats.decision.order import task_order
+from ..stats.decision.reason import FileTrial
 from ..text import one_line
 from .stored_work import StoredWork
 
@@ -52,21 +54,24 @@ class UntilDecided:
     Tasks count in the planned order and not as they end, because quick races are no fair sample.
     """
 
-    def __init__(self, planned: Sequence[PlannedRace], margin: float) -> None:
-        self._expected = Counter(each.race.task for each in planned)
+    def __init__(self, planned: Sequence[PlannedRace], options: RunOptions, stored: StoredWork) -> None:
+        to_race = [each for each in planned if each.identity] or planned
+        self._expected = Counter(each.race.task for each in to_race)
         self.order = list(self._expected)
-        self.contestants = list(dict.fromkeys(agent for each in planned for agent in each.agents))
-        self._tally = DecisionTally(margin, contestants=self.contestants)
+        self.contestants = list(dict.fromkeys(agent for each in to_race for agent in each.agents))
+        self.stored_scores = _stored_scores(to_race, stored)
+        self.tally = DecisionTally(options.margin, self.contestants, self.stored_scores)
+        self._file = FileTrial.of(options.variants)
         self._ended: dict[str, list[Race]] = defaultdict(list)
         self._counted = 0
 
     @property
     def decided(self) -> bool:
-        return self._tally.decided
+        return self.tally.decided
 
     @property
     def dropped(self) -> list[str]:
-        return list(self._tally.dropped)
+        return list(self.tally.dropped)
 
     def learn(self, race: Race) -> None:
         self._ended[race.task].append(race)
@@ -74,7 +79,7 @@ class UntilDecided:
             task = self.order[self._counted]
             if len(self._ended[task]) < self._expected[task]:
                 return
-            self._tally.add(self._ended.pop(task))
+            self.tally.add(self._ended.pop(task))
             self._counted += 1
 
     def refusal(self, planned: PlannedRace) -> RaceRefusal | None:
@@ -88,27 +93,21 @@ class UntilDecided:
 
     @cached_property
     def _why_decided(self) -> str:
-        return f"the comparison is decided: {self._tally.decision().reason}"
+        return f"the comparison is decided: {self.tally.decision(self._file).reason}"
 
 
-def order_for_deciding(
-    planned: Sequence[PlannedRace], seed: int, stored: StoredWork, earlier: Sequence[str]
-) -> list[PlannedRace]:
-    """Tasks in an order drawn from the seed, each with its repeats. `earlier` are a resumed run's race ids.
+def order_for_deciding(planned: Sequence[PlannedRace], seed: int) -> list[PlannedRace]:
+    """The races in the repo's one order of tasks, each task with its repeats."""
+    order = task_order((each.race for each in planned), seed)
+    places = {task: place for place, task in enumerate(order)}
+    return sorted(planned, key=lambda each: places[each.race.task])
 
-    Tasks with stored attempts come first, in the order in which they were paid for. Asking again then
-    replays the same evidence and stops at the same task. A new shuffle would be a second roll of the dice.
-    """
-    by_task: dict[str, list[PlannedRace]] = defaultdict(list)
+
+def _stored_scores(planned: Sequence[PlannedRace], stored: StoredWork) -> list[dict[str, Score]]:
+    """For each task in turn, what its stored attempts scored when they were last graded."""
+    tasks: dict[str, dict[str, list[Attempt]]] = {each.race.task: defaultdict(list) for each in planned}
     for each in planned:
-        by_task[each.race.task].append(each)
-    places = {race_id: place for place, race_id in enumerate(earlier)}
-
-    def key(races: list[PlannedRace]) -> tuple[object, ...]:
-        place_in_resumed_run = min(places.get(each.race.id, len(places)) for each in races)
-        attempts = sum(len(each.agents) for each in races)
-        share_stored = sum(len(stored.matches(each)) for each in races) / attempts
-        drawn = random.Random(repr((seed, races[0].race.task))).random()
-        return place_in_resumed_run, -share_stored, stored.first_place(races[0]), drawn
-
-    return [each for races in sorted(by_task.values(), key=key) for each in races]
+        for agent, match in stored.matches(each).items():
+            if match.race.base_red and match.attempt.checked:
+                tasks[each.race.task][agent].append(match.attempt)
+    return [{agent: Score.of(attempts) for agent, attempts in task.items()} for task in tasks.values()]

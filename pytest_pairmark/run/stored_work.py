@@ -6,7 +6,7 @@ Judging again reuses another run's races without their verdicts, and so calls no
 
 import shutil
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
@@ -26,7 +26,7 @@ from ..store.upgrade import with_identity
 from .stale_work import StaleWork
 
 # How closely a stored attempt belongs to a planned one. The closest are given out first.
-_OWN_RUN, _SAME_AGENT, _SAME_TASK, _ANY_TASK = _DISTANCES = range(4)
+_OWN_RUN, _NO_OTHERS, _ANOTHERS = _DISTANCES = range(3)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,6 @@ class StoredWork:
         source = resumed or rejudged
         self._races = {race.name: race for race in source.races} if source else {}
         self._matches: dict[str, dict[str, Match]] = defaultdict(dict)
-        self._places: dict[Hashable, tuple[str, int]] = {}
 
     def match(self, planned: Sequence[PlannedRace], bases: Bases) -> None:
         """Give out each stored attempt at most once: used twice, it would pass for twice the evidence."""
@@ -72,14 +71,17 @@ class StoredWork:
         by_identity: dict[str | None, list[Match]] = defaultdict(list)
         for match in _renewed([*self._reusable_in_other_runs(), *self._own_attempts(wanted)], wanted):
             by_identity[match.attempt.identity].append(match)
+        for stored in by_identity.values():
+            stored[:] = _first_paid_first(stored)
+        planned_now = {(want.planned.race.task, want.agent, want.digests["identity"]) for want in wanted}
         taken: set[Hashable] = set()
         for distance in _DISTANCES:
             for want in wanted:
                 matches = self._matches[want.planned.race.id]
-                for match in reversed(by_identity[want.digests["identity"]]):
+                for match in by_identity[want.digests["identity"]]:
                     if want.agent in matches:
                         break
-                    is_close = self._distance(want, match) == distance
+                    is_close = self._distance(want, match, planned_now) == distance
                     if is_close and match.payment not in taken and self._counts(match, want):
                         matches[want.agent] = match
                         taken.add(match.payment)
@@ -118,11 +120,6 @@ class StoredWork:
     def matches(self, planned: PlannedRace) -> dict[str, Match]:
         """By the name of the agent that each stands in for."""
         return self._matches.get(planned.race.id, {})
-
-    def first_place(self, planned: PlannedRace) -> tuple[str, int]:
-        """The run that first paid for one of this race's stored attempts, and its place in that run."""
-        places = (self._places.get(match.payment) for match in self.matches(planned).values())
-        return min(filter(None, places), default=("", 0))
 
     def copy_attempts(self, planned: PlannedRace, race: Race, run: Run) -> list[ReusedAttempt]:
         """Link a race's stored attempts into its folder, so that cleaning their old run breaks nothing."""
@@ -173,9 +170,8 @@ class StoredWork:
         """Oldest first. Those that the resumed run holds a copy of are left out, as it counts them."""
         own = {(each.identity, each.made) for race in self._races.values() for each in race.attempts}
         for run in self.others:
-            for place, race in enumerate(run.races):
+            for race in run.races:
                 for match in (Match(run, race, each) for each in race.attempts if each.reusable):
-                    self._places.setdefault(match.payment, (run.id, place))
                     if match.payment not in own:
                         yield match
 
@@ -189,14 +185,15 @@ class StoredWork:
                     attempt = with_identity(attempt, race, want.digests)
                 yield Match(self._resumed, race, attempt)
 
-    def _distance(self, want: _Wanted, match: Match) -> int | None:
+    def _distance(self, want: _Wanted, match: Match, planned_now: Container[Hashable]) -> int | None:
         """None for an attempt of the resumed run in another place than its own."""
         same_agent = match.attempt.agent == want.agent
         if match.run is self._resumed:
             return _OWN_RUN if same_agent and match.race.name == want.planned.race.name else None
-        if match.race.task != want.planned.race.task:
-            return _ANY_TASK
-        return _SAME_AGENT if same_agent else _SAME_TASK
+        # An attempt under a name that is gone is as good as one under today's, so a renaming skips no first.
+        is_own = same_agent and match.race.task == want.planned.race.task
+        has_owner = (match.race.task, match.attempt.agent, match.attempt.identity) in planned_now
+        return _NO_OTHERS if is_own or not has_owner else _ANOTHERS
 
     def _is_up_to_date(self, race: Race, planned: PlannedRace, lineup: Sequence[str]) -> bool:
         """Whether a race has ended, and nothing that it depends on has changed."""
@@ -207,6 +204,14 @@ class StoredWork:
         own = {agent: each.attempt for agent, each in self.matches(planned).items() if each.race is race}
         graded = all(agent in own and own[agent].grader == planned.identity.grader for agent in lineup)
         return graded and race.judged_by in ("", planned.identity.judged_by)
+
+
+def _first_paid_first(oldest_first: Sequence[Match]) -> list[Match]:
+    """The first attempt counts, as later ones may have been made because it failed.
+
+    Of the copies of one attempt the newest comes first, for its grade.
+    """
+    return sorted(oldest_first, key=lambda match: -match.attempt.made_at)[::-1]
 
 
 def _without_verdict(race: Race, payer: str) -> Race:

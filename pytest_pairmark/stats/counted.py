@@ -1,7 +1,7 @@
 """Which duels and attempts count in a statistic."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..model import Attempt, Duel, Race
@@ -16,12 +16,22 @@ class Counted(NamedTuple):
     attempts: list[Attempt]
     duels: list[Duel]
     conditions: object = None  # two attempts at one task are compared only if this is equal
+    # For the decision alone, which holds a task that was lost to an outage against any claim.
+    unavailable: Sequence[str] = ()
+    unopposed: Sequence[Attempt] = ()  # those whose rivals were all unavailable
 
 
 def counted(race: Race) -> Counted:
     """What counts of a race."""
     duels = counted_duels(race)
-    return Counted(race.task, race.base_red, race.attempts, _with_a_contest(race, duels), duels)
+    whole = Counted(race.task, race.base_red, race.attempts, _with_a_contest(race, duels), duels)
+    ended = [attempt for attempt in race.attempts if not attempt.interrupted]
+    unavailable = [attempt.agent for attempt in ended if not attempt.available]
+    if _cut_short(race) or not unavailable:
+        return whole
+    contested = {attempt.agent for attempt in whole.attempts}
+    unopposed = [attempt for attempt in ended if attempt.available and attempt.agent not in contested]
+    return whole._replace(unavailable=unavailable, unopposed=unopposed)
 
 
 def by_task(races: Iterable[Counted]) -> dict[str, list[Counted]]:

@@ -1,13 +1,14 @@
-"""The attempts of many stored runs as one body of evidence, in which each paid attempt counts once."""
+"""The attempts of many stored runs as one body of evidence: the first at each repeat of a task, once."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..errors import PairmarkError, did_you_mean
 from ..model import Attempt, Duel, Race, Run
 from .counted import Counted, counted
+from .task_names import TaskNames
 
 _ID_LENGTH = 6
 
@@ -34,17 +35,42 @@ class _Kept(NamedTuple):
 
     run: str
     race: Race
+    task: str  # its latest name
     base_red: bool
     contestants: dict[str, PooledContestant]
+    payments: dict[str, Hashable]  # by agent
+    unavailable: Sequence[str]
     attempts: list[Attempt]
     duels: list[Duel]
 
 
-def pool(runs: Sequence[Run], names: Sequence[str] = ()) -> list[PooledRace]:
-    """Pool runs that are given oldest first. With `names`, keep only those contestants."""
-    collector = _Collector(runs)
+class _Payment(NamedTuple):
+    """When a paid attempt was made, by which run, and as what."""
+
+    made_at: float
+    payer: str
+    repeat: Hashable  # equal for all tries of one contestant at one repeat of one task
+
+
+def pool(
+    runs: Sequence[Run],
+    names: Sequence[str] = (),
+    todays_tasks: Sequence[Race] = (),
+    is_wanted: Callable[[str], bool] = lambda task: True,
+) -> list[PooledRace]:
+    """Pool runs that are given oldest first. With `names`, keep only those contestants.
+
+    A task has its name in `todays_tasks`, or else its latest, and `is_wanted` is asked about that name.
+    """
+    collector, task_names = _Collector(runs), TaskNames()
+    task_names.of(todays_tasks)
+    kept = []
     # Newest first, so that the first copy of an attempt to be seen has its newest grade.
-    kept = [collector.take(run, race) for run in reversed(runs) for race in reversed(run.races)]
+    for run in reversed(runs):
+        tasks = task_names.of(run.races)
+        kept += [collector.take(run, race, tasks[race.task]) for race in reversed(run.races)]
+    later_tries = collector.later_tries()
+    kept = [_without(later_tries, collector.with_unavailable(each)) for each in kept if is_wanted(each.task)]
     everyone = list(collector.contestants.values())
     _tell_apart(everyone)
     chosen = _chosen(everyone, names)
@@ -60,19 +86,24 @@ class _Collector:
         self._rejudged_from = {run.id: run.rejudged_from for run in runs if run.rejudged_from}
         self._graders: dict[Hashable, str | None] = {}  # the newest of each paid attempt
         self._duels: set[frozenset[Hashable]] = set()
+        self._payments: dict[Hashable, _Payment] = {}
 
-    def take(self, run: Run, race: Race) -> _Kept:
+    def take(self, run: Run, race: Race, task: str) -> _Kept:
         """What this race holds that no race given earlier did."""
         fair = counted(race)
         contestants: dict[str, PooledContestant] = {}
         payments: dict[str, Hashable] = {}  # of the attempts whose grade here is their newest
         attempts = []
-        for attempt in fair.attempts:
+        for attempt in (*fair.attempts, *fair.unopposed):
             contestants[attempt.agent] = self._contestant(attempt)
             payment = self._payment(run, race, attempt)
             if payment not in self._graders:
                 self._graders[payment] = attempt.grader
                 attempts.append(attempt)
+                if attempt.identity:
+                    payer = self._original(attempt.reused_from or run.id)
+                    repeat = task, attempt.identity, attempt.grader
+                    self._payments[payment] = _Payment(attempt.made_at, payer, repeat)
             if self._graders[payment] == attempt.grader:
                 payments[attempt.agent] = payment
         duels = []
@@ -81,10 +112,27 @@ class _Collector:
             if None not in sides and sides not in self._duels:
                 self._duels.add(sides)
                 duels.append(duel)
-        return _Kept(run.id, race, fair.base_red, contestants, attempts, duels)
+        return _Kept(
+            run.id, race, task, fair.base_red, contestants, payments, fair.unavailable, attempts, duels
+        )
+
+    def later_tries(self) -> set[Hashable]:
+        """The payments for what an earlier run had attempted. They may have been made because that failed."""
+        first_payers: dict[Hashable, str] = {}
+        for each in sorted(self._payments.values(), key=lambda each: (each.made_at, each.payer)):
+            first_payers.setdefault(each.repeat, each.payer)
+        return {key for key, each in self._payments.items() if each.payer != first_payers[each.repeat]}
+
+    def with_unavailable(self, kept: _Kept) -> _Kept:
+        """The race with its unavailable agents among its contestants, if they have a result elsewhere."""
+        contestants = dict(kept.contestants)
+        for attempt in map(kept.race.attempt, kept.unavailable):
+            if contestant := self.contestants.get(_key(attempt)):
+                contestants[attempt.agent] = contestant
+        return kept._replace(contestants=contestants)
 
     def _contestant(self, attempt: Attempt) -> PooledContestant:
-        key = attempt.contestant or _description(attempt)
+        key = _key(attempt)
         if key not in self.contestants:
             self.contestants[key] = PooledContestant(attempt.contestant or "old", attempt.agent)
         contestant = self.contestants[key]
@@ -107,6 +155,19 @@ class _Collector:
             seen.add(run_id)
             run_id = self._rejudged_from[run_id]
         return run_id
+
+
+def _without(payments: set[Hashable], kept: _Kept) -> _Kept:
+    """The race less some paid attempts, and their duels."""
+    agents = {agent for agent, payment in kept.payments.items() if payment in payments}
+    return kept._replace(
+        attempts=[attempt for attempt in kept.attempts if attempt.agent not in agents],
+        duels=[duel for duel in kept.duels if agents.isdisjoint(duel.agents)],
+    )
+
+
+def _key(attempt: Attempt) -> Hashable:
+    return attempt.contestant or _description(attempt)
 
 
 def _description(attempt: Attempt) -> Hashable:
@@ -154,9 +215,9 @@ def _under_pool_names(kept: _Kept, chosen: set[PooledContestant]) -> PooledRace:
         attempts = [attempt.but(agent=names[attempt.agent]) for attempt in attempts]
         duels = [_renamed(duel, names) for duel in duels]
     conditions = _conditions(race, entrants)
-    return PooledRace(
-        kept.run, race, Counted(race.task, kept.base_red, entrants, attempts, duels, conditions)
-    )
+    unavailable = [names[name] for name in kept.unavailable if name in names]
+    whole = Counted(kept.task, kept.base_red, entrants, attempts, duels, conditions, unavailable)
+    return PooledRace(kept.run, race, whole)
 
 
 def _renamed(duel: Duel, names: Mapping[str, str]) -> Duel:
@@ -168,6 +229,7 @@ def _renamed(duel: Duel, names: Mapping[str, str]) -> Duel:
 def _conditions(race: Race, attempts: Sequence[Attempt]) -> Hashable:
     """What must be equal for attempts of two races to be compared: what they were given, and their grader."""
     if attempts and attempts[0].conditions:
-        return attempts[0].conditions, attempts[0].grader
+        graders = (attempt.grader for attempt in race.attempts if attempt.available)
+        return attempts[0].conditions, next(graders, None)
     # Before identities, a race's fingerprint covered its whole task, the entries included.
     return race.fingerprint, race.base.tree if race.base else None

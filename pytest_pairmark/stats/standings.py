@@ -1,15 +1,16 @@
 """Solve rates, the decision, duels won and the judges' habits. The repeats of a task count as one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
 
 from ..model import AgentStanding, Attempt, JudgeStanding, Kind, Opinion, PairStanding, Race, Run, Standings
 from ..text import plural
-from .counted import Counted, by_task, counted
+from .counted import Counted, counted
 from .decision.comparison import Comparison
 from .decision.decide import DEFAULT_MARGIN, DecisionTally
 from .decision.matchup import all_tokens
+from .decision.reason import FileTrial
 from .likeness import with_likeness
 from .statistics import wilson
 from .usage import Repeats, is_cost_estimated, repeats_by_agent, task_means
@@ -18,28 +19,20 @@ from .usage import Repeats, is_cost_estimated, repeats_by_agent, task_means
 def standings(
     races: Sequence[Race],
     margin: float = DEFAULT_MARGIN,
-    order: Sequence[str] | None = None,
-    contestants: Iterable[str] = (),
+    file: FileTrial | None = None,
+    stopping_rule: DecisionTally | None = None,
 ) -> Standings:
     """What these races show together.
 
-    With `order`, the decision is that of a `DecisionTally(margin, contestants)` which is given those tasks
-    one by one, up to the first that has no race. All other figures are of all the races.
+    With a `stopping_rule`, the decision is that rule's. All other figures are of all the races.
     """
-    every = [counted(race) for race in races]
-    whole = standings_of(every, margin)
-    if order is None:
+    whole = standings_of([counted(race) for race in races], margin, file)
+    if stopping_rule is None:
         return whole
-    tasks = by_task(every)
-    tally = DecisionTally(margin, contestants)
-    for task in order:
-        if task not in tasks:
-            break
-        tally.add_counted(tasks[task])
-    return whole.but(decision=tally.decision(), evidence=tally.evidence())
+    return whole.but(decision=stopping_rule.decision(file), evidence=stopping_rule.evidence())
 
 
-def standings_of(races: Sequence[Counted], margin: float) -> Standings:
+def standings_of(races: Sequence[Counted], margin: float, file: FileTrial | None = None) -> Standings:
     """The standings after one look at races of which it is known what counts."""
     tally = DecisionTally(margin)
     tally.add_counted(races)
@@ -47,7 +40,7 @@ def standings_of(races: Sequence[Counted], margin: float) -> Standings:
         agents=_agents(races),
         pairs=_pairs(races, tally.comparison),
         judges=_judges(races),
-        decision=tally.decision(),
+        decision=tally.decision(file),
         evidence=tally.evidence(),
     )
     return with_likeness(whole, races)
@@ -59,7 +52,7 @@ def current_standings(run: Run) -> Standings:
     stopped_by_it = run.until_decided and stored is not None and stored.state != "undecided"
     if stored is not None and (run.finished or stopped_by_it):
         return run.standings
-    return standings(run.races, run.margin)
+    return standings(run.races, run.margin, FileTrial.of(run.overrides.variants))
 
 
 def describe(pair: PairStanding) -> str:
@@ -143,7 +136,7 @@ def _with_solving(pair: PairStanding, comparison: Comparison) -> PairStanding:
     unit = comparison.cost_unit(pair.agents)
     return pair.but(
         tasks=matchup.tasks,
-        solve_difference=matchup.solving.mean,
+        solve_difference=matchup.lead,
         solve_interval=comparison.interval(first, second),
         cost_ratio=matchup.costs(unit).ratio if unit else None,
         cost_unit=unit,

@@ -187,7 +187,7 @@ def test_tasks_that_nobody_solved_are_not_shown_as_passed(tmp_path, output):
 
 @pytest.mark.parametrize("output", [page, summary])
 def test_a_much_cheaper_agent_that_is_about_as_good_is_what_the_answer_is_about(tmp_path, output):
-    text = output(comparison(tmp_path, 20, {"dear": (0.7, 3), "thrifty": (0.7, 1)}))
+    text = output(comparison(tmp_path, 12, {"dear": (0.7, 3), "thrifty": (0.7, 1)}))
     assert re.search(r"thrifty saves \d+% of the cost of dear, but it may be up to \d+ points behind", text)
     assert "that thrifty is no more than 10 points behind dear" in text
 

@@ -67,10 +67,10 @@ def test_a_contestant_that_cannot_be_the_answer_is_dropped_and_a_resumed_run_goe
     assert len(repo.note("idle")) < len(repo.note("one")) == 24
 
 
-def test_a_batch_ends_with_its_spend_and_its_answer(repo):
+def test_a_batch_gives_its_answer_and_ends_with_its_spend(repo):
     tasks(repo, {"good": FIX, "bad": WRONG}, 2)
-    *_, spent, answer, _ = repo.pytest("races", "--pairmark-csv=../attempts.csv").outlines
-    assert (spent[:5], answer) == ("Spent", repo.run.standings.decision.reason)
+    *results, spent, _ = repo.pytest("races", "--pairmark-csv=../attempts.csv").outlines
+    assert (spent[:5], repo.run.standings.decision.reason in results) == ("Spent", True)
     assert len(repo.read("../attempts.csv").splitlines()) == 1 + 4
 
 
@@ -78,7 +78,17 @@ def test_a_batch_ends_with_its_spend_and_its_answer(repo):
 def test_a_lead_in_duels_that_solves_nothing_is_not_shown(repo):
     tasks(repo, {"busy": WRONG, "idle": "true"}, 7)
     repo.pytest("races").stdout.no_fnmatch_line("*leads*")
-    assert repo.run.standings.pairs[0].leader == "busy"
+    assert (repo.run.standings.pairs[0].wins, repo.run.standings.decision.best_guess) == ([7, 0], None)
+
+
+@pytest.mark.parametrize("workers", [[], pytest.param(["-n", "2"], marks=thorough)])
+def test_only_the_tasks_that_are_selected_need_the_contestants(repo, workers):
+    repo.task({"good": FIX, "bad": WRONG}, file="wanted")
+    repo.task({"other": FIX}, file="another")
+    refused = repo.pairmark("compare", "good", "bad", "--yes", *workers)
+    assert (refused.ret, "another.yaml:1" in refused.text) == (2, True)
+    assert not (repo.path / ".pairmark/runs").exists()
+    assert repo.pairmark("compare", "good", "bad", "--dry-run", "-k", "wanted", *workers).ret == 0
 
 
 @pytest.mark.parametrize(

@@ -26,19 +26,38 @@ def rows(path):
 
 
 def test_two_undecided_runs_are_decided_together_and_a_damaged_one_is_skipped(repo):
-    races = batch((10, {"good": {"kind": "command"}, "bad": 0}))
-    store(repo, run(1, races[:5]), run(2, races[5:]))
+    races = batch((8, {"good": {"kind": "command"}, "bad": 0}))
+    store(repo, run(1, races[:4]), run(2, races[4:]))
     (Store(repo.path).make("runs", "damaged") / "run.json").write_text("{")
-    repo.pairmark("runs").stdout.fnmatch_lines(["*good (command) 100%, bad 0%*undecided, 5 tasks*"] * 2)
+    repo.pairmark("runs").stdout.fnmatch_lines(["*good (command) 100%, bad 0%*undecided, 4 tasks*"] * 2)
 
     result = repo.pairmark("standings", "--csv=../all.csv", "--html=../all.html")
-    assert result.outlines[-1] == "Use good (command): it solves more than bad, by 100 points. 10 tasks."
+    assert result.outlines[-1].startswith("Use good (command). It solved 100% of 8 tasks and bad 0%;")
     assert "damaged" in result.stderr.str()
-    assert len(rows(repo.path.parent / "all.csv")) == 20
+    assert len(rows(repo.path.parent / "all.csv")) == 16
     assert "solves more than bad" in repo.read("../all.html")
 
     standings = json.loads(repo.pairmark("standings", "bad", "good", "--json").stdout.str())
-    assert standings["decision"].items() >= {"state": "better", "agent": "good", "tasks": 10}.items()
+    assert standings["decision"].items() >= {"state": "better", "agent": "good", "tasks": 8}.items()
+
+
+@pytest.mark.parametrize(
+    ("args", "tasks"), [([], 3), (["-m", ""], 4), (["-m", "review"], 1), (["-k", "t2 or T3", "--seed=3"], 2)]
+)
+def test_standings_select_tasks_as_compare_does_and_take_its_margin(repo, args, tasks):
+    store(repo, run(1, batch((5, {"good": 1, "bad": 0}))))
+    repo.write({"races/t0.yaml": "prompt: a\nmarks: skip", "races/t1.yaml": "prompt: b\nmarks: review"})
+    repo.write({"pytest.ini": "[pytest]\npairmark_margin = 0.3"})
+    result = repo.pairmark("standings", "--json", *args)
+    decision = json.loads(result.stdout.str())["decision"]
+    assert (decision["tasks"], decision["margin"]) == (tasks, 0.3)
+    assert f"{5 - tasks} task" in result.stderr.str()
+
+
+def test_standings_refuse_an_expression_that_is_none(repo):
+    store(repo, run(1, batch((1, {"good": 1, "bad": 0}))))
+    result = repo.pairmark("standings", "-k", "a and")
+    assert (result.ret, "-k takes an expression" in result.text) == (2, True)
 
 
 def test_with_no_run_it_says_how_to_get_one(repo):
@@ -93,5 +112,5 @@ def test_an_instruction_file_that_differs_from_a_bases_is_named_with_the_line_th
 def test_the_sample_shows_a_decided_comparison_that_the_standings_confirm(repo):
     shutil.copytree(Path(__file__).parents[2] / "races", repo.path / "races")
     answer = repo.pairmark("compare", "ours", "theirs", "--yes").outlines[-1]
-    assert answer.startswith("Use ours (command): it solves more than theirs (command)")
+    assert answer.startswith("Use ours (command). It solved")
     assert repo.pairmark("standings").outlines[-1] == answer

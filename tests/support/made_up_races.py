@@ -31,7 +31,7 @@ def race(task, agents, red=True, **fields):
         "duels": [duel(first, second) for first, second in combinations(attempts, 2)],
         "base_checks": [CheckResult(name="test", run="true", status="failed" if red else "passed")],
         "assessed": True,
-        "task_fingerprint": "same",
+        "task_fingerprint": f"of {task}",
         "started": STARTED,
     }
     return Race(task=task, attempts=attempts, **usual | fields)

@@ -42,11 +42,11 @@ def test_two_names_for_one_contestant_are_its_repeats():
 
 
 @pytest.mark.parametrize("cleaned", [False, True])
-def test_a_reused_attempt_counts_once_and_one_that_was_paid_again_counts_too(cleaned):
+def test_a_reused_attempt_counts_once_and_one_that_was_paid_again_not_at_all(cleaned):
     reused = paid("A", reused_from=run_id(1))
     attempts = [paid("A"), reused, reused, paid("A", False)]
     runs = [run(number, [race("t", {"a": each})]) for number, each in enumerate(attempts, 1)]
-    assert rates(pooled(*runs[cleaned:])) == {"a": 0.5}
+    assert rates(pooled(*runs[cleaned:])) == {"a": 1}
 
 
 def test_the_newest_grade_wins_and_is_not_compared_with_an_older_graders():
@@ -63,7 +63,7 @@ def test_attempts_of_different_runs_pair_only_under_equal_conditions():
     assert (pair.tasks, pair.solve_difference, pair.wins) == (1, 1, [0, 0])
 
 
-def test_a_task_under_several_conditions_is_one_unit():
+def test_a_task_under_several_conditions_is_one_unit_under_the_newest():
     runs = [
         run(
             number,
@@ -72,7 +72,7 @@ def test_a_task_under_several_conditions_is_one_unit():
         for number in range(20)
     ]
     standings = pooled(*runs)
-    assert (standings.decision.tasks, standings.pairs[0].solve_difference) == (1, 0.5)
+    assert (standings.decision.tasks, standings.pairs[0].solve_difference) == (1, 0)
 
 
 def test_runs_with_no_identities_pool_by_entry_and_a_rejudged_one_adds_nothing():
@@ -87,6 +87,39 @@ def test_runs_with_no_identities_pool_by_entry_and_a_rejudged_one_adds_nothing()
     assert (rates(standings), standings.pairs[0].ties) == ({"a": 0.5, "b": 0.5}, 1)
     other_model = run(5, [race("t", {"a": {"model": "m2"}})])
     assert len(pooled(*runs, other_model).agents) == 3
+
+
+def asking(prompt, checks="same"):
+    return {"task_fingerprint": f"{prompt} {checks}", "task_parts": {"prompt": prompt, "checks": checks}}
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "tasks"),
+    [
+        ({"t": asking("p")}, {"moved/t": asking("p")}, 1),
+        ({"t": asking("p")}, {"moved/t": asking("p", "other checks")}, 1),
+        ({"t": asking("p")}, {"t": asking("edited")}, 1),
+        ({"t": asking("p")}, {"u": asking("q")}, 2),
+        ({"t": asking("p"), "twin": asking("p")}, {"t": asking("p"), "twin": asking("p")}, 2),
+        ({"t1": asking("p"), "t2": asking("q")}, {"t2": asking("p"), "t3": asking("q")}, 2),
+        ({"t1": asking("p"), "t2": asking("q")}, {"t2": asking("p")}, 2),
+    ],
+)
+def test_a_task_is_known_by_what_it_is(earlier, later, tasks):
+    runs = [
+        run(number, [race(name, {"a": 1, "b": 0}, **fields) for name, fields in each.items()])
+        for number, each in enumerate([earlier, later])
+    ]
+    assert pooled(*runs).decision.tasks == tasks
+
+
+def test_a_task_is_lost_only_until_a_later_run_has_attempted_it():
+    both = race("t1", {"a": paid("A", conditions="c0"), "b": paid("B", conditions="c0")})
+    lost = race("t2", {"a": paid("A", False, status="unavailable", grader=None), "b": paid("B", False)})
+    again = race("t2", {"a": paid("A"), "b": paid("B", made=STARTED.replace(second=9))})
+    assert pooled(run(1, [both, lost])).decision.lost == {"a": 1}
+    standings = pooled(run(1, [both, lost]), run(2, [again]))
+    assert (standings.decision.lost, rates(standings)) == ({}, {"a": 1, "b": 0.5})
 
 
 def test_an_unknown_name_is_refused_with_the_nearest():

@@ -15,13 +15,13 @@ from ...store import lock_store
 from ...text import one_line
 from ..flags import add_flags, typed_values
 from ..project import Project
+from ..todays_tasks import add_selection, marks_wanted
 from .contestants import contestants, refuse_unknown
 from .session import CompareCommand
 
 _INTERRUPTED = 130
 _DEFAULT_WAIT = 6 * 3600  # outlasts the five-hour limits of the subscriptions
 _MOST_FRESH_STARTS = 4
-_DEFAULT_MARKS = "not review"
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -32,8 +32,7 @@ def arguments(parser: ArgumentParser) -> None:
     add("--yes", "-y", action="store_true", help="do not ask before spending")
     add("--dry-run", action="store_true", help="stop after the forecast")
     add("-n", dest="workers", metavar="N", help="race this many tasks at a time")
-    add("-k", dest="keywords", metavar="EXPRESSION", help="only tasks whose names match, as in pytest")
-    add("-m", dest="marks", metavar="EXPRESSION", help="only tasks with these marks (default: not review)")
+    add_selection(parser)
     add_flags(parser, "compare", agents="the AGENT arguments")
 
 
@@ -85,7 +84,7 @@ def _resumed(project: Project, run_id: str) -> Run:
 
 def _stopped_last_time(project: Project, options: Namespace, names: list[str]) -> Run | None:
     """The last comparison of these contestants on this selection of tasks, if it did not come to its end."""
-    question = (set(names), options.keywords or "", _marks(options))
+    question = (set(names), options.keywords or "", marks_wanted(options))
     for run in reversed(project.store.readable_runs(warn=lambda _: None)):  # the forecast warns
         if not (run.overrides.comparing and run.options) or run.rejudged_from:
             continue
@@ -94,16 +93,13 @@ def _stopped_last_time(project: Project, options: Namespace, names: list[str]) -
     return None
 
 
-def _marks(options: Namespace) -> str:
-    return _DEFAULT_MARKS if options.marks is None else str(options.marks)
-
-
 def _pytest_arguments(options: Namespace, resumed: Run | None) -> list[str]:
     """pytest's own options: a quiet terminal, the selection of tasks, and the workers."""
     args = ["-qq", "-rN", "--override-ini=console_output_style=classic"]
     args.append("--capture=no")  # the question needs the real stdin
+    args.append("--pairmark-until-decided")  # a conftest may ask pytest for this option
     if options.keywords or options.marks is not None or not resumed:
-        args += ["-m", _marks(options)]
+        args += ["-m", marks_wanted(options)]
     if options.keywords:
         args += ["-k", options.keywords]
     if options.workers:

@@ -6,7 +6,6 @@ from argparse import Namespace
 from base64 import b64encode
 from collections.abc import Callable
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 from ...agents import CLIS
@@ -42,13 +41,18 @@ def contestants(project: Project, options: Namespace) -> tuple[list[str], dict[s
 
 
 def refuse_unknown(project: Project, overrides: Overrides) -> None:
-    """Say once that a name is unknown, where pytest would say it for every task file."""
+    """Say once that a name is unknown to all tasks, where pytest would say it for every task file."""
     loader = Loader(project.folders, CLIS, overrides)
-    for file in islice(loader.task_files(project.folders[0]), 1):
+    problems = []
+    for file in (file for folder in project.folders for file in loader.task_files(folder)):
         try:
             loader.load(file, Conftests(project.top).hooks(file.parent).roles())
         except LineupError as error:
-            raise PairmarkError(error.problem) from None
+            problems.append(error.problem)
+        else:
+            return
+    if problems:
+        raise PairmarkError(problems[0])
 
 
 def _file_variants(agent: str, file: Path, against: str | None, top: Path) -> dict[str, FileVariant]:

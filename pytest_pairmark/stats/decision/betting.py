@@ -8,13 +8,25 @@ above some level. If its true mean is not above that level, the chance that thei
 import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
 
 # The share of wealth at stake, and the part of the starting wealth that is bet in this way.
 # Large stakes find a clear gap soon. Small ones make sure that any gap is found in the end.
-_STAKES = {0.05: 0.01, 0.15: 0.03, 0.3: 0.10, 0.45: 0.22, 0.6: 0.26, 0.75: 0.22, 0.92: 0.16}
+ANY_GAP = {0.05: 0.01, 0.15: 0.03, 0.3: 0.10, 0.45: 0.22, 0.6: 0.26, 0.75: 0.22, 0.92: 0.16}
+# Close agents tie on most tasks, and a tie pays a bet on being within the margin. So half goes on one high
+# stake. The other half is bet as above: this never has less than half of what `ANY_GAP` has.
+MOSTLY_TIES = {stake: weight / 2 for stake, weight in ANY_GAP.items()} | {0.75: ANY_GAP[0.75] / 2 + 0.5}
 LARGEST_EXPONENT = 600.0  # keeps the wealth a finite number
 MOST_TASKS = 100_000  # a forecast gives up beyond this
+
+
+class Bet(NamedTuple):
+    """The claim that a true mean is above a level, and the evidence at which it counts as shown."""
+
+    above: float
+    needed: float
+    stakes: Mapping[float, float] = ANY_GAP
 
 
 class Differences:
@@ -45,51 +57,52 @@ class Differences:
         # Rounded, so that thirds which cancel give exactly 0.
         return round(self._sum / self.tasks, 12) + 0.0
 
-    def evidence(self, above: float) -> float:
-        """The evidence that the true mean is above a level."""
-        return wealth(self.growths(above))
+    def evidence(self, bet: Bet) -> float:
+        """What the bet has made of 1."""
+        return _wealth(bet, self._growths(bet))
 
-    def growths(self, above: float) -> list[float]:
-        """For each size of stake, the logarithm of what it has made of 1."""
-        # Scaled so that the worst result, -1, loses the whole stake and no more.
-        gains = [((value - above) / (1 + above), count) for value, count in self._counts.items()]
-        return [sum([count * math.log1p(stake * gain) for gain, count in gains]) for stake in _STAKES]
-
-    def shows(self, above: float, needed: float) -> bool:
-        """Whether the evidence that the true mean is above a level has reached `needed`."""
+    def shows(self, bet: Bet) -> bool:
+        """Whether the bet has reached the evidence that it needs."""
+        above = bet.above
         lead = self._sum - above * self.tasks
         if lead <= 0:
             return False
         # No stake can grow the wealth by more than exp(lead² / (spread * (1 + above))). This is cheap to
         # work out, and settles most calls.
         spread = self._sum_of_squares - 2 * above * self._sum + above * above * self.tasks
-        if lead * lead < math.log(needed) * spread * (1 + above):
+        if lead * lead < math.log(bet.needed) * spread * (1 + above):
             return False
-        return self.evidence(above) >= needed
+        return self.evidence(bet) >= bet.needed
 
-    def lower_bound(self, needed: Callable[[float], float], decimals: int) -> float:
-        """The highest level that the true mean is shown to be above, given what each level needs."""
+    def lower_bound(self, bet_on: Callable[[float], Bet], decimals: int) -> float:
+        """The highest level that the true mean is shown to be above, given the bet on each level."""
         shown, not_shown = -1.0, self.mean
         while not_shown - shown > 0.4 / 10**decimals:
             level = (shown + not_shown) / 2
-            if self.shows(level, needed(level)):
+            if self.shows(bet_on(level)):
                 shown = level
             else:
                 not_shown = level
         return round(shown, decimals) + 0.0
 
-    def tasks_to_show(self, above: float, needed: float) -> int | None:
+    def tasks_to_show(self, bet: Bet) -> int | None:
         """How many more tasks like these it would take. None if no number of them would do."""
-        if self.mean <= above:
+        if self.mean <= bet.above:
             return None
-        growths = self.growths(above)
-        return fewest(lambda more: wealth(growths, times=1 + more / self.tasks) >= needed)
+        growths = self._growths(bet)
+        return fewest(lambda more: _wealth(bet, growths, times=1 + more / self.tasks) >= bet.needed)
+
+    def _growths(self, bet: Bet) -> list[float]:
+        """For each size of stake, the logarithm of what it has made of 1."""
+        # Scaled so that the worst result, -1, loses the whole stake and no more.
+        gains = [((value - bet.above) / (1 + bet.above), count) for value, count in self._counts.items()]
+        return [sum([count * math.log1p(stake * gain) for gain, count in gains]) for stake in bet.stakes]
 
 
-def wealth(growths: Sequence[float], times: float = 1) -> float:
+def _wealth(bet: Bet, growths: Sequence[float], times: float = 1) -> float:
     """The wealth of all the stakes together, had each task been seen `times` times."""
     total = 0.0
-    for weight, growth in zip(_STAKES.values(), growths, strict=True):
+    for weight, growth in zip(bet.stakes.values(), growths, strict=True):
         total += weight * math.exp(min(growth * times, LARGEST_EXPONENT))
     return total
 

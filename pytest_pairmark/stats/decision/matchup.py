@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...model import Attempt
 from ...model.standings import CostUnit
 from ..statistics import known_mean
-from .betting import LARGEST_EXPONENT, Differences, fewest
+from .betting import LARGEST_EXPONENT, Bet, Differences, fewest
 
 # An attempt that is stopped may report no figures. If more tasks than this lack them, cost is not compared.
 _MOST_UNREPORTED = 0.1
@@ -20,7 +20,9 @@ class Score(NamedTuple):
     solved: float
     usd: float | None = None
     tokens: float | None = None
-    cli: str | None = None
+    model: tuple[str | None, str | None] | None = None  # the CLI and the model whose tokens these are
+    seconds: float | None = None
+    lost: bool = False  # it was unavailable, so nobody knows what it would have done
 
     @staticmethod
     def of(attempts: Sequence[Attempt]) -> "Score":
@@ -28,15 +30,22 @@ class Score(NamedTuple):
 
     @staticmethod
     def _of_one(attempt: Attempt) -> "Score":
-        return Score(float(attempt.solved is True), attempt.cost_usd, all_tokens(attempt), attempt.cli)
+        model = (attempt.cli, attempt.model) if attempt.cli or attempt.model else None
+        solved = float(attempt.solved is True)
+        return Score(solved, attempt.cost_usd, all_tokens(attempt), model, attempt.seconds)
 
     @staticmethod
     def mean(scores: Sequence["Score"]) -> "Score":
         if len(scores) == 1:
             return scores[0]
-        solved, usd, tokens, clis = zip(*scores, strict=True)
-        cli = clis[0] if len(set(clis)) == 1 else None
-        return Score(sum(solved) / len(scores), known_mean(usd), known_mean(tokens), cli)
+        solved, usd, tokens, models, seconds, _ = zip(*scores, strict=True)
+        model = models[0] if len(set(models)) == 1 else None
+        return Score(
+            sum(solved) / len(scores), known_mean(usd), known_mean(tokens), model, known_mean(seconds)
+        )
+
+
+LOST = Score(0.0, lost=True)
 
 
 def all_tokens(attempt: Attempt) -> int | None:
@@ -69,6 +78,12 @@ class Costs:
         return tasks - self._savings.tasks <= _MOST_UNREPORTED * tasks
 
     @property
+    def means(self) -> tuple[float, float] | None:
+        """What each of the two spent on a task. None if no task was reported."""
+        tasks = self._savings.tasks
+        return (self._own / tasks, self._rival / tasks) if tasks else None
+
+    @property
     def ratio(self) -> float | None:
         """The contestant's total over its rival's. None if the rival spent nothing."""
         return self._own / self._rival if self._rival else None
@@ -81,12 +96,12 @@ class Costs:
         return self._evidence_in_total(times=1) >= needed
 
     def shown_lower_by_task(self, tasks: int, needed: float) -> bool:
-        return self._savings_of(tasks).shows(0, needed)
+        return self._savings_of(tasks).shows(Bet(0, needed))
 
     def tasks_to_show(self, tasks: int, needed: float) -> list[int | None]:
         """How many more tasks like these each of the two tests would take. None if no number would do."""
         in_total = fewest(lambda more: self._evidence_in_total(times=1 + more / tasks) >= needed)
-        return [in_total, self._savings_of(tasks).tasks_to_show(0, needed)]
+        return [in_total, self._savings_of(tasks).tasks_to_show(Bet(0, needed))]
 
     def _savings_of(self, tasks: int) -> Differences:
         """A task with no figures counts as the worst case, so that staying silent never looks cheap."""
@@ -111,20 +126,41 @@ class Matchup:
     """All that is known of a contestant against one rival."""
 
     def __init__(self) -> None:
-        self.solving = Differences()  # its solved share less the rival's
+        # Its solved share less the rival's. A task that was lost to either counts as its worst case.
+        self.solving = Differences()
+        self.tasks = 0  # those that both attempted
+        self.time = Costs()
+        self._solved = 0.0
+        self._rival_solved = 0.0
         self._costs: dict[CostUnit, Costs] = {"usd": Costs(), "tokens": Costs()}
 
     def add(self, own: Score, rival: Score) -> None:
+        if own.lost or rival.lost:
+            # Outages may fall on the hard tasks, so leaving these out could hide any gap.
+            self.solving.add(own.solved - (1 if rival.lost else rival.solved))
+            return
         self.solving.add(own.solved - rival.solved)
+        self.tasks += 1
+        self._solved += own.solved
+        self._rival_solved += rival.solved
         if own.usd is not None and rival.usd is not None:
             self._costs["usd"].add(own.usd, rival.usd)
-        # Each CLI counts tokens in its own way.
-        if own.cli and own.cli == rival.cli and own.tokens is not None and rival.tokens is not None:
+        # Each model's tokens have their own price, and each CLI counts them in its own way.
+        if own.model and own.model == rival.model and own.tokens is not None and rival.tokens is not None:
             self._costs["tokens"].add(own.tokens, rival.tokens)
+        if own.seconds is not None and rival.seconds is not None:
+            self.time.add(own.seconds, rival.seconds)
 
     @property
-    def tasks(self) -> int:
-        return self.solving.tasks
+    def rates(self) -> tuple[float, float]:
+        """Its solve rate and the rival's, over the tasks that both attempted."""
+        return self._solved / self.tasks, self._rival_solved / self.tasks
+
+    @property
+    def lead(self) -> float:
+        """Its solve rate less the rival's."""
+        # Rounded, so that thirds which cancel give exactly 0.
+        return round((self._solved - self._rival_solved) / self.tasks, 12) + 0.0
 
     def costs(self, unit: CostUnit) -> Costs:
         return self._costs[unit]

@@ -1,132 +1,173 @@
-"""The decision in one plain sentence: the answer, or what it would take to get one."""
+"""The decision in a few plain sentences: the answer, its figures, and what weakens it."""
 
-from collections.abc import Collection, Mapping, Sequence
+import math
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from ...model.standings import CostUnit
-from ...text import plural, some
+from ...model import Decision, FileVariant
+from ...text import count, money, plural, some
 from ..statistics import roughly
-from .betting import fewest
-from .comparison import Comparison, Conclusion
-from .outlook import closest_pair, forecast
+from .comparison import Comparison
 
 
-def reason(
-    comparison: Comparison, finding: Conclusion, labels: Mapping[str, str], estimated: Collection[str]
-) -> str:
-    """The sentence. `labels` are the names to show, and `estimated` those whose cost comes from a price."""
-    pair = closest_pair(comparison, finding)
-    if pair is None:
-        return _nothing_to_compare(comparison, labels)
-    remaining = comparison.without(finding.dropped)
-    is_estimate = any(name in estimated for name in remaining)
-    if finding.state == "better":
-        sentence = _better(comparison, pair, labels, is_estimate)
-    elif finding.state == "cheaper":
-        sentence = _cheaper(comparison, pair[0], remaining, labels, is_estimate)
-    else:
-        sentence = _undecided(comparison, pair, remaining, labels)
-    if finding.dropped:
-        sentence += f"; dropped for solving less: {_listed(finding.dropped, labels)}"
-    tasks = plural(comparison.tasks, "task")
-    if finding.state == "undecided":
-        return f"Undecided after {tasks}: {sentence}."
-    return f"{sentence}. {tasks}."
+class FileTrial(NamedTuple):
+    """The two contestants of `pairmark compare --file`."""
+
+    subject: str  # the file, or the change to it
+    with_it: str
+    without_it: str
+
+    @staticmethod
+    def of(variants: Mapping[str, FileVariant]) -> "FileTrial | None":
+        """The checkout's file comes first among a run's variants."""
+        if len(variants) != 2:
+            return None
+        other = list(variants.values())[1]
+        return FileTrial(other.path if other.content is None else f"the change to {other.path}", *variants)
 
 
-def _nothing_to_compare(comparison: Comparison, labels: Mapping[str, str]) -> str:
-    if len(comparison.contestants) == 1:
-        return f"Undecided: {_listed(comparison.contestants, labels)} has no rival, so race it against one."
-    return (
-        "Undecided: no two contestants have a result on the same task with a check that fails on its base; "
-        "`pairmark mine` writes such tasks."
-    )
+@dataclass(frozen=True)
+class Wording:
+    comparison: Comparison
+    decision: Decision  # whole, but for its reason
+    labels: Mapping[str, str]  # the names to show
+    estimated: Collection[str]  # those whose cost comes from a price
+    file: FileTrial | None
 
+    def reason(self) -> str:
+        return " ".join([*self._answer(), *self._caveats()])
 
-def _better(comparison: Comparison, pair: tuple[str, str], labels: Mapping[str, str], estimate: bool) -> str:
-    name = pair[0]
-    rivals = [each for each in comparison.contestants if each != name]
-    matchup = comparison.matchups[pair]
-    lead = _points(matchup.solving.mean)
-    sentence = f"Use {labels[name]}: it solves more than {_listed(rivals, labels)}"
-    if len(rivals) > 1:
-        return f"{sentence}, by {lead} over the closest"
-    sentence += f", by {lead}"
-    unit = comparison.cost_unit(pair)
-    ratio = matchup.costs(unit).ratio if unit else None
-    if unit and ratio is not None:
-        sentence += f", at {_share_of_cost(ratio, unit, estimate)}"
-    return sentence
+    def _answer(self) -> Iterator[str]:
+        decision, comparison = self.decision, self.comparison
+        name, rival = decision.best_guess, decision.rival
+        if not comparison.matchups:
+            yield self._nothing_to_compare()
+            return
+        after = f"Undecided after {plural(decision.tasks, 'task')}"
+        if name is None or rival is None:
+            yield f"{after}: nobody solved enough of them to be recommended."
+            yield "See whether the tasks can be solved, with `pairmark validate`."
+            return
+        if decision.agent:
+            yield f"Use {self.labels[name]}{self._effect_of_file()}."
+        else:
+            whether = f" whether {self.file.subject} helps" if self.file else ""
+            yield f"{after}{whether}. The best guess is {self.labels[name]}."
+        yield self._solving(name, rival)
+        if self.file:
+            subject, spending = f"With {self.file.subject}, it", self._spending(*self.file[1:])
+        else:
+            subject, spending = "It", self._spending(name, rival)
+        if spending:
+            yield f"{subject} {spending}."
+        if not decision.agent:
+            yield self._outlook(name)
 
-
-def _cheaper(
-    comparison: Comparison, name: str, remaining: Sequence[str], labels: Mapping[str, str], estimate: bool
-) -> str:
-    matchups = comparison.against(name, remaining)
-    unit = comparison.cost_unit(remaining)
-    assert unit
-    ratio = max(matchup.costs(unit).ratio or 0 for matchup in matchups.values())
-    at_most = "no more than " if len(matchups) > 1 else ""
-    return (
-        f"Use {labels[name]}: it solves as many as {_listed(list(matchups), labels)} "
-        f"(within {_points(comparison.margin)}) at {at_most}{_share_of_cost(ratio, unit, estimate)}"
-    )
-
-
-def _undecided(
-    comparison: Comparison, pair: tuple[str, str], remaining: Sequence[str], labels: Mapping[str, str]
-) -> str:
-    name, rival = pair
-    lead = comparison.matchups[pair].solving.mean
-    low, high = comparison.interval(name, rival)
-    if lead == 0:
-        score = f"{labels[name]} and {labels[rival]} are level"
-    else:
-        side = "ahead of" if lead > 0 else "behind"
-        score = f"{labels[name]} is {_points(abs(lead))} {side} {labels[rival]}"
-    interval = f"95% interval {round(low * 100):+} to {round(high * 100):+} points"
-    return f"{score} ({interval}), and {_outlook(comparison, pair, remaining, labels)}"
-
-
-def _outlook(
-    comparison: Comparison, pair: tuple[str, str], remaining: Sequence[str], labels: Mapping[str, str]
-) -> str:
-    """What it would take to get an answer."""
-    if strangers := comparison.strangers(pair[0]):
+    def _nothing_to_compare(self) -> str:
+        contestants = self.comparison.contestants
+        if len(contestants) == 1:
+            return f"Undecided: {self._listed(contestants)} has no rival, so race it against one."
+        if self.decision.lost:
+            return "Undecided: no two contestants have a result on the same task."
         return (
-            f"{labels[pair[0]]} has no task in common with {_listed(strangers, labels)}: "
-            "race them together, or name only those to compare"
+            "Undecided: no two contestants have a result on the same task with a check that fails on its "
+            "base; `pairmark mine` writes such tasks."
         )
-    more, cheaper = forecast(comparison, pair[0], remaining)
-    if more is not None:
-        goal = f" to show that {labels[cheaper]} is as good for less" if cheaper else ""
-        return f"at this rate it would take about {plural(roughly(more), 'more task')}{goal}"
-    solving = comparison.matchups[pair].solving
-    least = fewest(lambda wins: solving.plus(1, wins).shows(0, comparison.needed.solves_more))
-    return f"it would take at least {plural(least or 1, 'more task')}, even if one side alone solved them all"
+
+    def _effect_of_file(self) -> str:
+        if self.file is None:
+            return ""
+        subject, with_it, without_it = self.file
+        keep_it = self.decision.agent == with_it
+        if self.decision.state == "better":
+            return f": {subject} {'helps' if keep_it else 'harms'}"
+        other = (without_it, with_it) if keep_it else (with_it, without_it)
+        if self.comparison.matchups[other].solving.shows(self.comparison.bets.within_margin):
+            direction = ""
+        else:
+            direction = " for the worse" if keep_it else " for the better"
+        return f": {subject} makes no difference{direction} of over {_points(100 * self.decision.margin)}"
+
+    def _solving(self, name: str, rival: str) -> str:
+        matchup = self.comparison.matchups[name, rival]
+        own_rate, rival_rate = matchup.rates
+        who = self.labels[rival]
+        if len(self.comparison.contestants) > 2:
+            who = f"its closest rival, {who},"
+        rates = f"It solved {own_rate:.0%} of {plural(matchup.tasks, 'task')} and {who} {rival_rate:.0%}"
+        return f"{rates}; {self._bound()}."
+
+    def _bound(self) -> str:
+        """The worst case, rounded against the claim. The lead itself is too high when a run stops on it."""
+        decision = self.decision
+        assert decision.behind_at_worst is not None
+        behind: float = math.ceil(round(100 * decision.behind_at_worst, 6))
+        if behind < 0:
+            return f"at worst it is {_points(-behind)} ahead"
+        if behind == 0:
+            return "at worst it is level"
+        if decision.agent:
+            behind = min(behind, 100 * decision.margin)
+        return f"at worst it is {_points(behind)} behind"
+
+    def _spending(self, name: str, rival: str) -> str:
+        """What one contestant spends on a task against another, in money or tokens and in time."""
+        matchup = self.comparison.matchups[name, rival]
+        unit = self.comparison.cost_unit([name, rival])
+        clauses = []
+        if costs := matchup.costs(unit).means if unit else None:
+            if unit == "usd":
+                clauses.append(
+                    f"costs {self._money(name, costs[0])} a task against {self._money(rival, costs[1])}"
+                )
+            else:
+                clauses.append(f"uses {count(costs[0])} tokens a task against {count(costs[1])}")
+        if times := matchup.time.means:
+            clauses.append(f"takes {_times(*times)}")
+        return ", and ".join(clauses)
+
+    def _money(self, name: str, usd: float) -> str:
+        return f"an estimated {money(usd)}" if name in self.estimated else money(usd)
+
+    def _outlook(self, name: str) -> str:
+        """What it would take to get an answer."""
+        if strangers := self.comparison.strangers(name):
+            return (
+                f"{self.labels[name]} has no task in common with {self._listed(strangers)}: "
+                "race them together, or name only those to compare."
+            )
+        if self.decision.tasks_to_settle is None:
+            return "More tasks with results like these would not settle it."
+        return f"About {plural(roughly(self.decision.tasks_to_settle), 'more task')} would settle it."
+
+    def _caveats(self) -> Iterator[str]:
+        decision = self.decision
+        if decision.dropped:
+            yield f"Dropped for solving less: {self._listed(decision.dropped)}."
+        if decision.lost:
+            losses = some(f"{self.labels[name]} on {plural(n, 'task')}" for name, n in decision.lost.items())
+            yield f"Unavailable: {losses}. Such a task counts against any claim."
+        if decision.tasks_too_alike:
+            yield (
+                f"These tasks cannot tell the agents apart: {decision.solved_by_all:,} of "
+                f"{decision.tasks:,} were solved by all, and {decision.solved_by_none:,} by none."
+            )
+
+    def _listed(self, names: Sequence[str]) -> str:
+        """Contestants in words, such as `a, b and c`."""
+        shown = [self.labels[name] for name in names]
+        if 2 <= len(shown) <= 5:
+            return f"{', '.join(shown[:-1])} and {shown[-1]}"
+        return some(shown)
 
 
-def _share_of_cost(ratio: float, unit: CostUnit, estimate: bool) -> str:
-    """A cost ratio in words, such as `41% of the cost`."""
-    what = "estimated cost" if estimate else "cost"
-    if unit == "tokens":
-        what = "tokens"
-    if ratio >= 2:
-        return f"{ratio:,.1f} times the {what}"
-    if 0 < ratio < 0.01:
-        return f"under 1% of the {what}"
-    return f"{ratio:.0%} of the {what}"
-
-
-def _points(share: float) -> str:
-    """A difference of solve rates in percentage points."""
-    decimals = 1 if abs(share) < 0.1 else 0
-    points = round(share * 100, decimals)
+def _points(points: float) -> str:
     return "1 point" if points == 1 else f"{points:g} points"
 
 
-def _listed(names: Sequence[str], labels: Mapping[str, str]) -> str:
-    """Contestants in words, such as `a, b and c`."""
-    shown = [labels[name] for name in names]
-    if 2 <= len(shown) <= 5:
-        return f"{', '.join(shown[:-1])} and {shown[-1]}"
-    return some(shown)
+def _times(own: float, rival: float) -> str:
+    """Two times in one unit, such as `3 minutes against 5`."""
+    unit, size = ("minute", 60) if min(own, rival) >= 60 else ("second", 1)
+    first, second = (f"{round(each / size, 1 if each < 10 * size else 0):g}" for each in (own, rival))
+    return f"{first} {unit}{'' if first == '1' else 's'} against {second}"

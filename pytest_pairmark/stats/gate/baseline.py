@@ -101,7 +101,7 @@ def _details(attempts: Sequence[Attempt], race: Race) -> Details:
     models = sorted({attempt.model for attempt in attempts if attempt.model})
     return Details(
         date=made.date() if made else None,
-        cli=score.cli,
+        cli=attempts[0].cli,
         model=", ".join(models) or None,
         cost_usd=_storable(score.usd),
         cost_estimated=any(attempt.cost_estimated for attempt in attempts),
