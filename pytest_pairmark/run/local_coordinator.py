@@ -207,4 +207,5 @@ class LocalCoordinator:
             race for race in races if not (race.id in planned and stale.is_superseded(planned[race.id], race))
         ]
         options, rule = self._settings.options, self.admission.until_decided
-        return standings(races, options.margin, FileTrial.of(options.variants), rule.tally if rule else None)
+        tally = rule.tally if rule and not stale.model_changes else None  # it has counted the old model
+        return standings(races, options.margin, FileTrial.of(options.variants), tally)

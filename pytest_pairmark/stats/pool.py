@@ -102,7 +102,7 @@ class _Collector:
                 attempts.append(attempt)
                 if attempt.identity:
                     payer = self._original(attempt.reused_from or run.id)
-                    repeat = task, attempt.identity, attempt.grader
+                    repeat = task, attempt.contestant, attempt.identity, attempt.grader
                     self._payments[payment] = _Payment(attempt.made_at, payer, repeat)
             if self._graders[payment] == attempt.grader:
                 payments[attempt.agent] = payment
