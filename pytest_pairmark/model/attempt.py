@@ -11,7 +11,7 @@ from .task import Kind
 
 Status = Literal["finished", "timed_out", "crashed", "unavailable"]
 # Why an agent was unavailable. The first two last, so its later races are not started.
-Cause = Literal["login", "usage_limit", "outage", "start"]
+Cause = Literal["login", "usage_limit", "outage", "start", "rerouted"]
 LATEST_TIME = 10**11  # in Unix seconds. A time in milliseconds is above it
 UnixTime = Annotated[float, Field(ge=0, lt=LATEST_TIME)]
 

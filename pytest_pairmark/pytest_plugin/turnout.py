@@ -13,6 +13,7 @@ _CAUSES = {
     "usage_limit": "met a usage limit",
     "outage": "had an outage",
     "start": "could not start",
+    "rerouted": "was served by another model",
     None: "was unavailable",
 }
 

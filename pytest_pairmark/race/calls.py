@@ -49,7 +49,7 @@ def _unless_rerouted(result: AgentResult) -> AgentResult:
     result = result.but(notes=[*result.notes, f"{said}, so this attempt does not count."])
     if result.status == "unavailable":
         return result
-    return result.but(status="unavailable", cause="outage", detail=said)
+    return result.but(status="unavailable", cause="rerouted", detail=said)
 
 
 def _ask_hooks(agent: Agent, brief: str, tree: Tree, hooks: Hooks) -> AgentResult:

@@ -30,8 +30,8 @@ class UnavailableAgents:
             if attempt.reused_from:
                 continue
             account = planned.accounts.get(attempt.agent, "")
-            # An agent that gives no cause may be back at once, so it gets a second race.
-            if attempt.available or attempt.cause:
+            # An agent that gives no cause, or that was rerouted, may be back at once: it gets a second race.
+            if attempt.available or attempt.cause not in (None, "rerouted"):
                 self._unexplained[account] = 0
             else:
                 self._unexplained[account] += 1

@@ -92,6 +92,7 @@ def test_a_call_that_another_model_served_says_so_and_does_not_count(repo):
     (race,) = repo.run.races
     (attempt,) = race.attempts
     assert (attempt.model, attempt.asked_model, attempt.solved) == ("gpt-5.2", "gpt-5.5", None)
+    assert (attempt.status, attempt.cause) == ("unavailable", "rerouted")
     assert "gpt-5.2 served in place of gpt-5.5" in race.notes[-1]
     assert attempt.cost_usd == list_price("gpt-5.2").cost(
         context_tokens=15915, cached_tokens=15000, output_tokens=135
