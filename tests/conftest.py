@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from sample import Repo
+from sealed import each_backend  # noqa: F401 (a fixture)
 
 # Loaded here, because pytester forgets what an in-process run imports.
 import pytest_pairmark.pytest_plugin.controller

@@ -234,7 +234,9 @@ def _sandbox(tasks: Sequence[Task]) -> Iterator[Finding]:
         yield Finding("note", "sealing", f"To seal races, {backend.fix}")
         return
     name, advice = backend.describe()
-    yield Finding("ok", "sealing", f"works ({name})")
+    yield Finding("ok", "sealing", f"works ({name}). Its proof held: {sandbox.PROVEN}")
+    for passed_over in sandbox.backends()[:-1]:
+        yield Finding("note", "sealing", f"{passed_over.cause}. For a tighter seal, {passed_over.fix}")
     for notice in (*advice, *(notice for task in tasks for notice in sealing.notices(task))):
         yield Finding("note", "sealing", notice)
 

@@ -3,6 +3,7 @@
 from .environment import environment, withheld_secrets
 from .managed import Exit, Job, Sink, interrupt_group
 from .output import Completed, Tail, ask
+from .shell import shell
 from .watcher import watcher
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "ask",
     "environment",
     "interrupt_group",
+    "shell",
     "watcher",
     "withheld_secrets",
 ]

@@ -17,6 +17,7 @@ from pathlib import Path
 import psutil
 
 from .marks import Mark, end
+from .shell import shell
 from .watcher import watcher
 
 Sink = Callable[[bytes], object]
@@ -24,7 +25,7 @@ Sink = Callable[[bytes], object]
 _log = logging.getLogger("pytest_pairmark.process")
 
 # The shell waits for one line, so the mark is on it before the program can start a child.
-_GATE = ("/bin/sh", "-c", 'read -r _ && exec "$@"', "pairmark")
+_GATE = 'read -r _ && exec "$@"'
 _TICK = 0.05
 _CHUNK = 1 << 16
 _INTERRUPT_GRACE = 1.0
@@ -76,7 +77,7 @@ def _run(job: Job, mark: Mark) -> Exit:
     older = set(psutil.pids())
     started = time.monotonic()
     child = subprocess.Popen(
-        [*_GATE, *job.argv],
+        [*shell(_GATE, job.env), "pairmark", *job.argv],
         cwd=job.cwd,
         env={**job.env, "PWD": str(job.cwd), mark.variable: str(mark.step)},
         stdin=subprocess.PIPE,

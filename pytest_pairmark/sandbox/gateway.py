@@ -1,7 +1,7 @@
 """A seal's only way to the network: an HTTP proxy for the allowed hosts, and forwarded local ports.
 
-The listening sockets are made inside the seal and served from here, so every connection that leaves
-is one that this process opens.
+A back end makes the listening sockets where its seal can reach them. They are served from here, so every
+connection to another host is one that this process opens.
 """
 
 import base64
@@ -35,23 +35,31 @@ class Gateway:
         self._open: set[socket.socket] = set()
         self._forwarded = {(host.address, host.port): host for host in allowed if _can_forward(host)}
 
+    @property
+    def local_ports(self) -> list[int]:
+        """The allowed ports of this machine that are reached without the proxy."""
+        return [port for _, port in self._forwarded if port]
+
     def addresses(self) -> list[str]:
         """What the launcher listens on. The proxy comes last, so that its free port is no forwarded one."""
         return [*(f"{address}:{port}" for address, port in self._forwarded), "127.0.0.1:0"]
 
     def environment(self) -> dict[str, str]:
-        """The user's environment for the seal. The launcher adds the proxy's address."""
+        """The user's environment for the seal. The back end adds the proxy's address."""
         env = {name: value for name, value in self._env.items() if name.lower() not in _PROXIES}
         # The agent's own servers are in the seal, so local addresses bypass the proxy where they can.
         needs_proxy = any(host.is_loopback and not _can_forward(host) for host in self._allowed)
         direct = "" if needs_proxy else "localhost,127.0.0.1,::1"
         return env | {"NO_PROXY": direct, "no_proxy": direct, "NODE_USE_ENV_PROXY": "1"}
 
-    def serve(self, listeners: Sequence[socket.socket], until: socket.socket) -> None:
-        """Serve the sockets of `addresses`, in that order, until `until` is closed at its other end."""
+    def serve(
+        self, proxy: socket.socket, *, forwarding: Sequence[socket.socket] = (), until: socket.socket
+    ) -> None:
+        """Serve until `until` is closed at its other end. `forwarding` is in the order of `addresses`."""
         with selectors.DefaultSelector() as selector:
             selector.register(until, selectors.EVENT_READ)
-            for listener, host in zip(listeners, [*self._forwarded.values(), None], strict=True):
+            selector.register(proxy, selectors.EVENT_READ, (proxy, None))
+            for listener, host in zip(forwarding, self._forwarded.values(), strict=False):
                 selector.register(listener, selectors.EVENT_READ, (listener, host))
             while True:
                 ready = [key for key, _ in selector.select()]

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from .. import process
 from ..errors import PairmarkError
@@ -56,6 +56,7 @@ class Sandbox(Protocol):
 class Backend(ABC):
     """One way to enforce a policy, and what it can do on this machine."""
 
+    name: ClassVar[str]
     cause: str = ""  # why it does not work; empty if it does
     fix: str = ""
 

@@ -27,6 +27,7 @@ class Profile:
     folders: Sequence[Path] = ()  # such as skills: readable, and no change reaches the user's
     needs: Sequence[Path] = ()  # what its settings name, such as a hook's script: readable
     logins: Sequence[Path] = ()  # JSON files whose tokens are kept in step with the user's
+    keychain: bool = False  # on macOS, its login is in the Keychain
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -24,10 +24,13 @@ _MOST_LOOKUPS = 500
 _CONTEXT = 400  # bytes either side of a complaint
 _COMPLAINT = re.compile(
     rb"not found|No such file|ENOENT|[Cc]an(?:no|')t open|find module|ECONNREFUSED|Failed to connect"
+    rb"|[Pp]ermission denied|[Oo]peration not permitted|EACCES|EPERM"
 )
 _LINE_END = re.compile(rb"\n|\\n")  # a CLI quotes its commands' output in JSON
-_PROGRAM = re.compile(r"(?:^|[\s'\"‘])([\w.+-]+)['’]?: (?:command not found|not found|No such file)")
-_PATH = re.compile(r"(?<![\w./-])/[\w.+@~-]+(?:/[\w.+@~-]+)+")
+_PROGRAM = re.compile(
+    r"(?:^|[\s'\"‘])([\w.+-]+)['’]?: (?:command not found|not found|No such file|Permission)"
+)
+PATH = re.compile(r"(?<![\w./-])/[\w.+@~-]+(?:/[\w.+@~-]+)+")
 _LOCAL_PORT = re.compile(r"(?:127\.0\.0\.1|localhost)(?::| port )(\d{1,5})\b")
 
 
@@ -71,16 +74,18 @@ class Withheld:
                 return
             start = _LINE_END.split(text[max(0, found.start() - _CONTEXT) : found.start()])[-1]
             end = _LINE_END.split(text[found.start() : found.end() + _CONTEXT])[0]
-            line = os.fsdecode(start + end)
-            for pattern, look_up in (
-                (_PROGRAM, partial(self._program, env)),
-                (_PATH, self._path),
-                (_LOCAL_PORT, self._port),
-            ):
-                for word in pattern.findall(line):
-                    if word not in self._seen:
-                        self._seen.add(word)
-                        look_up(word)
+            self._examine(os.fsdecode(start + end), env)
+
+    def _examine(self, complaint: str, env: Mapping[str, str]) -> None:
+        for pattern, look_up in (
+            (_PROGRAM, partial(self._program, env)),
+            (PATH, self._path),
+            (_LOCAL_PORT, self._port),
+        ):
+            for word in pattern.findall(complaint):
+                if word not in self._seen:
+                    self._seen.add(word)
+                    look_up(word)
 
     def _program(self, env: Mapping[str, str], name: str) -> None:
         path = shutil.which(name, path=env.get("PATH"))
@@ -106,6 +111,15 @@ class Withheld:
         host = Host("127.0.0.1", int(text))
         if self._policy.hosts is None or host.is_among(self._policy.allowed_hosts):
             return
-        connections = psutil.net_connections("tcp")
-        if any(each.status == psutil.CONN_LISTEN and each.laddr[1:] == (host.port,) for each in connections):
+        if self._would_answer(host):
             self.add_host(host, "need")
+
+    def _would_answer(self, host: Host) -> bool:
+        """Whether a local port could have been reached without the seal."""
+        try:
+            connections = psutil.net_connections("tcp")
+        except (psutil.Error, OSError):
+            return False
+        return any(
+            each.status == psutil.CONN_LISTEN and each.laddr[1:] == (host.port,) for each in connections
+        )

@@ -16,7 +16,7 @@ NAMESPACES = ["unshare", "--net", "--mount", "--pid", "--fork", "--mount-proc", 
 
 
 @pytest.fixture
-def isolated(repo):
+def isolated(repo, programs):
     """A function that runs `python -m COMMAND` in the repo, with the real CLIs and a scripted model.
 
     `work` has, for each CLI, the shell commands that its model calls, or a whole script of mock_model.py.
@@ -35,12 +35,15 @@ def isolated(repo):
     def run(work, *command, home=(), env=(), exit_code=0):
         node = Path(shutil.which("node")).resolve().parent
         package = Path(pytest_pairmark.__file__).parents[1]
+        (folder / "bin").mkdir(exist_ok=True)
+        if (programs / "bwrap").exists():  # the test has hidden the real one
+            shutil.copy(programs / "bwrap", folder / "bin")
         scenario = {
             "work": {cli: script_of(given) for cli, given in work.items()},
             "command": command,
             "home": dict(home),
             "env": dict(env),
-            "path": f"{clis}/node_modules/.bin:{node}:/usr/bin:/bin",
+            "path": f"{folder}/bin:{clis}/node_modules/.bin:{node}:/usr/bin:/bin",
             "needed": [os.path.realpath(path) for path in (clis, node, sys.prefix, sys.base_prefix, package)],
         }
         (folder / "scenario.json").write_text(json.dumps(scenario))

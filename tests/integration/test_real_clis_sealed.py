@@ -4,7 +4,6 @@ import json
 
 import pytest
 from sample import FIX_CALC
-from sealed import need_a_sandbox
 
 CLIS = ["claude", "codex", "gemini", "opencode"]
 WEB_TOOLS = ("WebSearch", "WebFetch", "web_search", "web_fetch", "webfetch", "websearch")
@@ -13,8 +12,8 @@ pytestmark = pytest.mark.thorough
 
 
 @pytest.fixture(autouse=True)
-def sandbox():
-    need_a_sandbox()
+def sandbox(each_backend):
+    return each_backend
 
 
 def test_sealed_clis_edit_and_judge_and_see_neither_checkout_nor_web(repo, isolated):

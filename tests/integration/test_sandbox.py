@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 from sample import unless_missing
-from sealed import need_a_sandbox, serving
+from sealed import serving, under
 
 from pytest_pairmark import process
 from pytest_pairmark.agents import TRANSCRIPTS
@@ -21,8 +21,7 @@ from pytest_pairmark.sandbox import PYTHON, Policy, Profile, Tools, backend
 
 
 @pytest.fixture
-def home(tmp_path):
-    need_a_sandbox()
+def home(tmp_path, each_backend):
     (tmp_path / "home/.cli").mkdir(parents=True)
     return tmp_path / "home"
 
@@ -90,9 +89,26 @@ def test_a_tool_is_readable_apart_from_what_is_hidden_in_it(seal, tmp_path):
     assert (tool / "manual").read_text() == "manual seen\n"
 
 
+def test_a_cli_finds_its_settings_where_a_variable_names_its_folder(seal, tmp_path):
+    folder = write(tmp_path / "elsewhere/transcript", "earlier\n").parent
+    profile = Profile(homes=[folder], files={folder / "settings": b"settings\n"})
+    done = seal("cd $CLI_HOME; cat *; touch new", env={"CLI_HOME": str(folder)}, profile=profile)
+    assert (done.ended.code, done.output) == (0, "settings\n")
+    assert [path.name for path in folder.iterdir()] == ["transcript"]
+
+
+def test_a_folder_of_packages_can_be_listed_though_one_in_it_is_hidden(seal, tmp_path):
+    site = write(tmp_path / "site/other.py", "print('imported')\n").parent
+    write(site / "project.py", "print('the answer')\n")
+    imports = f"cd {site}; {PYTHON} -Bc 'import other, project'"
+    done = seal(imports, tools=[site], hidden=[site / "project.py"])
+    assert ("imported" in done.output, "the answer" in done.output) == (True, False)
+
+
 def test_home_and_tmp_last_as_long_as_the_tree_and_are_nobody_elses(seal, home):
-    seal("echo one > ~/note; echo two > /tmp/pairmark-test-note")
-    assert seal("cat ~/note /tmp/pairmark-test-note").output == "one\ntwo\n"
+    note = "${TMPDIR:-/tmp}/pairmark-test-note"
+    seal(f"echo one > ~/note; echo two > {note}")
+    assert seal(f"cat ~/note {note}").output == "one\ntwo\n"
     assert seal("cat ~/note", tree="rival").ended.code == 1
     assert not (home / "note").exists()
     assert not Path("/tmp/pairmark-test-note").exists()
@@ -228,6 +244,7 @@ def test_a_stopped_program_hears_sigint_and_can_still_report(seal):
     assert (done.ended.timed_out, done.output) == (True, "ready\nusage\n")
 
 
+@under("bubblewrap")
 def test_an_overlay_takes_changes_and_leaves_the_users_folder_alone(seal, tmp_path):
     if not backend().overlays:
         pytest.skip("overlays need bubblewrap 0.11")
@@ -239,6 +256,7 @@ def test_an_overlay_takes_changes_and_leaves_the_users_folder_alone(seal, tmp_pa
     assert [path.name for path in origin.iterdir()] == ["old"]
 
 
+@under("bubblewrap")
 def test_a_seal_that_does_not_start_is_no_failure_of_its_program(seal, tmp_path):
     place = tmp_path / "trees/tree/modules"
     place.mkdir(parents=True)

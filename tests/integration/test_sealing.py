@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -10,7 +11,7 @@ import sys
 import psutil
 import pytest
 from sample import CALC, FIX, FIX_CALC, RECORDINGS, answer, fingerprint, say, wait_until
-from sealed import need_a_sandbox, serving
+from sealed import serving
 
 from pytest_pairmark.sandbox import backend
 from pytest_pairmark.workspace.scratch import scratch_root
@@ -21,17 +22,8 @@ SOLUTION = "--- a/answer\n+++ b/answer\n@@ -1 +1 @@\n-41\n+42\n"
 
 
 @pytest.fixture(autouse=True)
-def sandbox():
-    need_a_sandbox()
-
-
-@pytest.fixture
-def no_bubblewrap(programs):
-    """A bwrap that fails as it does on Ubuntu 24.04."""
-    (programs / "bwrap").write_text(
-        "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2\nexit 1\n"
-    )
-    (programs / "bwrap").chmod(0o755)
+def sandbox(each_backend):
+    return each_backend
 
 
 def install(site, name, version, requires=""):
@@ -159,10 +151,14 @@ def test_sealed_steps_change_nothing_outside_their_tree_and_see_only_their_scrip
     spoil = (
         f"echo x >> {repo.path}/answer; echo x > $OUTSIDE/note; echo x > ~/.profile; rm -rf {repo.path}/.git"
     )
-    look = 'ls "$PAIRMARK_TASK_DIR"'
+    look = 'cd "$PAIRMARK_TASK_DIR"; grep -ls . agent.sh check.sh setup.sh task.yaml; true'
     repo.write({f"races/{name}.sh": f"#!/bin/sh\n{spoil}\n{look}\n" for name in ("agent", "setup", "check")})
     agents = {"spoiler": f"./agent.sh 2>/dev/null; {FIX}"}
-    repo.task(agents, setup=["./setup.sh"], checks={"test": "./check.sh 2>/dev/null; grep -qx 42 answer"})
+    repo.task(
+        agents,
+        setup=["./setup.sh 2>/dev/null"],
+        checks={"test": "./check.sh 2>/dev/null; grep -qx 42 answer"},
+    )
     before = fingerprint(repo.path)
     repo.pytest("races", "--pairmark-seal", "true")
     (attempt,) = repo.run.races[0].attempts
@@ -254,29 +250,6 @@ def test_an_expose_that_would_show_the_answer_is_refused_before_anything_runs(re
     assert repo.note("note") == []
 
 
-@pytest.mark.usefixtures("no_bubblewrap")
-@pytest.mark.parametrize("seal", [None, True])
-def test_without_a_sandbox_no_cli_is_started_and_the_error_gives_both_ways_out(repo, seal):
-    repo.fake_cli("codex", sealable=True)
-    repo.task([{"name": "codex"}, {"name": "rival", "command": "echo ran >> $OUTSIDE/note"}], seal=seal)
-    result = repo.pytest("races")
-    said = result.stdout.str() + result.stderr.str()
-    assert result.ret != 0
-    assert "apparmor_restrict_unprivileged_userns=0" in said
-    assert "`seal: false`" in said
-    assert (repo.note("codex"), repo.note("note")) == ([], [])
-    assert not list(repo.path.glob(".pairmark/runs/*/run.json"))
-
-
-def test_on_macos_commands_race_unsealed_and_the_race_says_so(repo, monkeypatch):
-    monkeypatch.setattr(
-        "pytest_pairmark.sandbox.bubblewrap.backend.sys", type("sys", (), {"platform": "darwin"})
-    )
-    race = repo.race()
-    assert [(attempt.solved, attempt.sealed) for attempt in race.attempts] == [(True, False), (False, False)]
-    assert any("it needs Linux, and this is macOS" in note for note in race.notes)
-
-
 @pytest.mark.thorough
 def test_a_sealed_cli_that_runs_out_of_time_still_reports_its_usage(repo, programs):
     shutil.copy(RECORDINGS / "claude/sigint_group.jsonl", programs)
@@ -319,4 +292,4 @@ def test_where_codex_cannot_nest_the_seal_keeps_its_tree_unchanged_in_place_of_i
     complaints = repo.stored(opinion.answers[0].removesuffix(".txt") + ".stderr")
     assert (opinion.pick, opinion.sealed) == ("tie", True)
     assert "--sandbox danger-full-access" in complaints
-    assert "Read-only file system" in complaints
+    assert re.search("spoiled.*(Read-only file system|Permission denied|not permitted)", complaints)

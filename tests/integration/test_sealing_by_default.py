@@ -5,7 +5,6 @@ import os
 
 import pytest
 from sample import FIX, RECORDINGS, fingerprint, flags, say
-from sealed import need_a_sandbox
 
 SOLUTION = "--- a/answer\n+++ b/answer\n@@ -1 +1 @@\n-41\n+42\n"
 SECRET = "the-answer-is-here"
@@ -13,8 +12,8 @@ MENDED = f"{SECRET}\n{SOLUTION}"
 
 
 @pytest.fixture(autouse=True)
-def sandbox():
-    need_a_sandbox()
+def sandbox(each_backend):
+    return each_backend
 
 
 def test_a_command_keeps_the_machine_and_its_tasks_folder_and_cannot_change_the_checkout(repo):

@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import stat
-import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from ... import process
 from ...text import one_line
 from ..interface import Backend
 from ..policy import Policy
-from .seal import ISOLATION, Seal
+from .seal import ISOLATION, BubblewrapSeal
 
 _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
@@ -29,10 +28,11 @@ _GET_OVERLAYS = (
 
 @dataclass(frozen=True)
 class Bubblewrap(Backend):
+    name = "bubblewrap"
     program: str = ""  # the path of bwrap
 
-    def seal(self, policy: Policy, *, must_start: bool = True) -> Seal:
-        return Seal(self.program, self, policy, must_start)
+    def seal(self, policy: Policy, *, must_start: bool = True) -> BubblewrapSeal:
+        return BubblewrapSeal(self.program, self, policy, must_start)
 
     @cached_property
     def overlays(self) -> bool:
@@ -64,10 +64,6 @@ class Bubblewrap(Backend):
 
 def probe() -> Bubblewrap:
     """What bubblewrap can do on this machine. Each installation is tried once in a process."""
-    if sys.platform != "linux":
-        system = "macOS" if sys.platform == "darwin" else sys.platform
-        cause = f"it needs Linux, and this is {system}"
-        return Bubblewrap(cause=cause, fix="race in a Linux machine or in CI")
     program = shutil.which("bwrap")
     if program is None:
         return Bubblewrap(cause="bubblewrap is not installed", fix=_INSTALL)

@@ -35,8 +35,7 @@ def main(arguments: list[str]) -> None:
     # Python ignores these two, and the command would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-    # The shell reports a missing program in the same words as it does unsealed.
-    os.execv("/bin/sh", ["/bin/sh", "-c", 'exec "$@"', "pairmark", *arguments[split + 1 :]])
+    os.execv(arguments[split + 1], arguments[split + 1 :])
 
 
 if __name__ == "__main__":
