@@ -15,7 +15,7 @@ from .shipped import is_shipped
 DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv")
 EXECUTABLE = "100755"
 _NOT_CODE = (".md", ".rst", ".txt", ".lock", "-lock.json", "-lock.yaml", ".png", ".svg")
-_HUNK = re.compile(rb"(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@")
+_HUNK = re.compile(rb"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 _MERGE_NOTICE = re.compile(r"Merged? (pull request|branch|remote-tracking branch|in) .*|See merge request .*")
 
 
@@ -26,7 +26,11 @@ class ChangedFile:
     path: str
     before: str | None  # None: the commit adds it
     after: str
-    added_lines: frozenset[int]  # counted from 1
+    hunks: tuple[tuple[range, range], ...]  # the old lines and the new ones, counted from 1
+
+    @cached_property
+    def added_lines(self) -> frozenset[int]:
+        return frozenset(number for _, new in self.hunks for number in new)
 
     @cached_property
     def added_text(self) -> str:
@@ -133,12 +137,16 @@ class Commit:
             before = self.before(path)
             old_text = None if before is None else before.decode(errors="surrogateescape")
             new_text = after.decode(errors="surrogateescape")
-            files.append(ChangedFile(path, old_text, new_text, self._added_lines(path)))
+            files.append(ChangedFile(path, old_text, new_text, self._hunks(path)))
         return files
 
-    def _added_lines(self, path: str) -> frozenset[int]:
+    def _hunks(self, path: str) -> tuple[tuple[range, range], ...]:
         diff = self.git(*DIFF, "--patch", "--text", "--unified=0", self.parent, self.id, "--", path)
-        numbers: set[int] = set()
-        for start, count in _HUNK.findall(diff):
-            numbers.update(range(int(start), int(start) + int(count or 1)))
-        return frozenset(numbers)
+        return tuple((_lines(*found[:2]), _lines(*found[2:])) for found in _HUNK.findall(diff))
+
+
+def _lines(start: bytes, count: bytes) -> range:
+    """Git gives an empty side of a hunk the number of the line before it."""
+    length = int(count or 1)
+    first = int(start) if length else int(start) + 1
+    return range(first, first + length)

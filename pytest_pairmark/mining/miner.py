@@ -24,6 +24,7 @@ from .commits import Commit
 from .draft import DraftError, draft
 from .needs import find_needs
 from .prompt import Prompt, prompt_for, said_by
+from .strength import weaknesses
 from .suites import checks_of_its_time, refuse_unchecked_tests
 from .task_folder import TaskFolder, write_materials
 
@@ -94,11 +95,14 @@ class Miner:
                 description = draft(task, self.bench.trees(task), self.bench.recorder(task), commit)
             phase("names and messages")
             needs = find_needs(commit, said_by(commit, description), proved.passes_when_mutated)
-        behaviour = titles(commit, proved.fixed) if proved.fixed else None
+            behaviour = titles(commit, proved.fixed) if proved.fixed else None
+            prompt = prompt_for(commit, description, needs, behaviour, proved.failed_tests)
+            phase("parts left out")
+            doubts = prompt.doubts or weaknesses(commit, proved.passes_when_mutated)
         is_detected = task.checks is None and not self.hooks.is_custom("checks")
         checks = _bare_checks(trial) if is_detected else None
         checks = checks or (trial.checks if trial.checks != listed else None)
-        return prompt_for(commit, description, needs, behaviour, proved.failed_tests), checks
+        return Prompt(prompt.text, doubts), checks
 
 
 def _bare_checks(trial: Trial) -> list[Check] | None:

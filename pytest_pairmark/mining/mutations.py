@@ -9,7 +9,7 @@ import keyword
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import PurePosixPath
@@ -42,6 +42,9 @@ class Mutation:
     control: Sequence[Edit] = ()
     private_name: str = ""
     likely: bool = True  # the others are tried together
+    certain: bool = False  # needs no run
+    milder: "Mutation | None" = None  # to try if the control shows that the edits have broken the solution
+    can_be_listed: bool = True  # False: the fact only names what a person must add to the prompt
 
 
 def mutations(commit: Commit) -> list[Mutation]:
@@ -61,12 +64,15 @@ def mutated_files(commit: Commit, edits: Iterable[Edit], moves: dict[str, str]) 
     """The files that differ from the commit's after these edits. None removes a file."""
     originals = {file.path: file.after for file in (*commit.code_files, *commit.test_files)}
     texts: dict[str, str] = {}
-    # From the end, so that no edit moves the place of the next. Of two edits in one place, one is made.
+    last_start: dict[str, int] = {}
+    # From the end, so that no edit moves the place of the next. Of two edits that overlap, one is made.
     for (path, span), text in sorted(
         {(path, span): text for path, span, text in edits}.items(), reverse=True
     ):
-        whole = texts.get(path, originals[path])
-        texts[path] = whole[: span.start] + text + whole[span.end :]
+        if span.end <= last_start.get(path, span.end):
+            whole = texts.get(path, originals[path])
+            texts[path] = whole[: span.start] + text + whole[span.end :]
+            last_start[path] = span.start
 
     files: dict[str, bytes | None] = {}
     for path, text in texts.items():
@@ -184,6 +190,9 @@ def _new_declarations(change: _Change) -> dict[str, list[tuple[SourceText, Decla
             has_new_owner = declaration.owner and declaration.owner not in old
             if has_new_owner and declaration.kind == "parameter":  # its owner's signature has it
                 continue
+            is_field = declaration.node.parent in after.marked("field")
+            if has_new_owner and is_field and _lists_its_fields(new.get(declaration.owner), change):
+                continue
             if (
                 has_new_owner
                 and declaration.owner not in change.test_words
@@ -192,6 +201,10 @@ def _new_declarations(change: _Change) -> dict[str, list[tuple[SourceText, Decla
                 continue  # a helper class that offers a known method, such as `write`
             found.setdefault(declaration.name, []).append((after, declaration))
     return found
+
+
+def _lists_its_fields(owner: Declaration | None, change: _Change) -> bool:
+    return owner is not None and not owner.parameters and owner.name in change.test_words
 
 
 def _is_inherited(
@@ -222,12 +235,15 @@ def _of_declared_name(change: _Change, name: str, places: list[tuple[SourceText,
         if declaration.kind == "parameter":
             facts.append(f"a parameter `{name}` of `{declaration.owner}`")
         else:
-            facts.append(f"`{declaration.full_name}{declaration.parameters}` in `{source.path}`")
+            facts.append(f"`{declaration.full_name}{source.shape_of(declaration)}` in `{source.path}`")
     is_private = all(_is_internal(declaration, source) for source, declaration in places)
     return Mutation(
         fact=", and ".join(facts),
         edits=_renamed(name.rstrip("?!="), change.after),  # as in `empty?`
         private_name=name if is_private else "",
+        certain=any(
+            test.is_imported(span.start) for test in change.tests for span in test.added_names.get(name, ())
+        ),
     )
 
 
@@ -251,16 +267,28 @@ def _of_other_names(change: _Change, apart_from: Collection[str]) -> Iterator[Mu
     unknown = _absent_from_base(change.commit, shared - {*NAME.findall(old_code)})
     new_keys = _keys(change.after) - _keys(change.before)
     tested_keys = {test[key] for test in change.tests for key in test.keys if test.is_added(key.start)}
-    for name in sorted(unknown | (shared & new_keys & tested_keys)):
+    for name in sorted(unknown | (added & new_keys & tested_keys) - {*apart_from}):
         paths = [source.path for source in change.after if name in source.added_names]
+        edits, control = _renamed(name, change.after), _replaced(name, change.tests)
+        if name not in shared:  # as `max` or `n`, which may also be a function or a variable
+            edits, control = _renamed_key(name, change.after), _renamed_key(name, change.tests)
         yield Mutation(
             fact=f"the name `{name}` in `{paths[0]}`",
-            edits=_renamed(name, change.after),
+            edits=edits,
             words="" if _is_private(name) else name,
-            control=_replaced(name, change.tests),
+            control=control,
             private_name=name if _is_private(name) else "",
             likely=False,
         )
+
+
+def _renamed_key(name: str, sources: Iterable[SourceText]) -> list[Edit]:
+    return [
+        Edit(source.path, key, scramble(name))
+        for source in sources
+        for key in source.keys
+        if source[key] == name and source.is_added(key.start)
+    ]
 
 
 def _keys(sources: Iterable[SourceText]) -> set[str]:
@@ -291,16 +319,43 @@ def _of_texts(change: _Change) -> Iterator[Mutation]:
 
     phrases = {pair for text in change.test_strings for pair in pairwise(_words(text))}
     whole_words = {word for text in change.test_strings if len(_words(text)) == 1 for word in _words(text)}
+    old_words = set(_words("\n".join(source.text for source in change.before)))
+    telling_words = whole_words | set(_words("\n".join(change.test_strings))) - old_words
     for text, literals in places.items():
         source, literal = literals[0]
         words = _words(" ".join(source[span] for span in literal.fixed))
         fact, given_by = f'the exact text "{text.strip()}"', text.strip()
         if not phrases.isdisjoint(pairwise(words)):
             yield Mutation(fact, _scrambled(literals), words=given_by)
-        elif shared := _shared_words(words, whole_words, change):
+        elif shared := _shared_words(words, telling_words, change):
             # One word in common may be chance, as with a column in a query.
             control = [edit for word in shared for edit in _replaced_in_any_case(word, change.tests)]
-            yield Mutation(fact, _scrambled(literals, shared), words=given_by, control=control, likely=False)
+            scrambled = Mutation(
+                fact, _scrambled(literals, shared), words=given_by, control=control, likely=False
+            )
+            yield replace(scrambled, milder=_in_other_case(scrambled))
+        elif not words and _is_a_tested_layout(literal, source, change):
+            edits = [Edit(each.path, span, f"~{each[span]}") for each, one in literals for span in one.fixed]
+            yield Mutation(f'the exact text "{text}"', edits, words=text, likely=False)
+
+
+def _in_other_case(scrambled: Mutation) -> Mutation:
+    """The same words with their capitals swapped. SQL and HTML still work, so only a comparison notices."""
+
+    def swapped(edits: Sequence[Edit]) -> list[Edit]:
+        return [edit._replace(text=scramble(edit.text).swapcase()) for edit in edits]
+
+    return replace(scrambled, edits=swapped(scrambled.edits), control=swapped(scrambled.control))
+
+
+def _is_a_tested_layout(literal: Literal, source: SourceText, change: _Change) -> bool:
+    """Whether it is punctuation that joins values, such as ` | `, and a string of the tests has all of it."""
+    pieces = [source[span] for span in literal.fixed]
+    has_values = literal.readable != "".join(pieces) and "<" in literal.readable
+    is_separator = " " in literal.readable and literal.readable != ", "
+    if not "".join(pieces).strip() or not (has_values or is_separator):
+        return False
+    return any(all(piece in text for piece in pieces) for text in change.test_strings)
 
 
 def _may_be_a_new_message(literal: Literal, source: SourceText) -> bool:
@@ -311,12 +366,12 @@ def _may_be_a_new_message(literal: Literal, source: SourceText) -> bool:
     )
 
 
-def _shared_words(words: list[str], whole_words: set[str], change: _Change) -> set[str]:
-    """The words of a text that a test may look for: one that is a whole string there, or its only word."""
+def _shared_words(words: list[str], telling_words: set[str], change: _Change) -> set[str]:
+    """The words of a text that a test may look for: a whole string there, a new word, or its only one."""
     long_words = {word for word in words if len(word) >= _SHORTEST_WORD}
     if len(long_words) == 1:
         return long_words.intersection(_words("\n".join(change.test_strings)))
-    return long_words & whole_words
+    return long_words & telling_words
 
 
 def _words(text: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""What a commit's tests really depend on: change each new name and text, and see whether they notice."""
+"""What a commit's tests depend on: change each new name, text and value, and see whether they notice."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -6,28 +6,31 @@ from dataclasses import dataclass, field
 
 from .commits import Commit
 from .mutations import Edit, Mutation, mutated_files, mutations
+from .values import value_mutations
 
 # Whether the tests pass with these files laid over the solution and the hidden tests.
 Passes = Callable[[Mapping[str, bytes | None]], bool]
 
 MOST_FACTS = 12
 _MOST_RUNS = 30
+_WRITTEN_AS_CODE = re.compile(r"""`[^`\n]+`|"\w+"|'\w+'|--\w+""")
 
 
 @dataclass
 class Needs:
     facts: list[str] = field(default_factory=list)  # each is a line for the prompt
     private_names: list[str] = field(default_factory=list)
+    unlisted: list[str] = field(default_factory=list)  # what cannot be said without the solution's code
     complete: bool = True  # False: there were too many to try or to list
 
 
 def find_needs(commit: Commit, description: str, passes: Passes) -> Needs:
     """What the tests need, and `description` does not give."""
     search = _Search(commit, passes)
-    every = mutations(commit)
+    every = [*mutations(commit), *value_mutations(commit)]
     for mutation in every:
         if mutation.likely and not _is_given(mutation, description, search.needs.facts):
-            search.among([mutation])
+            search.among([mutation], is_noticed=mutation.certain)
     unlikely = [mutation for mutation in every if not mutation.likely]
     search.among([each for each in unlikely if not _is_given(each, description, search.needs.facts)])
     return search.needs
@@ -37,7 +40,10 @@ def _is_given(mutation: Mutation, description: str, facts: list[str]) -> bool:
     if mutation.private_name:
         return False
     said = "\n".join([description, *facts])
-    return bool(mutation.words and re.search(rf"(?<!\w){re.escape(mutation.words)}(?!\w)", said))
+    if re.fullmatch("[A-Za-z][a-z]*", mutation.words):  # in a sentence, nobody would take it for a name
+        said = " ".join(_WRITTEN_AS_CODE.findall(said))
+    whole = rf"(?<!\w)(?<!\d\.){re.escape(mutation.words)}(?![./]?\w)"
+    return bool(mutation.words and re.search(whole, said))
 
 
 class _Search:
@@ -47,25 +53,33 @@ class _Search:
         self._passes = passes
         self._runs = 0
 
-    def among(self, group: Sequence[Mutation]) -> None:
-        """Add those of a group that the tests need. One run clears a group in which they need none."""
+    def among(self, group: Sequence[Mutation], *, is_noticed: bool = False) -> bool:
+        """Add those of a group that the tests need. One run clears a group in which they notice none.
+
+        Return whether it was cleared. `is_noticed` spares that run where the answer is known.
+        """
         if not group:
-            return
+            return True
         if self._runs >= _MOST_RUNS or len(self.needs.facts) >= MOST_FACTS:
             self.needs.complete = False
-            return
-        if self._passes_with(group):
-            return
-        if len(group) > 1:
+            return False
+        if not is_noticed and self._passes_with(group):
+            return True
+        if len(group) == 1:
+            self._add_if_chosen(group[0])
+        else:
             middle = len(group) // 2
-            self.among(group[:middle])
-            self.among(group[middle:])
+            self.among(group[middle:], is_noticed=self.among(group[:middle]))
+        return False
+
+    def _add_if_chosen(self, mutation: Mutation) -> None:
+        """Add one that the tests notice, unless its edits have only broken the solution."""
+        if mutation.control and not self._passes_with([mutation], mutation.control):
+            self.among([mutation.milder] if mutation.milder else [])
             return
-        (mutation,) = group
-        if not mutation.control or self._passes_with(group, mutation.control):
-            self.needs.facts.append(mutation.fact)
-            if mutation.private_name:
-                self.needs.private_names.append(mutation.private_name)
+        (self.needs.facts if mutation.can_be_listed else self.needs.unlisted).append(mutation.fact)
+        if mutation.private_name:
+            self.needs.private_names.append(mutation.private_name)
 
     def _passes_with(self, group: Sequence[Mutation], control: Sequence[Edit] = ()) -> bool:
         edits = [edit for mutation in group for edit in mutation.edits]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .commits import Commit
+from .giveaways import Giveaways
 from .needs import Needs
 from .source_text import SourceText
 
@@ -45,12 +46,15 @@ def prompt_for(
     `titles` are those of the tests that the solution makes pass; None without per-test results.
     `failed_tests` counts those that failed on the base, with a title or without.
     """
-    whole = _without_pointers(description, commit)
+    giveaways = Giveaways(commit)
+    whole = _without_edits(_without_pointers(description, commit), giveaways)
     text = _without_solution(whole, commit)
     doubts = ["lines of the solution were taken out of the prompt"] if text != whole else []
+    if giveaways.spells_out(text.partition("\n")[0]):
+        doubts.append("the first line of the message gives the edit away")
     text = re.sub(r"\n{3,}", "\n\n", text).strip()
 
-    behaviour = [_without_pointers(title, commit) for title in titles or ()]
+    behaviour = [giveaways.cut_from(_without_pointers(title, commit)) for title in titles or ()]
     behaviour = [title for title in behaviour if " " in title and _without_solution(title, commit) == title]
     untitled = failed_tests - len(behaviour)
     vague = _why_vague(
@@ -62,6 +66,7 @@ def prompt_for(
         doubts.append("the tests ask for more behaviour than the prompt lists")
     if not needs.complete:
         doubts.append("the tests need more new names and messages than the prompt lists")
+    doubts += [f"the tests need {what}, which the prompt cannot list" for what in needs.unlisted]
     if needs.private_names:
         doubts.append(f"the tests need a private name: {', '.join(needs.private_names)}")
 
@@ -75,7 +80,14 @@ def prompt_for(
 
 def said_by(commit: Commit, description: str) -> str:
     """What a prompt keeps of a description."""
-    return _without_solution(_without_pointers(description, commit), commit)
+    text = _without_edits(_without_pointers(description, commit), Giveaways(commit))
+    return _without_solution(text, commit)
+
+
+def _without_edits(text: str, giveaways: Giveaways) -> str:
+    """The first line stays, as the rest may make no sense without it."""
+    subject, line_break, body = text.partition("\n")
+    return subject + line_break + giveaways.cut_from(body)
 
 
 def _listing(heading: str, items: Sequence[str]) -> str:

@@ -2,9 +2,11 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+
+from tree_sitter import Node
 
 from ..syntax.source import Source, Span, Token
 from .commits import ChangedFile
@@ -45,7 +47,30 @@ class SourceText(Source):
         return SourceText.versions(file)[1]
 
     def is_added(self, offset: int) -> bool:
-        return bisect_right(self._line_starts, offset) in self.added_lines
+        return self._line_at(offset) in self.added_lines
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def lines_of(self, nodes: Iterable[Node]) -> set[int]:
+        """The numbers of the lines that these nodes touch."""
+        ends = [(self._line_at(node.start_byte), self._line_at(node.end_byte - 1)) for node in nodes]
+        return {number for first, last in ends for number in range(first, last + 1)}
+
+    @cached_property
+    def import_lines(self) -> set[int]:
+        return self.lines_of(self.marked("import"))
+
+    def statements_in(self, numbers: Iterable[int]) -> list[str]:
+        """What these lines do: their text without comments, imports, tests and annotations of types."""
+        lines = [self._statement_lines[number - 1] for number in numbers]
+        return [line.rstrip() for line in lines if line.strip()]
+
+    def function_at(self, offset: int) -> str:
+        """The full name of the innermost declaration around a place, or else the file's path."""
+        around = [each for each in self.declarations if each.node.start_byte <= offset < each.node.end_byte]
+        return around[-1].full_name if around else self.path
 
     def is_imported(self, offset: int) -> bool:
         """Whether it lies in a statement that names another module."""
@@ -85,12 +110,7 @@ class SourceText(Source):
     @cached_property
     def added_without_comments(self) -> str:
         """The added lines. What only a comment or a docstring mentions, no test depends on."""
-        pieces, position = [], 0
-        for token in self.tokens:
-            if token.kind == "comment":
-                pieces += [self.text[position : token.whole.start], "\n" * self[token.whole].count("\n")]
-                position = token.whole.end
-        lines = "".join([*pieces, self.text[position:]]).split("\n")
+        lines = self._lines_without(self._comments)
         return "\n".join(lines[number - 1] for number in sorted(self.added_lines))
 
     @cached_property
@@ -108,7 +128,7 @@ class SourceText(Source):
                 continue
             joint = previous and _JOINT.fullmatch(self.text, previous.whole.end, token.whole.start)
             if joint and joint["value"]:
-                readable += f"<{_label(joint['value'])}>"
+                readable += f"<{label_of(joint['value'])}>"
             for number, line in enumerate(self._lines_of(token.content)):
                 if fixed and (number or not joint):
                     yield Literal(readable, fixed)
@@ -123,6 +143,25 @@ class SourceText(Source):
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(found.end() for found in re.finditer("\n", self.text)), len(self.text) + 1]
+
+    @property
+    def _comments(self) -> list[Span]:
+        return [token.whole for token in self.tokens if token.kind == "comment"]
+
+    @cached_property
+    def _statement_lines(self) -> list[str]:
+        lines = self._lines_without([*self._comments, *self.spans("annotation"), *self.spans("test_module")])
+        return ["" if number in self.import_lines else line for number, line in enumerate(lines, 1)]
+
+    def _lines_without(self, spans: Iterable[Span]) -> list[str]:
+        pieces, position = [], 0
+        for start, end in sorted(spans):
+            pieces += [self.text[position:start], "\n" * self.text.count("\n", max(start, position), end)]
+            position = max(position, end)
+        return "".join([*pieces, self.text[position:]]).split("\n")
+
+    def _line_at(self, offset: int) -> int:
+        return bisect_right(self._line_starts, offset)
 
     def _blanked(self, token: Token) -> str:
         blank = re.sub(r"[^\n]", " ", self[token.whole])
@@ -157,7 +196,7 @@ def _readable(content: str, *, is_raw: bool) -> str:
 
     def shown(found: re.Match[str]) -> str:
         expression, _, conversion = (found["expression"] or found["key"] or "").partition("!")
-        label = _label(expression.partition(":")[0])
+        label = label_of(expression.partition(":")[0])
         is_repr = conversion.startswith("r") or found["conversion"] == "r"
         return f"<repr of {label}>" if is_repr else f"<{label}>"
 
@@ -165,7 +204,7 @@ def _readable(content: str, *, is_raw: bool) -> str:
     return _PLACEHOLDER.sub(shown, unquoted.removesuffix("\r")).replace("{{", "{").replace("}}", "}")
 
 
-def _label(expression: str) -> str:
+def label_of(expression: str) -> str:
     """A word for a value that is filled in. More of the expression could give the solution away."""
     simple = re.fullmatch(r"(?:[\w.]+\()?(?:\w+\.)*_*([^\W\d]\w*)\)?", expression.strip())
     return simple[1] if simple else "value"

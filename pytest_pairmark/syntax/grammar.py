@@ -17,13 +17,16 @@ class Grammar:
     (one that a caller can name), `@attribute` (a member that a method sets) and `@reexport`. Beside the
     name may stand `@parameters`, less what is `@omitted`, and an `@owner` that does not enclose it. A
     `@scope` owns what it encloses and declares nothing. Nothing within a `@local` is declared.
-    `@base` is a class's base class, and `@private` a declaration that other packages cannot use.
+    `@base` is a class's base class, and `@private` a declaration that other packages cannot use. A `@type` is
+    that of a function's result or of a variable, and a `@field` belongs to a record with no constructor.
 
     Tests: a `@test` has a `@name`, and a `@title` is a string that may name one. `@suite` is any sign that
     a file has tests, such as a class of them. `@summary` is a function's docstring, `@statement` a part of
     a test file that can change alone, and `@test_module` holds the tests within a source file.
 
-    Others: `@import`, `@key` (of an object or of options) and `@error` (a type that is raised).
+    Others: `@import`, `@strict_import` (one that must be used), `@key` (of an object or of options),
+    `@error` (a type that is raised), `@annotation` (what only a type checker reads) and
+    `@results` (values that are returned together).
     """
 
     module: str  # of its wheel

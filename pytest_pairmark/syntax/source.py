@@ -15,6 +15,26 @@ from .grammar import Grammar, grammar_of
 _USUAL_TOKEN = re.compile(
     r"""(?<!\S)(?P<comment>(?:#|//)[^\n]*|/\*.*?\*/)|(["'])(?P<string>(?:(?!\2)[^\\\n]|\\.)*)\2""", re.DOTALL
 )
+# In a template, the words between tags are texts too.
+_MARKUP = (
+    ".html",
+    ".htm",
+    ".jinja",
+    ".jinja2",
+    ".j2",
+    ".erb",
+    ".hbs",
+    ".ejs",
+    ".njk",
+    ".twig",
+    ".vue",
+    ".svelte",
+)
+_MARKUP_TOKEN = re.compile(
+    r"""(?P<comment><!--.*?-->|\{#.*?#\})|(["'])(?P<string>(?:(?!\2)[^\n])*)\2"""
+    r"|(?:(?<=[>}])|^)[ \t]*(?P<raw>\w[^<>{}=\n]*)(?=[<{]|$)",
+    re.DOTALL | re.MULTILINE,
+)
 _OWNERS = ("class", "scope")
 _DECLARING = (*_OWNERS, "constructor", "function", "local", "variable", "parameter", "attribute", "reexport")
 
@@ -78,7 +98,8 @@ class Source:
     def tokens(self) -> list[Token]:
         """Its strings, comments and regular expressions in order, without those inside another."""
         if self.grammar is None:
-            guesses = [(str(found.lastgroup), found) for found in _USUAL_TOKEN.finditer(self.text)]
+            pattern = _MARKUP_TOKEN if self.path.endswith(_MARKUP) else _USUAL_TOKEN
+            guesses = [(str(found.lastgroup), found) for found in pattern.finditer(self.text)]
             return [Token(kind, Span(*found.span()), Span(*found.span(kind))) for kind, found in guesses]
         kinds = {node: kind for kind in ("string", "raw", "regex", "comment") for node in self.marked(kind)}
         tokens: list[Token] = []
@@ -133,6 +154,19 @@ class Source:
             if role in (*_OWNERS, "constructor", "function", "local"):
                 around.append((role, declared))
         return found
+
+    def shape_of(self, declared: Declaration) -> str:
+        """What a user must know beside the name: parameters, the type, or the fields of a plain record."""
+        node = declared.node
+        if node in self.marked("class") and not declared.parameters:
+            fields = [" ".join(self[span].split()) for span in self.spans("field", within=node)]
+            return f"({', '.join(fields)})" if fields else ""
+        typed = node if node in self.marked("function") else node.parent
+        types = [self[each] for each in self.marked("type") if each.parent == typed]
+        if not types or (typed != node and node not in self.marked("variable")):
+            return declared.parameters
+        joint = " -> " if declared.parameters else ": "
+        return declared.parameters + joint + " ".join(types[0].lstrip(": ").split())
 
     def _signature(self, parameters: Node) -> str:
         """A list of parameters on one line."""

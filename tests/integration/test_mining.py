@@ -125,11 +125,11 @@ def test_a_prompt_holds_no_solution_or_hash_and_states_exact_messages(repo):
     repo.pairmark("mine", "--runs=1")
     (task,) = mined(repo).values()
     assert task["prompt"] == (
-        "Halve numbers properly\n\nBroken in (a commit). Use […]\n\n"
+        "Halve numbers properly\n\nBroken in (a commit).\n\n"
         'The change is expected to provide:\n- the exact text "too small: <n>"\n'
         "- an error of the type `ValueError`\n"
     )
-    assert task["marks"] == ["review"]
+    assert "marks" not in task
 
 
 @pytest.mark.thorough

@@ -11,7 +11,8 @@ from pytest_pairmark.mining.changed_tests import changed_tests, titles
 from pytest_pairmark.mining.history import candidates
 from pytest_pairmark.mining.mutations import mutations
 from pytest_pairmark.mining.needs import Needs, find_needs
-from pytest_pairmark.mining.prompt import prompt_for
+from pytest_pairmark.mining.prompt import Prompt, prompt_for
+from pytest_pairmark.mining.values import value_mutations
 from pytest_pairmark.model import Case
 
 PYTHON = [sys.executable, "-BS", "-m", "test_calc"]
@@ -72,6 +73,42 @@ CASES = {
         'import calc\nassert calc.half(3)["remainder"] == 1\n',
         ["the name `remainder` in `calc.py`"],
     ),
+    "a key that is also a built-in function": (
+        'def half(n):\n    return {"max": max(n, 0)}\n',
+        'import calc\nassert calc.half(3) == {"max": max(3, 1)}\n',
+        ["the name `max` in `calc.py`"],
+    ),
+    "a number that the test only bounds, and none that it does not notice": (
+        "def half(n):\n    return min(n, 47) if n > -300 else 0\n",
+        "import calc\nassert calc.half(900) < 50\n",
+        ["the number 47 in `half`"],
+    ),
+    "a constant that the solution chose": (
+        "import signal\ndef half(n):\n    return signal.Signals.SIGINT if n else signal.Signals.SIGHUP\n",
+        "import calc, signal\nassert calc.half(1) == signal.Signals.SIGINT\n",
+        ["the value `Signals.SIGINT` in `half`"],
+    ),
+    "the order of values": (
+        "def half(n):\n    each, rest = divmod(n, 2)\n    return each, rest\n",
+        "import calc\nassert calc.half(7) == (3, 1)\n",
+        ["`half` returns, in this order: each, rest"],
+    ),
+    "punctuation between values": (
+        'def half(n):\n    return f"{n} / {n + n}"\n',
+        'import calc\nassert calc.half(7) == "7 / 14"\n',
+        ['the exact text "<n> / <value>"'],
+    ),
+    "the fields of a record": (
+        "import typing\nclass Share(typing.NamedTuple):\n    each: int\n    rest: int = 0\n",
+        "from calc import Share\nassert Share(3).rest == 0\n",
+        ["`Share(each: int, rest: int = 0)` in `calc.py`"],
+    ),
+    "SQL that the test both runs and compares": (
+        'def half(n):\n    return f"abs({n})"\n',
+        "import calc, sqlite3\nassert sqlite3.connect('').execute('select ' + calc.half(1))\n"
+        "assert calc.half(1) == 'abs(1)'\n",
+        ['the exact text "abs(<n>)"'],
+    ),
     "no name of a library": (
         "import math\ndef half(n):\n    return math.floor(n / 2)\n",
         "import calc, math\nassert calc.half(3) == math.floor(1.5)\n",
@@ -90,6 +127,103 @@ CASES = {
 def test_a_prompt_lists(repo, code, test, facts):
     needs = needs_of(repo, {"calc.py": HALF}, {"calc.py": code, "test_calc.py": test})
     assert (needs.facts, needs.private_names) == (facts, [])
+
+
+@pytest.mark.parametrize(("description", "is_listed"), [("Keep the rest", True), ("Add `rest`", False)])
+def test_a_plain_word_of_the_message_does_not_give_a_key(repo, description, is_listed):
+    after = {
+        "calc.py": 'def half(n):\n    return {"rest": n}\n',
+        "test_calc.py": 'import calc\nassert calc.half(1)["rest"]\n',
+    }
+    assert bool(needs_of(repo, {"calc.py": HALF}, after, description=description).facts) is is_listed
+
+
+def test_an_order_of_values_without_names_wants_review(repo):
+    after = {
+        "calc.py": "def half(n):\n    return n - 1, n + 1\n",
+        "test_calc.py": "import calc\nassert calc.half(1) == (0, 2)\n",
+    }
+    needs = needs_of(repo, {"calc.py": HALF}, after)
+    (commit,) = candidates(repo.path, "HEAD~1", [])
+    assert prompt_for(commit, "Give the neighbours of a number", needs, None).doubts == [
+        "the tests need the order of the 2 values from `half`, which the prompt cannot list"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "facts"),
+    [
+        (
+            "a.go",
+            "package a\nfunc Cut(n int) (int, int) { low := min(n, 47); return low, n }",
+            [
+                "`Cut(n int) -> (int, int)` in `a.go`",
+                "the number 47 in `Cut`",
+                "`Cut` returns, in this order: low, n",
+            ],
+        ),
+        (
+            "a.rs",
+            "pub fn Cut(n: u8) -> (u8, u8) { let low = n.min(47u8); (low, n) }",
+            [
+                "`Cut(n: u8) -> (u8, u8)` in `a.rs`",
+                "the number 47 in `Cut`",
+                "`Cut` returns, in this order: low, n",
+            ],
+        ),
+        (
+            "a.ts",
+            "export function Cut(n: number): number[] { const low = n % 47; return [low, n]; }",
+            [
+                "`Cut(n: number) -> number[]` in `a.ts`",
+                "the number 47 in `Cut`",
+                "`Cut` returns, in this order: low, n",
+            ],
+        ),
+        (
+            "a.rb",
+            "def Cut(n)\n  low = n % 47\n  [low, n]\nend",
+            ["`Cut(n)` in `a.rb`", "the number 47 in `Cut`", "`Cut` returns, in this order: low, n"],
+        ),
+        (
+            "A.java",
+            "class A { int cap(int n) { return Math.min(n, 4_700L); } }",
+            ["the number 4_700 in `A.cap`"],
+        ),
+        ("a.jsx", "const a = <p>Nothing here yet</p>;", ['the exact text "Nothing here yet"']),
+        (
+            "a.html",
+            "{% if a %}\n  <p>Nothing here yet</p>\n{% endif %}",
+            ['the exact text "Nothing here yet"'],
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) and " " not in value else "",
+)
+def test_numbers_shapes_and_texts_are_tried_in_each_language(repo, path, code, facts):
+    commit = commit_of(repo, {path: "\n"}, {path: code, "test_a.py": 'Cut(9, "Nothing here")'})
+    assert [each.fact for each in (*mutations(commit), *value_mutations(commit))] == facts
+
+
+PAGES = {
+    "a.py": "def pages(n):\n    return {}\n",
+    "a.js": "function pages(n) {{\n  return {};\n}}\n",
+    "a.go": "package a\nfunc pages(n int) int {{\n\treturn {}\n}}\n",
+    "a.rs": "fn pages(n: f32) -> f32 {{\n    {}\n}}\n",
+    "a.rb": "def pages(n)\n  {}\nend\n",
+    "A.java": "class A {{ int pages(int n) {{\n  return {};\n}} }}\n",
+}
+
+
+@pytest.mark.parametrize("path", PAGES)
+def test_what_spells_out_the_edit_is_cut_from_the_body_and_marked_in_the_subject(repo, path):
+    before, after = (PAGES[path].format(value) for value in ("n / 9", "math.ceil(n / 9)"))
+    commit = commit_of(repo, {path: before}, {path: after, "test_a.py": "pages(1)"})
+    wanted = "Make pages() count a last page that is not full\n\nIt went missing."
+    message = f"{wanted} Wrap it\nin math.ceil now.\n\n* {path}: round up\n* test_a.py: cover it"
+    assert prompt_for(commit, message, Needs(), []) == Prompt(wanted, [])
+    assert prompt_for(commit, "Count the last page by calling `ceil`", Needs(), []).doubts == [
+        "the first line of the message gives the edit away"
+    ]
 
 
 def test_a_new_module_is_listed_and_a_private_name_wants_review(repo):
@@ -154,7 +288,7 @@ exports.split = (text) => {
             [
                 "a new file `A.java`",
                 "`A` in `A.java`",
-                "`A.half(int n)` in `A.java`",
+                "`A.half(int n) -> int` in `A.java`",
                 'the exact text "not even"',
                 "an error of the type `RangeError`",
                 "the name `RangeError` in `A.java`",

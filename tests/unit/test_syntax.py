@@ -20,7 +20,7 @@ TRIPLE = '"' * 3
         ("a.rs", 'fn f() { panic!(r#"no "{name}" here"#) }', ['no "<name>" here']),
         ("A.java", f'class A {{ String s = {TRIPLE}\nsay "hi" now{TRIPLE}; }}', ['say "hi" now']),
         ("a.go", 'package a\nvar a = `ends in \\`\nvar b = "next one"\n', ["ends in \\", "next one"]),
-        ("a.tsx", "const a = <p>it's {f('one text')}, isn't it</p>", ["one text"]),
+        ("a.tsx", "const a = <p>it's {f('one text')}, isn't it</p>", ["it's ", "one text", ", isn't it"]),
         ("a.js", "function f(a) { return /'/.test(a) ? 'one text' : '' }", ["one text"]),
         ("a.rb", "=begin\nit's\n=end\na = %q(it's so)\nb = \"no #{name}\"", ["it's so", "no <name>"]),
         ("a.sh", "# it's\nls a/*; echo \"no file ${name}\" $# 'b c' a*/", ["no file <name>", "b c"]),

@@ -21,6 +21,10 @@ _QUERY = r"""
 ((function_declaration name: (_) @suite) (#match? @suite "^(Test(?!Main$)|Example|Fuzz)"))
 
 (import_declaration) @import
+(import_spec) @strict_import
+[(function_declaration result: (_) @type) (method_declaration result: (_) @type)]
+(field_declaration type: (_) @type)
+((return_statement (expression_list) @results) (#not-match? @results "(nil|err|ok|true|false|\\))$"))
 (keyed_element . (literal_element (identifier) @key))
 """
 GRAMMARS = (

@@ -13,6 +13,7 @@ _QUERY = r"""
 (constructor_declaration parameters: (_) @parameters) @constructor
 (field_declaration declarator: (_ name: (_) @name @variable))
 (enum_constant name: (_) @name @variable)
+(method_declaration type: (_) @type)
 (superclass (type_identifier) @base)
 
 ((method_declaration (modifiers (_ name: (_) @_mark)) name: (_) @name @suite) @test (#match? @_mark "Test$"))

@@ -34,6 +34,7 @@ _QUERY = r"""
 [(import_statement) @import (export_statement source: (_) @import)]
 ((call_expression function: (_) @_called) @import (#any-of? @_called "require" "import"))
 (pair key: (property_identifier) @key)
+(return_statement (array) @results)
 ((member_expression object: (_) @_of property: (_) @key) (#match? @_of "\\b_?(opts|options|config|this)$"))
 (throw_statement (new_expression constructor: (identifier) @error))
 ((call_expression function: (_) @_called arguments: (_ (new_expression constructor: (identifier) @error)))
@@ -44,12 +45,15 @@ _TYPES = """
 (interface_declaration name: (_) @name) @class
 (type_alias_declaration name: (_) @name) @class
 (enum_declaration name: (_) @name) @class
+[(type_annotation) (type_parameters) (interface_declaration) (type_alias_declaration)] @annotation
 (property_signature name: (property_identifier) @key)
+[(function_declaration return_type: (_) @type) (method_definition return_type: (_) @type)]
 """
+_JSX = '((jsx_text) @raw (#match? @raw "[A-Za-z]"))'
 _JAVASCRIPT = Grammar(
     "tree_sitter_javascript",
     (".js", ".mjs", ".cjs", ".jsx"),
-    _QUERY,
+    _QUERY + _JSX,
     sign_of_tests=r"(?<![.\w])(it|test|specify|describe|suite)[.(]",
     package_file="index",
 )
@@ -57,5 +61,5 @@ _TYPESCRIPT = replace(_JAVASCRIPT, module="tree_sitter_typescript", query=_QUERY
 GRAMMARS = (
     _JAVASCRIPT,
     replace(_TYPESCRIPT, suffixes=(".ts", ".mts", ".cts"), function="language_typescript"),
-    replace(_TYPESCRIPT, suffixes=(".tsx",), function="language_tsx"),
+    replace(_TYPESCRIPT, suffixes=(".tsx",), function="language_tsx", query=_QUERY + _TYPES + _JSX),
 )

@@ -22,6 +22,13 @@ _QUERY = r"""
 (assignment left: [(identifier) @name @variable (pattern_list (identifier) @name @variable)])
 ((assignment left: [(attribute object: (_) @_of attribute: (_) @name @attribute)
   (pattern_list (attribute object: (_) @_of attribute: (_) @name @attribute))]) (#eq? @_of "self"))
+(function_definition "->" @annotation return_type: (_) @type)
+(type) @annotation
+[(typed_parameter ":" @annotation) (typed_default_parameter ":" @annotation) (assignment ":" @annotation)]
+((decorated_definition (decorator) @_d) @annotation (#match? @_d "[@.]overload$"))
+((if_statement condition: (_) @_if !alternative) @annotation (#match? @_if "^(\\w+\\.)?TYPE_CHECKING$"))
+(class_definition body: (block (expression_statement (assignment type: (_)) @field)))
+(return_statement [(expression_list) (tuple) (list)] @results)
 (import_from_statement (relative_import)
   name: [(dotted_name) @name @reexport (aliased_import alias: (_) @name @reexport)])
 

@@ -22,6 +22,8 @@ _QUERY = r"""
 ((call method: (_) @suite block: (_)) (#any-of? @suite "describe" "it" "specify" "test"))
 
 ((call method: (_) @_called) @import (#any-of? @_called "require" "require_relative" "autoload"))
+(method body: (body_statement (array) @results .))
+(return (argument_list (array) @results))
 [(hash_key_symbol) (simple_symbol)] @key
 ((call method: (_) @_called arguments: (_ . [(constant) @error (call receiver: (constant) @error)]))
   (#eq? @_called "raise"))

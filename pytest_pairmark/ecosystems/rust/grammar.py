@@ -20,6 +20,9 @@ _QUERY = r"""
 (source_file (attribute_item) @_mark . (mod_item body: (_)) @test_module (#eq? @_mark "#[cfg(test)]"))
 
 [(use_declaration) (mod_item !body)] @import
+[(function_item return_type: (_) @type) (field_declaration type: (_) @type)]
+(function_item body: (block (tuple_expression) @results .))
+(return_expression (tuple_expression) @results)
 (field_initializer field: (_) @key)
 """
 GRAMMARS = (

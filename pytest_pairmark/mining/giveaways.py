@@ -1,0 +1,71 @@
+"""The sentences of a message that spell out the edit, where a prompt should only say what is wanted."""
+
+import re
+from pathlib import PurePosixPath
+
+from .commits import Commit
+from .parts import new_definitions, parts_of
+from .source_text import NAME, SourceText
+
+_EDIT_VERB = re.compile(
+    r"(?i)\b(us(e[sd]?|ing)|replac\w+|call(s|ed|ing)?|wrap\w*|import(s|ed|ing)?|switch\w*|swap\w*"
+    r"|chang(e[sd]?|ing)|pass(es|ing)?|add(s|ed|ing)?|set(s|ting)?|check(s|ing)?|guard\w*|appl(y|ies)"
+    r"|delegat\w+|via|through|instead of|rather than|by \w+ing)\b"
+)
+_CODE = re.compile(r"`+(?P<quoted>[^`]+)`+|\w+(?:(?:\.|::)\w+)+|\w+(?=\()|\w*(?:_|[a-z][A-Z])\w+")
+_OPERATOR = re.compile(r"[=<>!&|+*%]|\(.+\)|\b(is|not|or|and)\b")
+_BULLET = r"[ \t]*(?:[-*+]|\d+\.) +"
+# A paragraph, or an item of a list, with the line breaks that follow it.
+_BLOCK = re.compile(rf"(?P<bullet>{_BULLET})?(?P<text>.+(?:\n(?!{_BULLET}).+)*)(?P<end>\n*)")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+")
+
+
+class Giveaways:
+    """What only somebody who has seen a commit's solution could say."""
+
+    def __init__(self, commit: Commit) -> None:
+        added, removed = [], []
+        for part in parts_of(commit):
+            before, after = SourceText.versions(part.file)
+            removed += before.statements_in(part.old)
+            added += after.statements_in(part.new)
+        self._added, self._removed = "\n".join(added), "\n".join(removed)
+        self._tests = "\n".join(SourceText.of(file).added_without_comments for file in commit.test_files)
+        self._files = {name for path in commit.changes for name in (path, PurePosixPath(path).name)}
+
+        used = {name for file in commit.code_files for name in SourceText.of(file).added_names}
+        offered = {each.name for file in commit.code_files for each in new_definitions(file)}
+        public = {name for name in offered if not name.startswith("_")}
+        # The means of the solution: it starts to use them, and neither offers them nor is tested by them.
+        self._means = used.intersection(NAME.findall(self._added)) - public
+        self._means -= {*NAME.findall(self._removed), *NAME.findall(self._tests)}
+
+    def spells_out(self, sentence: str) -> bool:
+        """Whether it says to use one of the solution's means, or quotes one of its expressions."""
+        for found in _CODE.finditer(sentence):
+            code = found["quoted"] or found[0]
+            if code in self._files or code in self._tests or code.startswith("-"):
+                continue
+            is_new = code in self._added and code not in self._removed
+            if is_new and _OPERATOR.search(code):
+                return True
+            names = NAME.findall(code.partition("(")[0])
+            if names and names[-1] in self._means and _EDIT_VERB.search(sentence):
+                return True
+        return False
+
+    def cut_from(self, text: str) -> str:
+        """The text without such sentences, and without the entries of a list of changes by file."""
+
+        def kept(block: re.Match[str]) -> str:
+            if re.split(r":| \(", block["text"])[0].strip("`") in self._files:
+                return block["end"][1:]
+            sentences = _SENTENCE_END.split(block["text"])
+            harmless = [sentence for sentence in sentences if not self.spells_out(sentence)]
+            if harmless == sentences:
+                return block[0]
+            return (
+                f"{block['bullet'] or ''}{' '.join(harmless)}{block['end']}" if harmless else block["end"][1:]
+            )
+
+        return _BLOCK.sub(kept, text)
