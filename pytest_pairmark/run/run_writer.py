@@ -98,7 +98,10 @@ class RunWriter:
             self.races.pop(earlier.id, None)
         race = self.with_folder(race)
         self.races[race.id] = race
-        save_race(self.run.folder, race)
+        # `race.json` saves paid work from a crash. A reused race is free to make again.
+        is_reused = race.calls and all(call.reused_from for call in race.calls)
+        if not is_reused or self._settings.resumed or self._settings.rejudged:
+            save_race(self.run.folder, race)
 
     def save_now_and_then(self) -> None:
         if time.monotonic() >= self._next_save:

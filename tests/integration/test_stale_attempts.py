@@ -3,11 +3,12 @@
 import json
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 from genai_prices import Usage, calc_price
-from sample import FIX, WRONG
+from sample import CALC, FIX, FIX_CALC, WRONG
 
 from pytest_pairmark.agents.models import list_price
 from pytest_pairmark.plan import identity
@@ -140,12 +141,29 @@ def test_reuse_shares_an_attempts_files_and_grading_again_changes_no_other_run(r
     old = repo.run.folder
     second = repo.race(agents, (), REUSE, checks={"test": "echo SECOND; grep 42 answer"}).attempts[0]
     assert (old / first.stdout).samefile(repo.run.folder / second.stdout)
+    assert repo.pairmark("report", "--html=../whole.html").ret == 0
+    assert ">A STREAM</li>" in repo.read("../whole.html")
+    assert ">A STREAM</li>" not in repo.stored("report.html")
     assert "FIRST" in (old / first.checks[0].log_file).read_text()
     assert repo.pairmark("clean", "--runs", "--run", old.name).ret == 0
     assert ("SECOND" in repo.stored(second.checks[0].log_file), repo.stored(second.stdout)) == (
         True,
         "A STREAM\n",
     )
+
+
+def test_asking_again_tries_no_patchs_own_tests_again(repo):
+    repo.commit(CALC)
+    adds_a_test = (
+        "printf 'from calc import add\\ndef test_new():\\n    assert add(1, 1) == 2\\n' > tests/test_new.py"
+    )
+    agents = {"a": f"{FIX_CALC}; {adds_a_test}", "b": "echo >> calc.py"}
+    checks = {"test": f'echo x >> "$OUTSIDE/checks"; {sys.executable} -m pytest -q'}
+    first = repo.race(agents, checks=checks).attempt("a").own_tests
+    ran = len(repo.note("checks"))
+    assert first.red_on == {"b": ["tests/test_new.py::test_new"]}
+    assert repo.race(agents, (), REUSE, checks=checks).attempt("a").own_tests == first
+    assert len(repo.note("checks")) - ran <= 1  # at most the base's
 
 
 def mined_task(repo, agents, solution=SOLUTION):

@@ -30,12 +30,17 @@ class StoredFiles:
         self._page_folder = page.parent
 
     @property
+    def lie_beside_page(self) -> bool:
+        """Whether the page is the run's own, which need not repeat what an earlier run's has shown."""
+        return self._from_page == "."
+
+    @property
     def homes(self) -> list[str]:
         """Where the page's links work: in the run's folder wherever that goes, or else where it is written.
 
         A path is given by its checksum, as the page may be shared.
         """
-        if self._from_page == ".":
+        if self.lie_beside_page:
             return [self._folder.resolve().name]
         paths = {self._page_folder.absolute(), self._page_folder.resolve()}
         return sorted(str(zlib.adler32(os.fsencode(path))) for path in paths)
