@@ -1,9 +1,10 @@
-"""Remove the trees that runs have kept. Runs, with their patches and reports, go only with --runs."""
+"""Remove kept trees and installed dependencies. Runs, with their patches and reports, go only with --runs."""
 
 from argparse import ArgumentParser, Namespace
 from contextlib import ExitStack
 from pathlib import Path
 
+from ..environments.cache import DependencyCache
 from ..errors import PairmarkError
 from ..store import lock_run, lock_store, stored_races
 from ..text import plain, plural
@@ -30,6 +31,10 @@ def main(options: Namespace) -> None:
                 print(f"The runs are left as they are: {error}")
                 remove_runs = False
         trees, runs = _clean(folders, remove_runs=remove_runs)
+    if options.run is None and (installs := DependencyCache(store.home).empty()):
+        print(
+            f"Removed {plural(installs, 'set')} of older commits' dependencies. A race installs them again."
+        )
     if not options.runs:
         print(f"Removed {plural(trees, 'tree')}. The runs stay; --runs removes them too.")
         return

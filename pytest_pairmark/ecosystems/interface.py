@@ -1,5 +1,6 @@
 """What an ecosystem tells pairmark. It overrides only what applies to it."""
 
+import re
 import shlex
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from ..workspace.relocate import PathHolders
 from ..workspace.template import RepoTemplate
 from ..workspace.tree import Tree
 from .conventions import Conventions
+from .recipes import Declared, Recipe
 
 _T = TypeVar("_T")
 
@@ -104,6 +106,10 @@ class Ecosystem:
     def is_manifest(self, path: str) -> bool:
         return f"/{path}".endswith(self.manifests)
 
+    def reads(self, path: str) -> bool:
+        """Whether its package managers read this file."""
+        return self.is_manifest(path) or bool(self.declarations and re.search(self.declarations, f"/{path}"))
+
     def package_name(self, manifest: str, text: str) -> str:
         """The name that a manifest gives its package. It may raise an error if there is none."""
         raise NotImplementedError
@@ -166,6 +172,10 @@ class Ecosystem:
     def installs(self, tree: PatchedTree) -> Iterable[Install]:
         """What to run for the dependencies that a patch has added or changed."""
         return ()
+
+    def find_recipe(self, declared: Declared) -> Recipe | None:
+        """How to install all that a commit declares. None leaves its trees with the checkout's packages."""
+        return None
 
     # What a tree gets from the user's checkout
 

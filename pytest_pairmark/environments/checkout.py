@@ -9,11 +9,13 @@ from pathlib import Path
 from ..ecosystems import ECOSYSTEMS, PATH_HOLDERS, REWRITTEN
 from ..ecosystems.files import is_readable_file
 from ..ecosystems.interface import FirstLook
+from ..ecosystems.recipes import TREE
 from ..errors import PairmarkError
 from ..model import Task
+from ..sandbox import is_within
 from ..text import read_text
 from ..workspace import source
-from ..workspace.dependencies import Dependencies
+from ..workspace.dependencies import Dependencies, Installed, Installer
 from ..workspace.originals import LiveOriginal, Original, private_copy
 from ..workspace.paths import folders_of, inside, is_below
 from ..workspace.template import RepoTemplate
@@ -36,19 +38,39 @@ class CheckoutEnvironment:
         with suppress(OSError, PairmarkError):
             self._carried(task)
 
-    def dependencies(self, task: Task, template: RepoTemplate, *, overlay: bool = False) -> Dependencies:
+    def dependencies(
+        self, task: Task, template: RepoTemplate, install: Installer, *, overlay: bool = False
+    ) -> Dependencies:
+        return self.around(self.installed(task, template), task, template, overlay=overlay)
+
+    def installed(self, task: Task, template: RepoTemplate) -> list[Installed]:
+        """What the user has installed, for each ecosystem."""
+        return [ecosystem.find_installed(task, template, self._once) for ecosystem in ECOSYSTEMS]
+
+    def around(
+        self, installed: list[Installed], task: Task, template: RepoTemplate, *, overlay: bool = False
+    ) -> Dependencies:
+        """These installed packages, with the carried files and what lies around the repo."""
         repo = task.repo
-        installed = [ecosystem.find_installed(task, template, self._once) for ecosystem in ECOSYSTEMS]
+        caches = [each.cache for each in installed if each.cache]
         places = [place for each in installed for place in each.places]
         elsewhere = {place: path for each in installed for place, path in each.elsewhere.items()}
         originals = self._in_checkout(repo, template, places, self._carried(task))
         for place, path in elsewhere.items():
-            original = Original(path) if path.is_relative_to(self._scratch) else self._original(path)
-            if all(each.origin != original.origin for each in originals.values()):
+            original = Original(path)
+            if is_within(path, caches):  # nobody changes it, so it needs no private copy
+                original = self._once(LiveOriginal, path, self._scratch, REWRITTEN)
+            elif not path.is_relative_to(self._scratch):
+                original = self._original(path)
+            if _is_free(place, template) and all(
+                each.origin != original.origin for each in originals.values()
+            ):
                 originals[place] = original
 
         origins = {each.origin: place for place, each in originals.items() if each.origin != repo / place}
         origins[repo] = "."
+        for cache in caches:
+            origins |= {cache: "..", cache / TREE: "."}
         if source.is_repo(repo):
             originals |= {place: self._original(path) for place, path in self._once(_above, repo).items()}
             for place in self._places_beside(task, template):

@@ -121,6 +121,15 @@ class Task(_WithInputFiles):
     workdir: Annotated[str, Key(ATTEMPT, v.RepoPath, "Where agents start and checks run.")] = "."
     history: Annotated[int, Key(ATTEMPT, v.History, "Commits in a tree. Default: 200.")] = 200
     carry: Annotated[list[str], Key(ATTEMPT, v.RepoPaths, "Ignored paths that each tree needs.")] = []
+    dependencies: Annotated[
+        str | None,
+        Key(
+            ATTEMPT | GRADE,
+            v.Dated,
+            "Install what the base or the solution declares: base as of 2024-01-31. Default: the checkout's.",
+            task_only=True,
+        ),
+    ] = None
     pass_env: Annotated[
         list[str],
         Key(

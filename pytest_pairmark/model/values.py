@@ -6,6 +6,8 @@ import re
 import shlex
 import stat
 import unicodedata
+from contextlib import suppress
+from datetime import date
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 
@@ -13,6 +15,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from ..text import one_line, plain
 
+AS_OF = " as of "  # in `dependencies`, between whose they are and the day
 MAX_REPEAT = 1000
 MAX_PROMPT_BYTES = 512 * 1024
 _DAY = 24 * 3600
@@ -123,6 +126,14 @@ def _share(value: Any) -> float:
         if share <= 1:
             return share
     raise ValueError(f"`{one_line(str(value), 40)}` is not a share: write it as 0.8 or 80%")
+
+
+def _dated(text: str) -> str:
+    whose, _, day = text.partition(AS_OF)
+    with suppress(ValueError):
+        if whose in ("base", "solution"):
+            return f"{whose}{AS_OF}{date.fromisoformat(day)}"
+    raise ValueError(f"`{one_line(text, 40)}` names no dependencies: write it as `base as of 2024-01-31`")
 
 
 def _filled(text: str) -> str:
@@ -263,6 +274,7 @@ _Scalar = str | float | bool
 Text = Annotated[str, BeforeValidator(lambda value: value, _Scalar), AfterValidator(_filled)]
 Name = Annotated[Text, AfterValidator(_name)]
 AgentName = Annotated[Text, AfterValidator(_agent_name)]
+Dated = Annotated[Text, AfterValidator(_dated)]
 Label = Annotated[Text, AfterValidator(_label)]
 Variable = Annotated[str, AfterValidator(_variable)]
 Setting = Annotated[str, BeforeValidator(lambda value: value, _Scalar), Field(pattern=r"^[^\x00]*$")]

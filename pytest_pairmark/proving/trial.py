@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..checks.check_runner import CheckRunner, CheckTree
 from ..checks.layers import FilesLayer, PatchLayer
-from ..environments.checkout import CheckoutEnvironment
+from ..environments.dated import DatedEnvironment
 from ..errors import PairmarkError
 from ..grading.cases import cases_of, passing_ids, red_checks
 from ..model import Case, Check, CheckResult, Race, Task
@@ -189,7 +189,7 @@ class Workbench:
         self._home = home
         self.halt = halt or threading.Event()
         self._folder = new_folder()
-        self._pool = WorkspacePool(CheckoutEnvironment)
+        self._pool = WorkspacePool(DatedEnvironment)
         self._bases = Bases(home, self._folder)
 
     def trial(self, task: Task, hooks: Hooks) -> Trial:

@@ -11,7 +11,7 @@ import pytest
 
 from ..checks.check_runner import CheckRunner
 from ..checks.turns import turn_for_checks
-from ..environments.checkout import CheckoutEnvironment
+from ..environments.dated import DatedEnvironment
 from ..errors import PairmarkError
 from ..model import Race, RunOptions, Task
 from ..plan.coordinator import Assignment, Coordinator, PlannedRace, RaceRefusal
@@ -49,7 +49,7 @@ class Worker:
 
     @cached_property
     def pool(self) -> WorkspacePool:
-        return WorkspacePool(CheckoutEnvironment)
+        return WorkspacePool(DatedEnvironment)
 
     def stop(self) -> None:
         """End the race under way and start no other. Any thread may call this."""

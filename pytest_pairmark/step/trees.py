@@ -13,6 +13,7 @@ from ..agents import CLIS, credentials
 from ..ecosystems import GENERATED, TOOLCHAIN
 from ..errors import PairmarkError
 from ..model import Agent, Base, Task
+from ..text import plain, tail
 from ..workspace.dependencies import Dependencies
 from ..workspace.history import Secrets
 from ..workspace.paths import clear, name_of
@@ -29,6 +30,7 @@ from .sealing_policy import Role
 from .threads import together
 
 _NEARLY_FULL = 1 << 20  # bytes free
+_QUOTED_LOG = 600
 
 
 class TaskTrees:
@@ -73,7 +75,7 @@ class TaskTrees:
         if workdir != "." and workdir not in self.template.folders:
             raise PairmarkError(f"`workdir: {workdir}` is no folder of the base: write it from the top")
         overlay = self._may_overlay and sealing.overlays(self._task)
-        return self.pool.environment.dependencies(self._task, self.template, overlay=overlay)
+        return self.pool.environment.dependencies(self._task, self.template, self._install, overlay=overlay)
 
     def fresh(self, names: Sequence[str]) -> list[Workspace]:
         """Workspaces for checks. They hold the base and its dependencies, and nothing else."""
@@ -151,6 +153,18 @@ class TaskTrees:
         """Raise KeyboardInterrupt once the race has been told to stop."""
         if self.halt.is_set():
             raise KeyboardInterrupt
+
+    def _install(self, workspace: Workspace, command: str) -> str | None:
+        """Run a command that fills the cache of dependencies. Return the end of its output if it fails."""
+        log = self.pool.folder() / "install.log"
+        ended = self.open(workspace, log, limit=self._task.timeouts.check, role="install").stream(command)
+        self.stop_if_halted()
+        if ended.timed_out:
+            return "the install took longer than `timeouts.check`"
+        if ended.code == 0:
+            return None
+        Redactor(self._task).file(log)
+        return plain(tail(log, _QUOTED_LOG)).strip()
 
     def _reset(
         self, names: Sequence[str], dependencies: Dependencies, *, for_checks: bool = False

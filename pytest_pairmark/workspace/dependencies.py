@@ -1,16 +1,22 @@
 """What a tree needs beside the base: installed packages, carried files and what lies around the repo."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from ..errors import PairmarkError
 from ..model import Task
 from .originals import LiveOriginal, Original
 from .relocate import PathHolders, Relocation
 from .template import RepoTemplate
+
+if TYPE_CHECKING:
+    from .workspace import Workspace
+
+# It runs a shell command as a sealed install. It returns the end of the output if that fails, or else None.
+Installer = Callable[["Workspace", str], str | None]
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,7 @@ class Installed:
     borrowed_programs: Sequence[str] = ()  # folders for its end, which are used where they are
     borrowed_packages: Sequence[str] = ()  # folders that are used where they are too
     package_record: str = "*"  # a glob for what names a package with its version in those
+    cache: Path | None = None  # the folder of ours that holds all of `elsewhere`, if it is not the user's
 
     def list_borrowed(self) -> frozenset[Path]:
         """The records of the borrowed packages, as they are now."""
@@ -91,7 +98,9 @@ class Environment(Protocol):
     def fix_carried(self, task: Task) -> None:
         """Have every later tree get a task's carried files as they are now."""
 
-    def dependencies(self, task: Task, template: RepoTemplate, *, overlay: bool = False) -> Dependencies:
+    def dependencies(
+        self, task: Task, template: RepoTemplate, install: Installer, *, overlay: bool = False
+    ) -> Dependencies:
         """A task's dependencies. With `overlay`, large installed folders are left for a sandbox to mount."""
 
 

@@ -19,6 +19,7 @@ from ..interface import Detected, Ecosystem, FirstLook
 from . import workspace, yarn
 from .conventions import NodeConventions
 from .package import fields_of, installs, package_in, package_manager, required_by, with_dependencies_kept
+from .recipe import find_recipe
 
 _SCRIPTS = ("typecheck", "lint", "test", "build")
 # What build tools keep of the code that they have seen.
@@ -51,7 +52,7 @@ class Node(Ecosystem):
         installed=("node_modules",),
     )
     declarations = (
-        r"/(package(-lock)?\.json|pnpm-(workspace|lock)\.yaml|yarn\.lock|\.npmrc|\.yarnrc(\.yml)?)$"
+        r"/(package(-lock)?\.json|pnpm-(workspace|lock)\.yaml|(yarn|bun)\.lock|\.npmrc|\.yarnrc(\.yml)?)$"
     )
     merged_manifests = {"package.json": with_dependencies_kept}
     generated = "node_modules .nyc_output .parcel-cache .turbo .eslintcache *.tsbuildinfo"
@@ -115,6 +116,7 @@ class Node(Ecosystem):
         return [package_manager(workdir, top)] if has_any([workdir, top], "package.json") else []
 
     installs = staticmethod(installs)
+    find_recipe = staticmethod(find_recipe)
 
     def find_installed(self, task: Task, template: RepoTemplate, once: FirstLook) -> Installed:
         """Each `node_modules` of the checkout, and what Yarn installs in its place."""

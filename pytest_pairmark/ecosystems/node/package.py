@@ -12,16 +12,16 @@ from ...workspace.paths import name_of
 from ..files import parse_manifest, upward
 from ..interface import Install, PatchedTree
 
-_LOCK_FILES = {
+LOCK_FILES = {
     "pnpm-lock.yaml": "pnpm",
     "yarn.lock": "yarn",
     "bun.lock": "bun",
     "bun.lockb": "bun",
     "package-lock.json": "npm",
 }
-_MANAGER_SETTINGS = {"pnpm-workspace.yaml": "pnpm", ".yarnrc.yml": "yarn"}
+MANAGER_SETTINGS = {"pnpm-workspace.yaml": "pnpm", ".yarnrc.yml": "yarn"}
 # What is wanted, and where it comes from. Without `workspaces`, a member's name would go to the registry.
-_SECTIONS = (
+SECTIONS = (
     *("dependencies", "devDependencies", "optionalDependencies", "peerDependencies"),
     *("workspaces", "overrides", "resolutions", "pnpm"),
 )
@@ -56,9 +56,9 @@ def package_manager(workdir: Path, top: Path) -> str:
     folders = upward(workdir, top)
     declared = (str(package_in(folder).get("packageManager")).partition("@")[0] for folder in folders)
     return (
-        _by_file(folders, _LOCK_FILES)
-        or next((tool for tool in declared if tool in _LOCK_FILES.values()), None)
-        or _by_file(folders, _MANAGER_SETTINGS)
+        _by_file(folders, LOCK_FILES)
+        or next((tool for tool in declared if tool in LOCK_FILES.values()), None)
+        or _by_file(folders, MANAGER_SETTINGS)
         or "npm"
     )
 
@@ -93,7 +93,7 @@ def with_dependencies_kept(before: bytes | None, after: bytes | None) -> bytes |
     """A package.json as the base had it, with what the patch needs installed. None if that is no change."""
     if after is None:
         return None
-    kept = (*_SECTIONS, *_IDENTITY, *(_ENTRY_POINTS if before is None else ()))
+    kept = (*SECTIONS, *_IDENTITY, *(_ENTRY_POINTS if before is None else ()))
     old = fields_of(decode(before))
     merged = {key: value for key, value in old.items() if key not in kept}
     merged |= {key: value for key, value in fields_of(decode(after)).items() if key in kept}
@@ -111,4 +111,4 @@ def _declares_differently(patch: Patch, path: str) -> bool:
 
 
 def _dependencies(content: bytes | None) -> dict[str, Any]:
-    return {key: value for key, value in fields_of(decode(content)).items() if key in _SECTIONS and value}
+    return {key: value for key, value in fields_of(decode(content)).items() if key in SECTIONS and value}

@@ -15,6 +15,7 @@ from . import checks, installed, venv
 from .conventions import PythonConventions
 from .pip import REQUIREMENTS_FILE, requirements_installs
 from .pyproject import project_installs
+from .recipe import find_recipe
 
 
 class Python(Ecosystem):
@@ -120,6 +121,7 @@ class Python(Ecosystem):
             ]
         return installs
 
+    find_recipe = staticmethod(find_recipe)
     find_installed = staticmethod(venv.find_installed)
     find_above = staticmethod(checks.pytest_settings_above)
 

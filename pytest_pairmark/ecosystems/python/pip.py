@@ -50,16 +50,24 @@ def index_name(requirement: str) -> str | None:
 
 def own_packages(tree: PatchedTree) -> set[str]:
     """The names of the Python projects and the built packages that the patched repo holds."""
-    names = set()
-    for path in tree.patch.end.paths():
-        name = name_of(path)
-        if name in _NAME_IN_A_MANIFEST:
-            found = _NAME_IN_A_MANIFEST[name].search(read_text(tree.top / path)[:_LARGEST_MANIFEST])
-        else:
-            found = _ARCHIVE.fullmatch(name)
-        if found and not tree.is_test(path):
-            names.add(normalized(found[1]))
-    return names
+    paths = [path for path in tree.patch.end.paths() if not tree.is_test(path)]
+    texts = {path: read_text(tree.top / path) for path in paths if name_of(path) in _NAME_IN_A_MANIFEST}
+    return set(filter(None, (package_named_by(path, texts.get(path, "")) for path in paths)))
+
+
+def package_named_by(path: str, text: str) -> str | None:
+    """The name of the package whose manifest or archive a file is. Only a manifest's text is needed."""
+    name = name_of(path)
+    if name in _NAME_IN_A_MANIFEST:
+        found = _NAME_IN_A_MANIFEST[name].search(text[:_LARGEST_MANIFEST])
+    else:
+        found = _ARCHIVE.fullmatch(name)
+    return normalized(found[1]) if found else None
+
+
+def names_a_source(line: str) -> bool:
+    """Whether a line of a requirements file says where packages come from."""
+    return _SOURCE_OPTION.match(line) is not None
 
 
 def requirements_installs(tree: PatchedTree) -> Iterator[Install]:
@@ -68,7 +76,7 @@ def requirements_installs(tree: PatchedTree) -> Iterator[Install]:
     for path in patch.paths:
         if not REQUIREMENTS_FILE.search(path) or "constraints" in name_of(path):
             continue
-        added = set(_lines(decode(patch.after(path)))) - set(_lines(decode(patch.before(path))))
+        added = set(lines_of(decode(patch.after(path)))) - set(lines_of(decode(patch.before(path))))
         if not added:
             continue
         own = own_packages(tree).intersection(map(index_name, added))
@@ -77,7 +85,7 @@ def requirements_installs(tree: PatchedTree) -> Iterator[Install]:
         yield pip_install(["-r", os.path.relpath(top / file, folder)], folder, top, own)
 
 
-def _lines(text: str) -> list[str]:
+def lines_of(text: str) -> list[str]:
     """The lines of a requirements file, without comments and hashes."""
     bare = (re.sub(r"(?:^|\s)(?:#|--hash).*|\\$", "", line).strip() for line in text.splitlines())
     return [line for line in bare if line]
@@ -86,12 +94,12 @@ def _lines(text: str) -> list[str]:
 def _file_that_names_the_source(path: str, patch: Patch, top: Path) -> str:
     """The file to give pip: `path`, or one that includes it and says where its packages come from."""
     files = {
-        each: _lines(read_text(top / each)) for each in patch.end.paths() if REQUIREMENTS_FILE.search(each)
+        each: lines_of(read_text(top / each)) for each in patch.end.paths() if REQUIREMENTS_FILE.search(each)
     }
     reached = {file: _with_includes(file, files) for file in files}
     including = [file for file in files if path in reached[file]]
     for file in sorted(including, key=lambda file: len(reached[file])):
-        if any(_SOURCE_OPTION.match(line) for each in reached[file] for line in files[each]):
+        if any(names_a_source(line) for each in reached[file] for line in files[each]):
             return file
     return path
 

@@ -202,13 +202,13 @@ def _by_uv(project: _Project, sections: list[Section]) -> Iterator[Install]:
     """The main dependencies, and then the changed extras and groups, which may fail by themselves."""
     yield project.install(_UV_SYNC)
     # Of those that exclude each other, only the user can say which is wanted.
-    exclusive = _exclusive_sections(project.own_settings)
+    exclusive = exclusive_sections(project.own_settings)
     options = [f"--{section.kind}={section.name}" for section in sections if section not in exclusive]
     if options:
         yield project.install(f"{_UV_SYNC} {shlex.join(options)}")
 
 
-def _exclusive_sections(settings: dict[str, Any]) -> list[Section]:
+def exclusive_sections(settings: dict[str, Any]) -> list[Section]:
     """The extras and groups that `tool.uv.conflicts` names."""
     sections = []
     for conflict in _as_list(dig(settings, "tool.uv.conflicts")):
