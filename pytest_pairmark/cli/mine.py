@@ -10,17 +10,21 @@ from pathlib import Path
 
 from ..errors import PairmarkError, use_flags
 from ..mining.head_setup import set_up_head
-from ..mining.history import candidates, is_shallow
+from ..mining.commits import Commit
+from ..mining.history import candidates, is_shallow, lacks_files
 from ..mining.miner import Miner
 from ..mining.progress import MiningProgress
+from ..mining.prospect import USUALLY_ENOUGH, Prospect
 from ..mining.schedule import MOST_FAILURES_IN_A_ROW, Schedule
 from ..mining.task_folder import DropLog, TaskFolder
 from ..mining.workers import Workers
 from ..proving.trial import Workbench
-from ..selection import folder_of, is_data
+from ..selection import folder_of, git_top, is_data
 from ..step.conftests import Conftests
+from ..step.hooks import Hooks
 from ..step.preflight import refuse_unready
 from ..text import duration, one_line, plain, plural
+from ..workspace.git import GitError
 from .project import Project
 from .validate import positive
 
@@ -30,10 +34,14 @@ _REVIEW = ("pairmark", "validate", "-v", "--runs=1")
 _SHALLOW = (
     "This clone is shallow, so its older commits are missing: run `git fetch --unshallow` to mine them."
 )
+_PARTIAL = (
+    "This is a partial clone, so commits whose files it lacks are left out. To mine them, run "
+    "`git fetch --refetch --no-filter`, or clone it again without --filter."
+)
+_OWN_DEFAULTS = "This folder's defaults are about another repo: give this one its own with `--out races/NAME`."
 _GIVEN_UP = (
-    f"Stopped, as {MOST_FAILURES_IN_A_ROW} commits in a row failed with their own code. Older ones probably "
-    "need other dependencies than today's. Install those, or make the project's install command the `setup` "
-    "in races/_defaults.yaml. Or run this again to go on."
+    f"Stopped, as {MOST_FAILURES_IN_A_ROW} commits in a row failed with their own code, even with the "
+    "dependencies of their time. Run this again to go on."
 )
 _SHOWN_LOAD_ERRORS = 3
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # syntax trees are many objects, and a collection stops every worker
@@ -41,7 +49,13 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # syntax trees are many objects, and a co
 
 def arguments(parser: ArgumentParser) -> None:
     use_flags({"judges": "--draft"})
-    parser.add_argument("--limit", type=positive, metavar="N", help="stop at this many tasks")
+    parser.add_argument(
+        "--limit",
+        type=positive,
+        metavar="N",
+        help=f"stop at this many tasks (default: at {USUALLY_ENOUGH} ready ones)",
+    )
+    parser.add_argument("--repo", type=Path, metavar="PATH", help="add this other repo's tasks to the folder")
     parser.add_argument("--since", metavar="REV", help="only commits after this one")
     parser.add_argument("--out", type=Path, metavar="DIR", help="default: races/mined")
     parser.add_argument("--draft", metavar="CLI", help="have this agent write each prompt as a bug report")
@@ -66,35 +80,33 @@ def main(options: Namespace) -> int:
     project, started = Project.here(), time.monotonic()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     out, races = _folders(project, options.out)
-    commits = candidates(project.top, options.since, [*races, out])
-    print(f"{plural(len(commits), 'commit')} change code and tests together.", flush=True)
-    if is_shallow(project.top):
-        print(_SHALLOW, flush=True)
+    repo = _other_repo(options.repo) if options.repo else project.top
+    commits = _find_commits(repo, options.since, [*races, out])
     if not commits:
         return 1
 
     hooks = Conftests(project.top).hooks(out)
-    folder = TaskFolder(
-        out, project.top, races if folder_of(out, races) else [*races, out], hooks, options.draft
-    )
+    folder = TaskFolder(out, repo, races if folder_of(out, races) else [*races, out], hooks, options.draft)
     for author in folder.pattern.judges:
         refuse_unready(author, full_auto=False)
     halt = threading.Event()
     benches = [Workbench(project.top, halt) for _ in range(min(options.workers, len(commits)))]
-    have = {commit.id for commit in commits if folder.has(commit)}
-    wanted = options.limit and max(options.limit - len(have), 0)
+    have = {commit.id for commit in commits if folder.known.has(commit)}
+    prospect = Prospect(*folder.known.count_ready(commits))
+    wanted = max(options.limit - len(have) if options.limit else USUALLY_ENOUGH - prospect.had, 0)
+    if too_few := prospect.at_most(len(commits) - len(have)):
+        print(too_few, flush=True)
     if wanted != 0 and len(have) < len(commits):
-        for remark in set_up_head(folder, benches[0], hooks):
-            print(plain(remark), flush=True)
+        _set_up(folder, benches[0], hooks)
 
     drops = DropLog(folder, forget=options.retry)
     untried = [commit for commit in commits if commit.id not in have and commit not in drops]
     remembered = len(commits) - len(have) - len(untried)
     runs = (options.runs or _RUNS_ON_BASE, options.runs or _RUNS_WITH_SOLUTION)
     times: list[float] = []
-    schedule = Schedule(untried, have, wanted)
-    miners = [Miner(folder, each, hooks, times, *runs) for each in benches]
-    workers = Workers(miners, halt, schedule, drops, MiningProgress(schedule))
+    schedule = Schedule(untried, have, wanted, only_ready=not options.limit)
+    miners = [Miner(folder, each, Workbench(project.top, halt), hooks, times, *runs) for each in benches]
+    workers = Workers(miners, halt, schedule, drops, MiningProgress(schedule), prospect)
     try:
         workers.run()
     finally:
@@ -103,6 +115,29 @@ def main(options: Namespace) -> int:
         return 1
     _print_next_steps(project, out, races)
     return 0
+
+
+def _other_repo(path: Path) -> Path:
+    top = git_top(path.resolve()) if path.is_dir() else None
+    if top is None:
+        raise PairmarkError(f"--repo {path} is in no git repo: name the folder of a clone")
+    return top
+
+
+def _find_commits(repo: Path, since: str | None, races: list[Path]) -> list[Commit]:
+    """The candidates. It says how many there are, and what the clone lacks."""
+    try:
+        commits = candidates(repo, since, races)
+    except GitError as error:
+        if not lacks_files(repo):
+            raise
+        raise PairmarkError(f"{error}. {_PARTIAL}") from None
+    print(f"{plural(len(commits), 'commit')} change code and tests together.", flush=True)
+    if is_shallow(repo):
+        print(_SHALLOW, flush=True)
+    if lacks_files(repo):
+        print(_PARTIAL, flush=True)
+    return commits
 
 
 def _workers(text: str) -> int:
@@ -124,6 +159,16 @@ def _folders(project: Project, chosen: Path | None) -> tuple[Path, list[Path]]:
     return out, races
 
 
+def _set_up(folder: TaskFolder, bench: Workbench, hooks: Hooks) -> None:
+    try:
+        for remark in set_up_head(folder, bench, hooks):
+            print(plain(remark), flush=True)
+    except PairmarkError as error:
+        if folder.is_guest:
+            raise PairmarkError(f"{error} {_OWN_DEFAULTS}") from None
+        raise
+
+
 def _print_summary(workers: Workers, have: int, remembered: int, seconds: float) -> None:
     kept, tried = len(workers.kept), len(workers.kept) + workers.dropped.total()
     earlier = f", beside {have} from before" if have else ""
@@ -141,6 +186,13 @@ def _print_summary(workers: Workers, have: int, remembered: int, seconds: float)
             print(f"The tests of {count} commits do not load: {one_line(error, 200)}")
     if workers.schedule.has_given_up:
         print(_GIVEN_UP)
+    if kept or have:
+        more = (
+            f" A higher --limit tries the {left} commits that are left."
+            if (left := workers.schedule.left)
+            else ""
+        )
+        print(workers.prospect.outcome(kept - doubted) + ("" if workers.schedule.has_given_up else more))
 
 
 def _print_next_steps(project: Project, out: Path, races: list[Path]) -> None:

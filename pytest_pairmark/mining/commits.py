@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, date, datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -47,6 +48,7 @@ class Commit:
     modes: Mapping[str, str]  # git's mode after the commit, by path
     shipped: Sequence[str] = ()  # folders that are named like tests, and are part of the product
     merged: Sequence[str] = ()  # of a merge, the commits that it brings in, oldest first
+    copies: Sequence[str] = ()  # the ids of its backports and cherry-picks
 
     @property
     def git(self) -> Git:
@@ -60,6 +62,12 @@ class Commit:
             return own
         messages = [_MERGE_NOTICE.sub("", own).strip(), *map(self._message_of, self.merged)]
         return "\n\n".join(dict.fromkeys(filter(None, messages)))
+
+    @cached_property
+    def day(self) -> date:
+        """When it was committed, in UTC."""
+        seconds = self.git.text("log", "-1", "--no-show-signature", "--format=%ct", self.id)
+        return datetime.fromtimestamp(int(seconds or 0), UTC).date()
 
     @property
     def subject(self) -> str:

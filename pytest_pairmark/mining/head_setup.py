@@ -39,6 +39,7 @@ def set_up_head(folder: TaskFolder, bench: Workbench, hooks: Hooks) -> Iterator[
     if head.keys and not folder.add_defaults(head.keys):
         raise PairmarkError(f"the tests of HEAD need {head.lines}: put that in {folder.path}/_defaults.yaml")
     if head.keys:
-        yield f"The tests work with {head.lines}. That is now in the defaults."
+        where = "each of its tasks" if folder.is_guest else "the defaults"
+        yield f"The tests work with {head.lines}. That is now in {where}."
     if head.keys.keys() & {"network", "expose"}:
         yield _ABOUT_SERVICES

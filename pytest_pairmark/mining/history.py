@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from ..errors import PairmarkError
@@ -9,6 +10,7 @@ from ..workspace import source
 from ..workspace.git import GITLINK, Git, lines, users
 from ..workspace.paths import inside, is_below
 from .commits import DIFF, Commit
+from .repeats import without_repeats
 from .shipped import shipped_folders
 
 _MOST_MERGED = 20  # a longer branch is a release, and no pull request
@@ -39,11 +41,26 @@ def candidates(repo: Path, since: str | None, races_folders: Sequence[Path]) -> 
         )
         if commit.tests and commit.code:
             found.append(commit)
-    return _without_repeats(git, found)
+    if lacks_files(repo):
+        found = [
+            each
+            for each in found
+            if source.has_commit(repo, each.id) and source.has_commit(repo, each.parent)
+        ]
+    return without_repeats(git, found)
 
 
 def is_shallow(repo: Path) -> bool:
     return users(repo).text("rev-parse", "--is-shallow-repository") == "true"
+
+
+@cache
+def lacks_files(repo: Path) -> bool:
+    """Whether it is a partial clone that lacks files. None is fetched, as that would change the repo."""
+    git = users(repo)
+    if not git.text("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$", ok=1):
+        return False
+    return bool(git.text("rev-list", "--objects", "--quiet", "--missing=print", "HEAD"))
 
 
 def _parents(git: Git, head: str, since: str | None) -> dict[str, list[str]]:
@@ -98,29 +115,6 @@ def _merges_after_their_commits(ids: list[str], pull_requests: Mapping[str, list
         return position[oid], False
 
     return sorted(ids, key=place)
-
-
-def _without_repeats(git: Git, commits: list[Commit]) -> list[Commit]:
-    """A backport makes the same task again, and would count twice. So does a pull request that holds one."""
-    ids = lines(commit.id for commit in commits)
-    listing = ("log", "--no-walk", "--no-show-signature", "--format=%H %s", "--stdin")
-    rows = git.text(*listing, input=ids).split("\n") if commits else []
-    subjects = {oid: subject for oid, _, subject in (row.partition(" ") for row in rows)}
-
-    namesakes: dict[tuple[str, ...], Commit] = {}
-    repeats = set()
-    for commit in commits:
-        if commit.merged:
-            continue
-        key = (subjects[commit.id], *commit.code, *commit.tests)
-        if key in namesakes and _added(namesakes[key]) == _added(commit):
-            repeats.add(commit.id)
-        namesakes[key] = commit
-    return [commit for commit in commits if repeats.isdisjoint([commit.id, *commit.merged])]
-
-
-def _added(commit: Commit) -> list[str]:
-    return [file.added_text for file in (*commit.code_files, *commit.test_files)]
 
 
 def _changes(git: Git, parents: Mapping[str, str], omitted: list[str]) -> dict[str, _Changes]:

@@ -1,34 +1,37 @@
 """From one commit to one task: prove it, find what its tests need, and write the prompt."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 from ..checks.layers import PatchLayer
 from ..ecosystems import CONVENTIONS
 from ..ecosystems.installs import is_declaration
-from ..errors import PairmarkError
+from ..ecosystems.recipes import InstallError
+from ..errors import PairmarkError, is_full_disk
 from ..grading.cases import cases_of
-from ..model import Check, CheckResult
+from ..model import Check, CheckResult, Task
 from ..proving.quick_proof import prove_quickly
 from ..proving.trial import Trial, Workbench
 from ..proving.unfit import Reason, UnfitTaskError
 from ..runners import select_tests
 from ..runners.calls import folders_of_command
-from ..step.hooks import Hooks, has_setup
 from ..step.services import turn_for_services
+from ..step.hooks import Hooks, explain, has_setup
 from ..text import decode
 from ..workspace.scratch import scratch_folder
 from .changed_tests import changed_tests, titles
 from .commits import Commit
 from .draft import DraftError, draft
 from .needs import find_needs
+from .own_time import own_dependencies
 from .prompt import Prompt, prompt_for, said_by
 from .strength import weaknesses
 from .suites import checks_of_its_time, refuse_unchecked_tests
 from .task_folder import TaskFolder, write_materials
 
 _MOST_FILES, _MOST_LINES = 30, 1000
+_MAY_BE_DEPENDENCIES = (Reason.FAILS_AFTER, Reason.CANNOT_RUN, Reason.CANNOT_INSTALL)
 Phase = Callable[[str], None]
 
 
@@ -44,6 +47,7 @@ class Miner:
 
     folder: TaskFolder
     bench: Workbench
+    dated_bench: Workbench  # for commits with their own dependencies, so that today's stay in their tree
     hooks: Hooks
     times: list[float]  # of the commits' tests so far, shared by all workers
     runs_on_base: int
@@ -51,6 +55,17 @@ class Miner:
 
     def mine(self, commit: Commit, phase: Phase, earlier: UnfitTaskError | None = None) -> Kept:
         """Write its task, or raise UnfitTaskError. `earlier` is how it failed beside other commits."""
+        try:
+            return self._mine(commit, phase, earlier)
+        except (DraftError, UnfitTaskError):
+            raise
+        except Exception as error:  # one odd commit must not end mining
+            if is_full_disk(error):
+                raise
+            why = error.strerror if isinstance(error, OSError) else None
+            raise UnfitTaskError(Reason.UNUSABLE, why or explain(error)) from None
+
+    def _mine(self, commit: Commit, phase: Phase, earlier: UnfitTaskError | None) -> Kept:
         _refuse_too_large(commit)
         phase("tree")
         with turn_for_services(self.folder.pattern, self.bench.halt), scratch_folder() as scratch:
@@ -61,13 +76,36 @@ class Miner:
             builds = [command for command in task.setup if not re.fullmatch(r"mkdir [^;&|\n]*", command)]
             if not has_setup(task.but(setup=builds), self.hooks):
                 task = task.but(history=0)  # it is slow to pack, and only a build asks git for a version
+            task, prompt, checks = self._try_dependencies(commit, task, phase, earlier)
+            return Kept(self.folder.add(commit, task, prompt, checks), prompt.doubts)
+
+    def _try_dependencies(
+        self, commit: Commit, task: Task, phase: Phase, earlier: UnfitTaskError | None
+    ) -> tuple[Task, Prompt, list[Check] | None]:
+        """Try it with today's dependencies and, if it does not work with them, with those of its time."""
+        failure = None
+        for bench, each in self._variants(commit, task):
             try:
-                prompt, checks = self._try(commit, self.bench.trial(task, self.hooks), phase, earlier)
-            except (DraftError, UnfitTaskError):
+                trial = bench.trial(each, self.hooks)
+                phase("dependencies of its time" if each.dependencies else "tree")
+                return each, *self._try(commit, trial, phase, earlier)
+            except DraftError:
                 raise
             except PairmarkError as error:
-                raise UnfitTaskError(Reason.CANNOT_RUN, str(error)) from None
-            return Kept(self.folder.add(commit, task, prompt, checks), prompt.doubts)
+                if error is earlier:
+                    raise
+                failure = _as_drop(error, each, failure)
+            if failure.reason not in _MAY_BE_DEPENDENCIES:
+                break
+        assert failure
+        raise failure
+
+    def _variants(self, commit: Commit, task: Task) -> Iterator[tuple[Workbench, Task]]:
+        yield self.bench, task
+        template = self.bench.trees(task).template
+        for dependencies in own_dependencies(commit, task, template, self.bench.environment):
+            # Packages that the user has not installed are sealed, as in a race.
+            yield self.dated_bench, task.but(dependencies=dependencies, seal=self.folder.seal)
 
     def _try(
         self, commit: Commit, trial: Trial, phase: Phase, earlier: UnfitTaskError | None
@@ -79,7 +117,7 @@ class Miner:
         listed, trial.checks = trial.checks, checks_of_its_time(trial) or trial.checks
         refuse_unchecked_tests(trial, selection.files)
         with trial.solution() as patch:
-            # An install would bring back the packages of the commit's time, which the base does not get.
+            # Both sides have the same packages, or a commit that only updates one would make a task.
             solution = PatchLayer(patch, installs=False)
             if earlier and earlier.failing:
                 phase("tests alone")
@@ -103,6 +141,20 @@ class Miner:
         checks = _bare_checks(trial) if is_detected else None
         checks = checks or (trial.checks if trial.checks != listed else None)
         return Prompt(prompt.text, doubts), checks
+
+
+def _as_drop(error: PairmarkError, task: Task, before: UnfitTaskError | None) -> UnfitTaskError:
+    """Why a trial has failed. `before` is how the one with other dependencies did."""
+    if isinstance(error, InstallError):
+        assert before
+        if before.reason is Reason.CANNOT_INSTALL:
+            return before
+        return UnfitTaskError(Reason.CANNOT_INSTALL, f"{error}. Without them: {before.detail}")
+    failure = error if isinstance(error, UnfitTaskError) else UnfitTaskError(Reason.CANNOT_RUN, str(error))
+    if task.dependencies:
+        tried = f"with the dependencies of its {task.dependencies}"
+        return replace(failure, detail=": ".join(filter(None, [tried, failure.detail])))
+    return failure
 
 
 def _bare_checks(trial: Trial) -> list[Check] | None:
@@ -133,9 +185,9 @@ def _refuse_removed_package(commit: Commit, on_base: list[CheckResult]) -> None:
     not_found = {name for pattern in patterns for name in re.findall(pattern, output)}
     for path in filter(is_declaration, commit.rest):
         removed = _packages_in(commit.before(path)) - _packages_in(commit.after(path))
-        if missing := not_found & removed:
+        if missing := {name for name in not_found if name.lower().replace("_", "-") in removed}:
             raise UnfitTaskError(Reason.CANNOT_RUN, f"its base needs {min(missing)}, which is not installed")
 
 
 def _packages_in(declaration: bytes | None) -> set[str]:
-    return set(re.findall(r"[\w@/.-]+", decode(declaration)))
+    return set(re.findall(r"[\w@/.-]+", decode(declaration).lower().replace("_", "-")))

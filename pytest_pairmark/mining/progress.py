@@ -30,6 +30,9 @@ class MiningProgress:
     def finished(self, commit: Commit, outcome: str) -> None:
         count = f"[{self._schedule.done}/{self._schedule.total}, {len(self._schedule.have)} kept]"
         line = f"{count} {commit.id[:10]} {one_line(commit.subject, 60)}: {one_line(outcome, 400)}"
+        self.say(line)
+
+    def say(self, line: str) -> None:
         with self._lock:
             print(f"{_ERASE_LINE}{line}" if self._has_bar else line, flush=True)
             self._draw_bar()

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from ..proving.unfit import Reason, UnfitTaskError
 from .commits import Commit
 
-# Older commits need other dependencies than today's, and from some point on none of them works.
+# From some point back, no commit works on this machine, even with the dependencies of its time.
 MOST_FAILURES_IN_A_ROW = 50
 _MOST_TO_TRY_ALONE = 10
 
@@ -16,11 +16,17 @@ class Schedule:
     So the tasks are those that one worker would have kept, and no run is wasted.
     """
 
-    def __init__(self, commits: Sequence[Commit], have: Collection[str], wanted: int | None) -> None:
-        """`have`: the ids of the commits that have a task. `wanted`: how many more tasks to keep."""
+    def __init__(
+        self, commits: Sequence[Commit], have: Collection[str], wanted: int, *, only_ready: bool = False
+    ) -> None:
+        """`have`: the ids of the commits that have a task. `wanted`: how many more tasks to keep.
+
+        With `only_ready`, a task that is marked `review` does not count towards those.
+        """
         self.total = len(commits)
-        self._had, self._wanted = len(have), wanted
-        self._room = len(commits) if wanted is None else wanted  # less those that are kept or under way
+        self._wanted, self._only_ready = wanted, only_ready
+        self._counted = 0
+        self._room = wanted  # less those that are kept or under way
         self._waiting = list(commits)
         self._open = {commit.id for commit in commits}  # waiting, running or to be tried alone
         self.have = set(have)
@@ -34,8 +40,14 @@ class Schedule:
     @property
     def share_done(self) -> float:
         """Of the commits or of the limit, whichever is nearer its end."""
-        of_limit = (len(self.have) - self._had) / self._wanted if self._wanted else 0
+        of_limit = self._counted / self._wanted if self._wanted else 0
         return max(self.done / max(self.total, 1), of_limit)
+
+    @property
+    def left(self) -> int:
+        """How many commits could still make a task. A pull request counts only if none of its own does."""
+        taken = self._open | self.have
+        return len(self._open) - sum(not taken.isdisjoint(commit.merged) for commit in self._waiting)
 
     @property
     def has_given_up(self) -> bool:
@@ -65,15 +77,19 @@ class Schedule:
         failed, self._alone = self._alone, []
         return failed
 
-    def keep(self, commit: Commit) -> None:
+    def keep(self, commit: Commit, *, is_ready: bool = True) -> None:
         self._open.remove(commit.id)
         self.have.add(commit.id)
+        if is_ready or not self._only_ready:
+            self._counted += 1
+        else:
+            self._room += 1
         self._failed_in_a_row = 0
 
     def drop(self, commit: Commit, reason: Reason) -> None:
         self._open.remove(commit.id)
         self._room += 1
-        if reason in (Reason.FAILS_AFTER, Reason.CANNOT_RUN):
+        if reason in (Reason.FAILS_AFTER, Reason.CANNOT_RUN, Reason.CANNOT_INSTALL):
             self._failed_in_a_row += 1
         elif reason == Reason.PASSES_BEFORE:
             self._failed_in_a_row = 0

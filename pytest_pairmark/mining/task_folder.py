@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 import shutil
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -13,18 +12,20 @@ from ..errors import PairmarkError
 from ..model import Check, Overrides, Task
 from ..model.task import HIDDEN_SUFFIX
 from ..proving.unfit import UnfitTaskError
-from ..selection import TASK_SUFFIXES, git_top
+from ..selection import git_top
 from ..step.hooks import Hooks
 from ..store import write_whole
 from ..tasks.document import as_yaml
 from ..tasks.fingerprint import digest
+from ..tasks.keys import DETECT
 from ..tasks.layers import defaults_in
 from ..tasks.lineup import LineupError
 from ..tasks.loader import Loader
-from ..text import one_line, read_text
+from ..text import one_line, read_text, slug
 from ..workspace.git import SYMLINK
-from ..workspace.paths import clear, discard
+from ..workspace.paths import clear, discard, remove
 from .commits import Commit
+from .known import KnownTasks
 from .prompt import Prompt
 
 _DEFAULTS = """\
@@ -33,6 +34,9 @@ expect:
   solved: optional
 """
 _FOUND_REMARK = "# With this, the tests of HEAD work in a tree.\n"
+_MANAGERS = ("uv", "poetry", "npm", "pnpm", "yarn")
+_OWNER = "x-about"  # the repo that the defaults are about, if it is not the one that holds them
+_OF_NO_REPO = {"workdir": ".", "checks": DETECT, "setup": [], "carry": [], "network": [], "expose": []}
 _DROPS_HEADER = "# Commits that made no task with the settings {}. `pairmark mine --retry` tries them again."
 
 
@@ -64,19 +68,19 @@ class TaskFolder:
         self._hooks = hooks
         self._author = author
         self._write_defaults()
+        self._guest_keys = self._resets()
         self._load_pattern()
-        files = [file for folder in races_folders for file in folder.rglob("[!_]*") if file.is_file()]
-        tasks = [file for file in files if file.suffix.lower() in TASK_SUFFIXES]
-        self._known = "\n".join(f"{file.name}\n{read_text(file)}" for file in tasks)
-
-    def has(self, commit: Commit) -> bool:
-        """Whether a task was made from it, however that has been edited, renamed or moved since."""
-        short_id = commit.id[:7]
-        marks = rf"""x-commit: ["']?{commit.id}|-{short_id}\.(diff|yaml)\b"""
-        return short_id in self._known and re.search(marks, self._known) is not None
+        self.known = KnownTasks(races_folders)
 
     def add_defaults(self, keys: dict[str, Any]) -> bool:
-        """Add keys to the folder's defaults. False if that would change what the user has written there."""
+        """Add keys to the folder's defaults. False if that would change what the user has written there.
+
+        Where they are about another repo, each task gets the keys instead.
+        """
+        if self._guest_keys is not None:
+            self._guest_keys |= keys
+            self._load_pattern()
+            return True
         defaults = defaults_in(self.path)
         if defaults is None or defaults.keys.model_fields_set & keys.keys():
             return False
@@ -88,10 +92,37 @@ class TaskFolder:
         return True
 
     def add(self, commit: Commit, trial: Task, prompt: Prompt, checks: list[Check] | None) -> str:
-        """Write the task whose materials `trial` has, and return its file's name."""
+        """Write the task whose materials `trial` has, and return its file's name.
+
+        It gets that name only once it has been loaded. If that fails, nothing of it is left.
+        """
+        name, hidden, solution = (
+            f"{commit.stem}.yaml",
+            f"_hidden/{commit.stem}",
+            f"_patches/{commit.stem}.diff",
+        )
+        try:
+            text = self._lay_out(commit, trial, prompt, checks, hidden, solution)
+            self._load(f"_{name}", text)
+            write_whole(self.path / name, text)
+        except BaseException:
+            remove(self.path / hidden)
+            remove(self.path / solution)
+            raise
+        return name
+
+    def _lay_out(
+        self,
+        commit: Commit,
+        trial: Task,
+        prompt: Prompt,
+        checks: list[Check] | None,
+        hidden: str,
+        solution: str,
+    ) -> str:
+        """Copy a task's materials to these places, and return the text of its file."""
         assert trial.hidden
         assert trial.solution
-        hidden, solution = f"_hidden/{commit.stem}", f"_patches/{commit.stem}.diff"
         for name in ("_hidden", "_patches"):  # other workers write here too
             (self.path / name).mkdir(exist_ok=True)
         shutil.copytree(trial.hidden, clear(self.path, hidden), symlinks=True)
@@ -101,6 +132,7 @@ class TaskFolder:
             "base": commit.parent,
             "hidden": hidden,
             "solution": solution,
+            "dependencies": trial.dependencies,
             "allow": trial.allow,
             "x-commit": commit.id,
             **self._own_keys,
@@ -108,22 +140,42 @@ class TaskFolder:
             "marks": [*self.pattern.marks, "review"] if prompt.doubts else [],
         }
         remarks = "".join(f"# Review: {one_line(why)}.\n" for why in prompt.doubts)
-        name = f"{commit.stem}.yaml"
-        write_whole(self.path / name, remarks + as_yaml({key: value for key, value in keys.items() if value}))
-        return name
+        keys = {key: value for key, value in keys.items() if value}
+        guests = {key: value for key, value in (self._guest_keys or {}).items() if key not in keys}
+        return remarks + as_yaml(keys | guests)
+
+    @property
+    def is_guest(self) -> bool:
+        """Whether the defaults that `mine` wrote here are about another repo."""
+        return self._guest_keys is not None
+
+    def _resets(self) -> dict[str, Any] | None:
+        """The keys that set aside what the defaults say of another repo. None if they are about this one."""
+        defaults = defaults_in(self.path)
+        if defaults is None or not defaults.document.path.read_bytes().startswith(_DEFAULTS.encode()):
+            return None
+        owner = defaults.document.data.get(_OWNER)
+        if ((self.path / str(owner)).resolve() if owner else git_top(self.path) or self._repo) == self._repo:
+            return None
+        return {key: value for key, value in _OF_NO_REPO.items() if key in defaults.keys.model_fields_set}
 
     def _write_defaults(self) -> None:
         if any(self.path.glob("_defaults.*")):
             return
         self.path.mkdir(parents=True, exist_ok=True)
-        write_whole(self.path / "_defaults.yaml", _DEFAULTS)
+        is_at_home = git_top(self.path) == self._repo
+        owner = "" if is_at_home else as_yaml({_OWNER: os.path.relpath(self._repo, self.path)})
+        write_whole(self.path / "_defaults.yaml", _DEFAULTS + owner)
         for conventions in CONVENTIONS:
             for name, text in conventions.formatter_opt_outs(self._repo).items():
                 write_whole(self.path / name, text)
 
     def _load_pattern(self) -> None:
         """`pattern` is a task with all that the defaults give, and nothing of a commit."""
-        task = self._load()
+        keys = {"prompt": "none yet", **(self._guest_keys or {})}
+        keys |= {} if git_top(self.path) else {"repo": str(self._repo)}
+        task = self._load(f"_trial-{os.getpid()}.yaml", as_yaml(keys))
+        self.seal = task.seal
         self._own_keys: dict[str, Any] = {}
         if task.repo != self._repo or not git_top(self.path):
             self._own_keys["repo"] = os.path.relpath(self._repo, self.path)
@@ -133,12 +185,11 @@ class TaskFolder:
         seal = "false" if task.seal == "auto" and not self._author else task.seal
         self.pattern = task.but(repo=self._repo, agents=[], sandboxed=False, seal=seal, mined=True)
 
-    def _load(self) -> Task:
-        name = f"_trial-{os.getpid()}.yaml"  # as data, it is never raced
+    def _load(self, name: str, text: str) -> Task:
+        """Load a text as a task of this folder. `name` starts with `_`, so that it is never raced."""
         path = self.path / name
         loader = Loader(self._races_folders, CLIS, Overrides(judges=[self._author] if self._author else []))
-        outside = {} if git_top(self.path) else {"repo": str(self._repo)}
-        write_whole(path, as_yaml({"prompt": "none yet", **outside}))
+        write_whole(path, text)
         try:
             return loader.load(path, self._hooks.roles())
         except LineupError as error:
@@ -151,7 +202,9 @@ class DropLog:
     """A file with a line for each commit that made no task. A change of the settings forgets them."""
 
     def __init__(self, folder: TaskFolder, *, forget: bool) -> None:
-        self.path = folder.path / "_dropped.txt"
+        self.path = folder.path / (
+            f"_dropped-{slug(folder.pattern.repo.name)}.txt" if folder.is_guest else "_dropped.txt"
+        )
         self._header = _DROPS_HEADER.format(_settings_digest(folder.pattern))
         self._rows: dict[str, str] = {}
         rows = read_text(self.path).splitlines() if self.path.is_file() else []
@@ -162,7 +215,7 @@ class DropLog:
         return commit.id in self._rows
 
     def add(self, commit: Commit, why: UnfitTaskError) -> None:
-        cells = [commit.id, why.reason, one_line(commit.subject, 80), one_line(why.detail)]
+        cells = [commit.id, why.reason, one_line(commit.subject, 80), one_line(why.detail, 900)]
         self._rows[commit.id] = "\t".join(cells).rstrip()
         write_whole(self.path, "\n".join([self._header, *self._rows.values(), ""]))
 
@@ -173,7 +226,8 @@ def _settings_digest(pattern: Task) -> str:
     folders = [folder for each in CONVENTIONS for folder in each.install_folders(pattern.repo)]
     installed = [sorted(path.name for path in folder.glob("[!._]*")) for folder in folders]
     settings = [checks, pattern.setup, pattern.carry, pattern.workdir, pattern.timeouts.check, installed]
-    return digest([*settings, *pattern.pass_env])[:8]
+    managers = [name for name in _MANAGERS if shutil.which(name)]
+    return digest([*settings, managers, *pattern.pass_env])[:8]
 
 
 def is_generated(repo: Path, path: str) -> bool:

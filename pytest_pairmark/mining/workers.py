@@ -12,6 +12,7 @@ from ..text import one_line
 from .commits import Commit
 from .miner import Kept, Miner
 from .progress import MiningProgress
+from .prospect import Prospect
 from .schedule import Schedule
 from .task_folder import DropLog
 
@@ -28,6 +29,7 @@ class Workers:
     schedule: Schedule
     drops: DropLog
     progress: MiningProgress
+    prospect: Prospect
     kept: list[Kept] = field(default_factory=list)
     dropped: Counter[Reason] = field(default_factory=Counter)
     load_errors: Counter[str] = field(default_factory=Counter)  # of the dropped commits
@@ -90,10 +92,11 @@ class Workers:
             else:
                 self.schedule.try_alone(commit, failure)
         else:
-            self.schedule.keep(commit)
+            self.schedule.keep(commit, is_ready=not kept.doubts)
             self.kept.append(kept)
             remarks = [f"kept as {kept.file_name}", *(f"review it: {why}" for why in kept.doubts)]
             self.progress.finished(commit, "; ".join(remarks))
+            self._estimate()
 
     def _drop(self, commit: Commit, failure: UnfitTaskError) -> None:
         self.schedule.drop(commit, failure.reason)
@@ -101,5 +104,12 @@ class Workers:
         self.dropped[failure.reason] += 1
         if failure.load_error:
             self.load_errors[failure.load_error] += 1
-        detail = f" ({one_line(failure.detail, 200)})" if failure.detail else ""
+        detail = f" ({one_line(failure.detail, 300)})" if failure.detail else ""
         self.progress.finished(commit, f"dropped: {failure.reason}{detail}")
+        self._estimate()
+
+    def _estimate(self) -> None:
+        ready = sum(not each.doubts for each in self.kept)
+        tried = len(self.kept) + self.dropped.total()
+        if news := self.prospect.update(ready=ready, tried=tried, left=self.schedule.left):
+            self.progress.say(news)

@@ -189,7 +189,8 @@ class Workbench:
         self._home = home
         self.halt = halt or threading.Event()
         self._folder = new_folder()
-        self._pool = WorkspacePool(DatedEnvironment)
+        self.environment = DatedEnvironment(new_folder())
+        self._pool = WorkspacePool(lambda _: self.environment)
         self._bases = Bases(home, self._folder)
 
     def trial(self, task: Task, hooks: Hooks) -> Trial:

@@ -16,6 +16,8 @@ class Reason(StrEnum):
     HANGS_BEFORE = "its tests hang without its code"
     TIMES_OUT = "its tests time out with its code"
     CANNOT_RUN = "its tests cannot be run"
+    CANNOT_INSTALL = "its dependencies cannot be installed"
+    UNUSABLE = "it cannot be written as a task"
 
 
 _SAID_OF_A_TASK = {

@@ -10,6 +10,7 @@ from ..model.task import TASK_KEYS
 from ..text import one_line
 
 MAX_AGENTS = 12
+DETECT = "detect"  # as `checks`, it sets those of the defaults aside
 
 
 class UnknownKeyError(ValueError):
@@ -104,6 +105,8 @@ def _checks(value: Any) -> Any:
     """A mapping of mappings. One command, or a list of them, gets names."""
     if value is None:
         raise ValueError("it is empty: list checks, write {} for none, or take the key out to detect them")
+    if value == DETECT:
+        return None
     if isinstance(value, str):
         value = {"check": value}
     if isinstance(value, list):

@@ -65,6 +65,63 @@ def test_a_backport_makes_no_second_task(repo):
     assert len(candidates(repo.path, None, [])) == 1
 
 
+def test_a_fix_that_was_renamed_or_adapted_for_its_branches_makes_one_task(repo):
+    for branch in ("renamed", "adapted", "picked"):
+        repo.git("branch", branch)
+    fix = feature(repo, "one")
+    copies = {
+        "renamed": ("Another subject", {"tests/one.sh": "another test"}),
+        "adapted": ("[1.x] Print the word one (#7)", {"one.sh": "printf one"}),
+        "picked": (f"Port\n\n(cherry picked from commit {fix})", {"one.sh": "a", "tests/one.sh": "b"}),
+    }
+    for branch, (message, files) in copies.items():
+        repo.git("checkout", "--quiet", branch)
+        feature(repo, "one", message, **files)
+        repo.git("checkout", "--quiet", "main")
+        repo.git("merge", "--quiet", "--strategy=ours", "-m", "Merge", branch)
+    feature(repo, "two", "Print the word one")
+    assert sorted(len(commit.copies) for commit in candidates(repo.path, None, [])) == [0, 3]
+
+
+@pytest.mark.thorough
+def test_odd_commits_are_dropped_and_leave_nothing_behind(history):
+    feature(history, "one")
+    feature(history, "two", **{f"tests/{'n' * 245}.sh": "true"})
+    result = history.pairmark("mine", "--runs=1")
+    result.stdout.fnmatch_lines(["*dropped: it cannot be written as a task (File name too long)"])
+    assert (len(tasks(history)), len(list(history.path.glob("races/mined/_*/*")))) == (1, 2)
+
+
+@pytest.mark.thorough
+def test_a_partial_clone_is_told_how_to_get_its_old_files(history):
+    feature(history, "one")
+    history.commit({"one.sh": "echo one # later"})
+    history.git("config", "uploadpack.allowFilter", "true")
+    clone = history.outside / "clone"
+    history.git("clone", "--quiet", "--filter=blob:none", history.path.as_uri(), str(clone))
+    assert "`git fetch --refetch --no-filter`" in history.pairmark("mine", f"--repo={clone}").stdout.str()
+    history.git("fetch", "--quiet", "--refetch", "--no-filter", cwd=clone)
+    assert history.pairmark("mine", f"--repo={clone}", "--runs=1").ret == 0
+
+
+@pytest.mark.thorough
+def test_another_repos_tasks_join_the_folder_without_this_ones_settings(history):
+    other = history.outside / "other"
+    history.git("clone", "--quiet", str(history.path), str(other))
+    feature(history, "one")
+    history.pairmark("mine", "--runs=1")
+    defaults = "races/mined/_defaults.yaml"
+    history.write({defaults: history.read(defaults) + "setup: test -f one.sh || test ! -f theirs\n"})
+    for files in ({"theirs": ""}, {"two.sh": "echo two", "tests/two.sh": "sh two.sh"}):
+        for path, text in files.items():
+            (other / path).write_text(text)
+        history.git("add", ".", cwd=other)
+        history.git("commit", "--quiet", "-m", "Print the word two", cwd=other)
+    assert history.pairmark("mine", "--runs=1", f"--repo={other}").ret == 0
+    history.pytest("races", "--pairmark-agents=solution").assert_outcomes(passed=2)
+    assert [race.attempts[0].solved for race in history.run.races] == [True, True]
+
+
 @pytest.mark.thorough
 def test_a_hopeless_commit_costs_one_run_and_is_remembered(history):
     repo = history

@@ -3,12 +3,15 @@
 from pathlib import Path
 
 from pytest_pairmark.mining.commits import Commit
+from pytest_pairmark.mining.prospect import Prospect
 from pytest_pairmark.mining.schedule import MOST_FAILURES_IN_A_ROW, Schedule
 from pytest_pairmark.proving.unfit import Reason, UnfitTaskError
 
 
-def schedule_of(count, wanted=None):
-    return Schedule([Commit(Path(), str(number), "", {}, {}) for number in range(count)], [], wanted)
+def schedule_of(count, wanted=1000, **options):
+    return Schedule(
+        [Commit(Path(), str(number), "", {}, {}) for number in range(count)], [], wanted, **options
+    )
 
 
 def fail(schedule, count):
@@ -22,6 +25,26 @@ def test_no_more_commits_start_than_the_limit_has_room_for():
     assert schedule.next() is None
     schedule.drop(first, Reason.PASSES_BEFORE)
     assert schedule.next().id == "2"
+
+
+def test_by_default_a_task_that_wants_review_leaves_room_for_another():
+    schedule = schedule_of(5, wanted=1, only_ready=True)
+    schedule.keep(schedule.next(), is_ready=False)
+    schedule.keep(schedule.next(), is_ready=True)
+    assert (schedule.next(), schedule.left) == (None, 3)
+
+
+def test_the_yield_is_estimated_after_ten_commits_and_again_only_if_it_has_changed_much():
+    prospect = Prospect(had=0, others=0)
+    assert prospect.update(ready=4, tried=9, left=201) is None
+    assert "about 105 ready tasks. That is usually enough" in prospect.update(ready=5, tried=10, left=200)
+    assert prospect.update(ready=9, tried=20, left=190) is None
+    assert "about 22 ready tasks. That can never be" in prospect.update(ready=10, tried=100, left=110)
+
+
+def test_twenty_candidates_can_never_be_enough_unless_other_repos_add_theirs():
+    assert "at most 20 tasks. That can never be enough" in Prospect(had=0, others=0).at_most(20)
+    assert Prospect(had=0, others=30).at_most(20) is None
 
 
 def test_it_gives_up_only_after_failures_with_no_working_commit_between():

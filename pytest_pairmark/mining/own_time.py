@@ -1,0 +1,37 @@
+"""Which dependencies of its own time a commit is tried with, where today's do not do."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+
+from ..ecosystems.installs import is_declaration
+from ..environments.dated import DatedEnvironment, cache_of
+from ..model import Task
+from ..model.values import AS_OF
+from ..workspace.template import RepoTemplate
+from .commits import Commit
+
+_SAME_TIME = timedelta(days=30)  # an install from so near a day would give the same again
+
+
+def own_dependencies(
+    commit: Commit, task: Task, template: RepoTemplate, environment: DatedEnvironment
+) -> Iterator[str]:
+    """Values for the key `dependencies`, the best first. There is none if the commit declares nothing.
+
+    The base's are what its author started with. The solution's serve a commit that needs a new package.
+    """
+    tried = []
+    for whose in ("base", "solution") if any(map(is_declaration, commit.rest)) else ("base",):
+        dated = task.but(dependencies=f"{whose}{AS_OF}{commit.day}")
+        recipes = list(environment.recipes(dated, template).values())
+        inputs = [recipe.inputs for recipe in recipes]
+        if recipes and inputs not in tried:
+            tried.append(inputs)
+            installed = [day for recipe in recipes for day in cache_of(task).days(recipe)]
+            yield from (f"{whose}{AS_OF}{day}" for day in _days(commit.day, installed))
+
+
+def _days(own: date, installed: list[date]) -> list[date]:
+    """The nearest day for which the same declarations are installed already, and then the commit's own."""
+    nearest = min(installed, key=lambda day: abs(day - own), default=own)
+    return [nearest] if abs(nearest - own) <= _SAME_TIME else [nearest, own]
