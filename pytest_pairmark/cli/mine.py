@@ -9,8 +9,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..errors import PairmarkError, use_flags
-from ..mining.head_setup import set_up_head
 from ..mining.commits import Commit
+from ..mining.head_setup import set_up_head
 from ..mining.history import candidates, is_shallow, lacks_files
 from ..mining.miner import Miner
 from ..mining.progress import MiningProgress
@@ -38,7 +38,9 @@ _PARTIAL = (
     "This is a partial clone, so commits whose files it lacks are left out. To mine them, run "
     "`git fetch --refetch --no-filter`, or clone it again without --filter."
 )
-_OWN_DEFAULTS = "This folder's defaults are about another repo: give this one its own with `--out races/NAME`."
+_OWN_DEFAULTS = (
+    "This folder's defaults are about another repo: give this one its own with `--out races/NAME`."
+)
 _GIVEN_UP = (
     f"Stopped, as {MOST_FAILURES_IN_A_ROW} commits in a row failed with their own code, even with the "
     "dependencies of their time. Run this again to go on."

@@ -16,8 +16,8 @@ from ..proving.trial import Trial, Workbench
 from ..proving.unfit import Reason, UnfitTaskError
 from ..runners import select_tests
 from ..runners.calls import folders_of_command
-from ..step.services import turn_for_services
 from ..step.hooks import Hooks, explain, has_setup
+from ..step.services import turn_for_services
 from ..text import decode
 from ..workspace.scratch import scratch_folder
 from .changed_tests import changed_tests, titles
