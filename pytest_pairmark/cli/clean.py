@@ -31,16 +31,24 @@ def main(options: Namespace) -> None:
                 print(f"The runs are left as they are: {error}")
                 remove_runs = False
         trees, runs = _clean(folders, remove_runs=remove_runs)
-    if options.run is None and (installs := DependencyCache(store.home).empty()):
-        print(
-            f"Removed {plural(installs, 'set')} of older commits' dependencies. A race installs them again."
-        )
+    if options.run is None:
+        _empty_cache(store.home)
     if not options.runs:
         print(f"Removed {plural(trees, 'tree')}. The runs stay; --runs removes them too.")
         return
     if not store.folders():
         remove(store.root / "tasks")
     print(f"Removed {plural(trees, 'tree')} and {plural(runs, 'run')}.")
+
+
+def _empty_cache(home: Path) -> None:
+    try:
+        if installs := DependencyCache(home).empty():
+            print(
+                f"Removed {plural(installs, 'set')} of older commits' dependencies. A race installs them again."
+            )
+    except PairmarkError as error:
+        print(plain(f"Left as it is: {error}"))
 
 
 def _refuse_while_reused() -> None:

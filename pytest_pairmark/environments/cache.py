@@ -1,18 +1,21 @@
 """The folder in the store that keeps installed dependencies, for all commits with equal declarations."""
 
 import fcntl
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
 from ..ecosystems.recipes import Recipe
+from ..errors import PairmarkError
 from ..store import Store
 from ..tasks.fingerprint import digest
 from ..workspace.paths import remove
 
 _FOLDER = "dependencies"
 _LOCKED = "locked"  # in place of a day
+_IN_USE = "dependencies.lock"
 _COMPLETE = "complete"
 
 
@@ -45,8 +48,24 @@ class DependencyCache:
             yield True
             (entry / _COMPLETE).touch()
 
+    def hold(self) -> int:
+        """Keep `empty` away until the file descriptor that this returns is closed."""
+        descriptor = os.open(self._store.make() / _IN_USE, os.O_RDWR | os.O_CREAT, 0o666)
+        fcntl.flock(descriptor, fcntl.LOCK_SH)
+        return descriptor
+
     def empty(self) -> int:
-        """Remove every entry, and return how many there were."""
+        """Remove every entry, and return how many there were. Raise PairmarkError if any may be in use."""
+        if not self.path.exists():
+            return 0
+        with (self._store.root / _IN_USE).open("w") as lock:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise PairmarkError(f"{self.path} is in use: wait for mining or the run to end") from None
+            return self._remove_entries()
+
+    def _remove_entries(self) -> int:
         marks = list(self.path.glob(f"*/*/{_COMPLETE}"))
         for mark in marks:  # first, so that no half of an entry is ever used
             mark.unlink()

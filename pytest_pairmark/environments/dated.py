@@ -1,8 +1,10 @@
 """The dependencies of a commit's own time, for a task that has the key `dependencies`."""
 
+import os
 import shlex
 import shutil
 import tempfile
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -43,6 +45,7 @@ class DatedEnvironment:
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
         self._checkout = CheckoutEnvironment(scratch)
+        self._held: set[Path] = set()
 
     def fix_carried(self, task: Task) -> None:
         self._checkout.fix_carried(task)
@@ -53,6 +56,9 @@ class DatedEnvironment:
         if task.dependencies is None:
             return self._checkout.dependencies(task, template, install, overlay=overlay)
         day, cache = _day_of(task), cache_of(task)
+        if cache.path not in self._held:
+            self._held.add(cache.path)
+            weakref.finalize(self, os.close, cache.hold())
         installed = self._checkout.installed(task, template)
         for ecosystem, recipe in self.recipes(task, template).items():
             entry = cache.entry(recipe, day)

@@ -39,23 +39,24 @@ def mined(repo):
     return sorted(repo.path.glob("races/mined/[!_]*.yaml"))
 
 
-def test_a_commit_whose_tests_pass_only_after_its_install_makes_no_task(project):
+def test_a_commit_that_needs_a_package_which_has_gone_since_gets_its_bases(project):
     project.commit({"calc.js": "require('old'); exports.answer = 41;"})
     fix = {"calc.js": "require('old'); exports.answer = 42;", **package("old", "new")}
     project.commit({**fix, **js_test("answers", ANSWER)}, "Make the answer 42")
     project.commit({"calc.js": "exports.answer = 42;", **package()})
     project.pairmark("mine")
-    assert mined(project) == []
-    assert "Cannot find module 'old'" in project.read("races/mined/_dropped.txt")
+    (path,) = mined(project)
+    assert "dependencies: base as of" in path.read_text()
+    assert not (project.path / "node_modules").exists()
 
 
-def test_a_commit_whose_base_needs_a_package_that_it_removes_makes_no_task(project):
+def test_a_commit_whose_base_needs_a_package_that_it_removes_gets_that_package(project):
     project.commit({"calc.js": "require('old'); exports.answer = 41;"})
     test = {"test/answers.test.js": f"require('../calc.js');{js_test('a', ANSWER)['test/a.test.js']}"}
     project.commit({"calc.js": "exports.answer = 42;", **package(), **test}, "Make the answer 42")
     project.pairmark("mine")
-    assert mined(project) == []
-    assert "its base needs old, which is not installed" in project.read("races/mined/_dropped.txt")
+    (path,) = mined(project)
+    assert "dependencies: base as of" in path.read_text()
 
 
 def test_a_patch_need_not_pass_the_tests_that_only_the_solutions_install_fixes(project):

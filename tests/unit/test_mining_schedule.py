@@ -39,7 +39,7 @@ def test_the_yield_is_estimated_after_ten_commits_and_again_only_if_it_has_chang
     assert prospect.update(ready=4, tried=9, left=201) is None
     assert "about 105 ready tasks. That is usually enough" in prospect.update(ready=5, tried=10, left=200)
     assert prospect.update(ready=9, tried=20, left=190) is None
-    assert "about 22 ready tasks. That can never be" in prospect.update(ready=10, tried=100, left=110)
+    assert "about 21 ready tasks. That can never be" in prospect.update(ready=10, tried=100, left=110)
 
 
 def test_twenty_candidates_can_never_be_enough_unless_other_repos_add_theirs():
