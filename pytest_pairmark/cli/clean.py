@@ -44,9 +44,7 @@ def main(options: Namespace) -> None:
 def _empty_cache(home: Path) -> None:
     try:
         if installs := DependencyCache(home).empty():
-            print(
-                f"Removed {plural(installs, 'set')} of older commits' dependencies. A race installs them again."
-            )
+            print(f"Removed {plural(installs, 'set')} of older commits' dependencies.")
     except PairmarkError as error:
         print(plain(f"Left as it is: {error}"))
 

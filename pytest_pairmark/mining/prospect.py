@@ -23,7 +23,7 @@ def enough_for(tasks: int) -> str:
         return f"That can never be enough to show that one agent is better: it takes {better}. {_POOL}"
     if tasks < as_good:
         return (
-            f"That can never be enough to show that a cheaper agent is as good: it takes {as_good}. "
+            f"That can never be enough to choose between two that solve as many: it takes {as_good}. "
             f"It can show only that one solves far more. {_POOL}"
         )
     if tasks < USUALLY_ENOUGH:

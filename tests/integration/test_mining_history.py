@@ -76,17 +76,17 @@ def test_a_fix_that_was_renamed_or_adapted_for_its_branches_makes_one_task(repo)
     }
     for branch, (message, files) in copies.items():
         repo.git("checkout", "--quiet", branch)
-        feature(repo, "one", message, **files)
+        repo.commit({"one.sh": "echo one", "tests/one.sh": "\nsh one.sh | grep one", **files}, message)
         repo.git("checkout", "--quiet", "main")
         repo.git("merge", "--quiet", "--strategy=ours", "-m", "Merge", branch)
-    feature(repo, "two", "Print the word one")
+    repo.commit({"two.sh": "echo two", "tests/two.sh": "sh two.sh"}, "Print the word one")
     assert sorted(len(commit.copies) for commit in candidates(repo.path, None, [])) == [0, 3]
 
 
 @pytest.mark.thorough
 def test_odd_commits_are_dropped_and_leave_nothing_behind(history):
     feature(history, "one")
-    feature(history, "two", **{f"tests/{'n' * 245}.sh": "true"})
+    history.commit({"two.sh": "echo two", f"tests/{'n' * 245}.sh": "sh two.sh"})
     result = history.pairmark("mine", "--runs=1")
     result.stdout.fnmatch_lines(["*dropped: it cannot be written as a task (File name too long)"])
     assert (len(tasks(history)), len(list(history.path.glob("races/mined/_*/*")))) == (1, 2)
