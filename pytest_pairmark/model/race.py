@@ -18,6 +18,7 @@ StopReason = Literal[
     "passes_on_base",  # no check fails on the base, so none can show a solution
     "unfit",  # its own solution does not solve it
     "cap_reached",  # of cost or tokens
+    "not_confirmed",  # the user saw what the first tasks cost, and stopped there
     "decided",  # the comparison needs it no more
     "agent_unavailable",  # in an earlier race
     "model_changed",  # a call showed that the attempts so far are those of another model

@@ -10,6 +10,7 @@ from ..step.preflight import blind_cap_problem
 from ..store import REPORT
 from ..text import some
 from .budget import Budget
+from .pilot import Pilot
 from .run_writer import RunWriter
 from .settings import Settings
 from .stopping import UnavailableAgents, UntilDecided
@@ -36,6 +37,7 @@ class Admission:
             UntilDecided(planned, settings.options, stored) if settings.options.until_decided else None
         )
         self.gate_plan = _gate_plan(planned, settings)
+        self.pilot = Pilot([], waits_for_answer=False)
         self._unavailable = UnavailableAgents()
         self._settings = settings
         self._writer = writer
@@ -78,6 +80,7 @@ class Admission:
 
     def learn(self, planned: PlannedRace, race: Race) -> None:
         """Take in a race that has ended."""
+        self.pilot.learn(race)
         if self.until_decided:
             self.until_decided.learn(race)
         if not self.stored.whole_race(planned, self._lineup(planned)):
@@ -98,6 +101,7 @@ class Admission:
         to_call = self.to_call(planned)
         no_spending = (
             self.budget.refusal()
+            or self.pilot.refusal()
             or self._writer.limits.refusal(planned, "agent", to_call)
             or self._unavailable.refusal(planned, to_call)
         )

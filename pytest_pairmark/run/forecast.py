@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import combinations
 from statistics import fmean
 
-from ..model import Attempt, Run
+from ..model import Attempt, Race
 from ..plan.coordinator import PlannedRace
 from .admission import Admission
 
@@ -36,14 +36,18 @@ class Forecast:
         return sum(estimate.attempts for estimate in self.estimates)
 
 
-def forecast(admission: Admission) -> Forecast:
-    planned = [each for each in admission.planned.values() if each.identity]
+def forecast(admission: Admission, ended: Sequence[Race] = ()) -> Forecast:
+    """For the whole run, or for what is left once some of its races have `ended`."""
+    ended_ids = {race.id for race in ended}
+    planned = [each for each in admission.planned.values() if each.identity and each.race.id not in ended_ids]
     to_race = [each for each in planned if not admission.finished_race(each)]
     calls: Counter[tuple[str, str]] = Counter()
     for each in to_race:
         assert each.identity
         calls.update((agent, each.identity.contestants[agent].identity) for agent in admission.to_call(each))
-    history = _attempts_by_contestant(admission.stored.others)
+    history = _attempts_by_contestant(
+        [*(race for run in admission.stored.others for race in run.races), *ended]
+    )
     contestants = {
         one.identity: one for each in to_race if each.identity for one in each.identity.contestants.values()
     }
@@ -73,9 +77,9 @@ def _judge_calls(planned: PlannedRace, admission: Admission) -> int:
     return duels * planned.judges
 
 
-def _attempts_by_contestant(runs: Sequence[Run]) -> dict[str | None, list[Attempt]]:
+def _attempts_by_contestant(races: Sequence[Race]) -> dict[str | None, list[Attempt]]:
     found: dict[str | None, list[Attempt]] = defaultdict(list)
-    for attempt in (attempt for run in runs for race in run.races for attempt in race.attempts):
+    for attempt in (attempt for race in races for attempt in race.attempts):
         if attempt.available and not attempt.interrupted:
             found[attempt.contestant].append(attempt)
     return found

@@ -62,6 +62,7 @@ class LocalCoordinator:
             return list(self.planned)
 
     def admit(self, race_id: str) -> Assignment:
+        self.admission.pilot.wait_for_answer(self.planned[race_id])
         with self._changed:
             self.writer.open()
             planned = self.planned[race_id]

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import subprocess
 import sys
 
@@ -123,6 +124,35 @@ def test_compare_asks_on_a_terminal(repo, reply, code, calls):
     os.close(keyboard)
     os.close(stdin)
     assert (done.returncode, len(repo.note("good"))) == (code, calls)
+
+
+@thorough
+@pytest.mark.parametrize(
+    ("replies", "workers", "code", "calls"),
+    [(b"y\nn\n", [], 2, 3), (b"y\nn\n", ["-n", "2"], 2, 3), (b"y\ny\n", ["-n", "2"], 0, 4)],
+)
+def test_with_no_known_cost_it_races_three_tasks_and_asks_again(repo, replies, workers, code, calls):
+    spend = """echo '{"cost_usd": 1.5}' > $PAIRMARK_RESULT"""
+    tasks(repo, {"good": f"{spend}; {FIX}", "bad": f"{spend}; {WRONG}"}, 4)
+    repo.write({"races/green.yaml": "prompt: x\nchecks: 'true'"})
+    keyboard, stdin = pty.openpty()
+    os.write(keyboard, replies)
+    command = [sys.executable, "-m", "pytest_pairmark", "compare", "good", "bad", *workers]
+    done = subprocess.run(command, stdin=stdin, capture_output=True, text=True, timeout=200)
+    os.close(keyboard)
+    os.close(stdin)
+    assert (done.returncode, len(repo.note("good")), done.stdout.count("Go on?")) == (code, calls, 2)
+    assert re.search(r"good +\d .*\$(1.50|3.00)", done.stdout.partition("After the first 3 tasks")[2])
+    assert "3 tasks first" not in repo.pairmark("compare", "good", "bad", "--dry-run").text
+
+
+@pytest.mark.parametrize(
+    ("count", "said"),
+    [(4, "Too few tasks for any answer"), (12, "Probably too few tasks"), (60, "from 60 tasks is about")],
+)
+def test_the_forecast_says_how_likely_an_answer_is(repo, count, said):
+    tasks(repo, {"good": FIX, "bad": WRONG}, count)
+    assert said in repo.pairmark("compare", "good", "bad", "--dry-run").text
 
 
 @pytest.mark.thorough

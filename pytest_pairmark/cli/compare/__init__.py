@@ -17,7 +17,7 @@ from ..flags import add_flags, typed_values
 from ..project import Project
 from ..todays_tasks import add_selection, marks_wanted
 from .contestants import contestants, refuse_unknown
-from .session import CompareCommand
+from .session import NOT_CONFIRMED, CompareCommand
 
 _INTERRUPTED = 130
 _DEFAULT_WAIT = 6 * 3600  # outlasts the five-hour limits of the subscriptions
@@ -72,7 +72,9 @@ def main(options: Namespace) -> int:
             exit_code = comparison.run_pytest(args, folders[0])
     if exit_code == pytest.ExitCode.NO_TESTS_COLLECTED:
         raise PairmarkError(_why_no_task(options, folders))
-    return _conclude(comparison.run) if comparison.run else exit_code
+    if comparison.run is None:
+        return exit_code
+    return _conclude(comparison.run) or (NOT_CONFIRMED if comparison.declined else 0)
 
 
 def _resumed(project: Project, run_id: str) -> Run:

@@ -7,17 +7,21 @@ from typing import Any
 
 import pytest
 
+from ...errors import flag
 from ...model import Run
 from ...pytest_plugin import summary
 from ...pytest_plugin.summary import reuse_line
 from ...run.admission import Admission
 from ...run.forecast import Estimate, Forecast, forecast
+from ...run.pilot import PILOT_TASKS, Pilot
 from ...run.settings import Settings
+from ...stats.decision.odds import odds
 from ...store import Store
 from ...text import count, duration, if_known, money, plural, table
 from ..session import Command
 
-_NOT_CONFIRMED = 2
+NOT_CONFIRMED = 2
+_LIKELY = 0.5
 
 
 @dataclass(kw_only=True, eq=False)
@@ -25,6 +29,8 @@ class CompareCommand(Command):
     yes: bool
     dry_run: bool
     model_changes: list[str] = field(default_factory=list)  # those that its own calls showed
+    declined: bool = False  # the user stopped it after the first tasks
+    _admission: Admission = field(init=False)
 
     def wait_for_turn(self, config: pytest.Config, store: Store) -> None:
         """Do nothing: `main` holds the store's lock already."""
@@ -34,11 +40,40 @@ class CompareCommand(Command):
     ) -> list[str]:
         """Show the forecast, and end the session unless the user agrees."""
         self.model_changes = admission.stored.stale.model_changes
-        print(*_forecast_lines(forecast(admission)), *notices, sep="\n", flush=True)
+        self._admission = admission
+        expected = forecast(admission)
+        lines = [*_forecast_lines(expected), *_odds_lines(admission, settings.options.margin)]
+        to_pay = [each for each in admission.planned.values() if admission.to_call(each)]
+        is_costed = all(estimate.cost_usd is not None for estimate in expected.estimates)
+        if not is_costed and len({each.race.task for each in to_pay}) > PILOT_TASKS:
+            admission.pilot = Pilot(to_pay, waits_for_answer=not self.yes)
+            then = "shows" if self.yes else "asks again with"
+            lines.append(
+                f"As the cost is unknown, it races {PILOT_TASKS} tasks first, and then {then} real figures."
+            )
+        print(*lines, *notices, sep="\n", flush=True)
         if self.dry_run or not (self.yes or _user_agrees()):
             config.pluginmanager.unregister(name="terminalreporter")  # it would announce a failure
-            pytest.exit("nothing was spent", 0 if self.dry_run else _NOT_CONFIRMED)
+            pytest.exit("nothing was spent", 0 if self.dry_run else NOT_CONFIRMED)
         return []
+
+    def pytest_runtest_logreport(self) -> None:
+        """After the first tasks, show what the rest would cost, and ask again."""
+        admission, pilot = self._admission, self._admission.pilot
+        if not pilot.is_time_to_ask():
+            return
+        go_on = False
+        try:
+            assert admission.until_decided
+            rest = forecast(admission, list(pilot.ended))
+            if admission.until_decided.decided or self.model_changes or admission.budget.refusal():
+                go_on = True  # nothing more will be paid for
+            else:
+                print(f"After the first {PILOT_TASKS} tasks:", *_forecast_lines(rest), sep="\n", flush=True)
+                go_on = self.yes or _user_agrees()
+        finally:  # on Ctrl-C too, or the workers would wait on
+            self.declined = not go_on
+            pilot.answer(go_on)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_report_teststatus(self) -> Generator[None, Any, Any]:
@@ -73,6 +108,35 @@ def _forecast_lines(forecast: Forecast) -> Iterator[str]:
         yield "The figures come from stored attempts. It stops paying as soon as the answer is known."
     if forecast.judge_calls:
         yield f"The judges add up to {plural(forecast.judge_calls, 'call')}, and as many for swaps."
+
+
+def _odds_lines(admission: Admission, margin: float) -> Iterator[str]:
+    """How likely the tasks are to give an answer."""
+    rule = admission.until_decided
+    assert rule
+    found = odds(rule.stored_scores, rule.contestants, margin)
+    tasks, chance = plural(found.tasks, "task"), _rough_chance(found.chance)
+    more = f"Make more with `pairmark mine`, or accept a wider {flag('margin')}."
+    if found.already_decided:
+        yield "The stored attempts are enough for an answer."
+    elif found.tasks < found.fewest_tasks:
+        yield (
+            f"Too few tasks for any answer: {tasks}, where it takes at least {found.fewest_tasks}, "
+            f"and dozens if the agents are close. {more}"
+        )
+    elif found.chance < _LIKELY:
+        yield (
+            f"Probably too few tasks: if the agents are close, the chance of an answer from {tasks} "
+            f"is {chance}. {more}"
+        )
+    else:
+        yield f"If the agents are close, the chance of an answer from {tasks} is {chance}."
+
+
+def _rough_chance(chance: float) -> str:
+    if chance < 0.05:
+        return "under 5%"
+    return "over 95%" if chance > 0.95 else f"about {5 * round(20 * chance)}%"
 
 
 def _row(estimate: Estimate) -> tuple[str, ...]:
