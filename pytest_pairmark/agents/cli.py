@@ -162,7 +162,8 @@ class Cli(ABC):
 
         def must_stop() -> bool:
             # This is asked for as long as it works, so its answer to being stopped ends no silence.
-            self.progress.silence = 0 if self.progress.at_work else time.monotonic() - last_heard
+            is_waiting = self.progress.answered and not self.progress.at_work
+            self.progress.silence = time.monotonic() - last_heard if is_waiting else 0
             return self.progress.limit is not None
 
         records = Records(read)

@@ -241,6 +241,8 @@ class Controller:
         if report := self._report():
             terminalreporter.write_line(plain(f"report: {self._settings.outputs.get('html', report)}"))
         terminalreporter.write_line(spend(run))
+        if answer := self._front.answer(run):
+            terminalreporter.write_line(answer, bold=True)
         if self.options.measures and (unsolved := turnout.passed_unsolved(run)):
             # pytest's last line counts each key, and with one that it does not know it is not green.
             ids = {race.id for race in unsolved}

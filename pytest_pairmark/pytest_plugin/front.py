@@ -49,6 +49,10 @@ class Front:
     def results(self, run: Run) -> Iterator[str]:
         return summary.results(run, list_passed=True)
 
+    def answer(self, run: Run) -> str | None:
+        """The last line of the summary. It repeats the first, which a long table pushes off the screen."""
+        return summary.answer(run)
+
     def batch_program(self, config: pytest.Config) -> str:
         """What to type before pytest's arguments, to start another batch."""
         is_on_path = shutil.which("pytest") == str(Path(sys.executable).with_name("pytest"))

@@ -1,5 +1,6 @@
 """What the terminal says of how a run went as a whole: who solved how much, and which races did not run."""
 
+import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -82,8 +83,8 @@ def limits_met(run: Run) -> Iterator[str]:
 
 def end_of_limit(run: Run) -> str | None:
     """When the usage limits that stopped the run end, if that is known."""
-    ends = [attempt.retry_at for race in run.races for attempt in _unavailable(race) if attempt.retry_at]
-    return clock_time(max(ends)) if ends else None
+    end = max((attempt.retry_at or 0 for race in run.races for attempt in race.attempts), default=0)
+    return clock_time(end) if end > time.time() else None
 
 
 def _unavailable(race: Race) -> list[Attempt]:

@@ -84,6 +84,9 @@ class CompareCommand(Command):
     def results(self, run: Run) -> Iterator[str]:
         return summary.results(run, list_passed=False)
 
+    def answer(self, run: Run) -> None:
+        """The command says it, after pytest's last line."""
+
     def session_flags(self, config: pytest.Config) -> list[str]:
         workers = config.getoption("numprocesses", None)
         flags = ["-n", str(workers)] if workers else []
