@@ -18,14 +18,15 @@ _RACE_HEADS = ("race", "verdict", "agent", "result", "checks", "time", "tokens",
 def results(run: Run, *, list_passed: bool) -> Iterator[str]:
     """The decision first. Then the races that ran, their standings, and the results that span several."""
     opening = [*filter(None, [answer(run)]), *turnout.races_that_ran(run), *turnout.limits_met(run)]
-    if opening:
-        yield from (*opening, "")
+    yield from opening
     raced = [
         race for race in run.races if race.outcome != "skipped" and race.stop_reason != "agent_unavailable"
     ]
     shown = raced
     if len(raced) > _MOST_RACES or not list_passed:
         shown = [race for race in raced if race.outcome != "passed"][:_MOST_RACES]
+    if shown and opening:
+        yield ""
     if shown:
         yield from table([_RACE_HEADS, *(row for race in shown for row in _race_rows(race))])
     if 0 < len(shown) < len(raced):

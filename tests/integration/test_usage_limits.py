@@ -5,6 +5,7 @@ import signal
 import time
 
 import pytest
+from remote import socket_worker
 from sample import COMMENT, FIX, RECORDINGS, WRONG, prefers, say, wait_until
 
 from pytest_pairmark.store import Store
@@ -127,6 +128,18 @@ def test_compare_waits_by_default_on_every_worker_and_says_until_when(repo):
     result.stdout.fnmatch_lines(["*a met a usage limit in *. Waiting until ??:?? *"])
     assert ({race.winner for race in repo.run.races}, calls(repo, "b")) == ({"a"}, [4])
     assert calls(repo, "a")[0] <= 6
+
+
+@pytest.mark.thorough
+def test_a_remote_worker_waits_and_sends_the_attempt_that_counts(repo):
+    repo.task({"a": limited("a"), "b": counted("b", WRONG)})
+    repo.commit()
+    clone = repo.outside / "clone"
+    repo.git("clone", "--quiet", ".", str(clone))
+    with socket_worker(clone) as worker:
+        repo.pytest("--pairmark", "-d", worker, WAIT).assert_outcomes(passed=1)
+    patch = repo.stored(repo.run.races[0].attempt("a").patch)
+    assert ("+42" in patch, "half-done" in patch, calls(repo, "a", "b")) == (True, False, [2, 1])
 
 
 @pytest.mark.parametrize("workers", [[], pytest.param(["-n", "1"], marks=pytest.mark.thorough)])
