@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 
-from .marks import Mark, end
+from .marks import Mark, Offspring, end
 from .shell import shell
 from .watcher import watcher
 
@@ -63,6 +63,7 @@ class Job:
     must_stop: Callable[[], bool] = lambda: False  # once this says so, it is stopped as at its deadline
     interrupt: Callable[[int], None] = interrupt_group  # asks the process with this id to stop
     pass_fds: Sequence[int] = ()
+    private_folders: Sequence[Path] = ()  # where nothing works but what the step has started
 
     def run(self) -> Exit:
         """Run the program until it exits or is stopped. None of its processes is left afterwards."""
@@ -90,14 +91,17 @@ def _run(job: Job, mark: Mark) -> Exit:
     # The environment is never logged: it holds keys.
     _log.debug("process %d started in %s: %s", child.pid, job.cwd, shlex.join(map(str, job.argv)))
 
+    offspring = Offspring(child.pid)
+
     def survivors() -> list[psutil.Process]:
         brief = time.monotonic() - started < _TOO_SHORT_FOR_PID_REUSE
-        return mark.bearers(child.pid, older if brief else ())
+        bearers = mark.bearers(child.pid, older if brief else (), job.private_folders)
+        return list({*bearers, *offspring.living()})
 
     with child, _Pipes(child, b"\n" + job.input, job.stdout, job.stderr) as pipes:
         try:
             mark.stamp(child.pid)
-            ended, timed_out = _follow(job, child, pipes)
+            ended, timed_out = _follow(job, child, pipes, offspring)
             _interrupt(job, child, pipes)
         finally:
             end(survivors)
@@ -106,11 +110,14 @@ def _run(job: Job, mark: Mark) -> Exit:
     return Exit(child.returncode, ended - started, timed_out)
 
 
-def _follow(job: Job, child: subprocess.Popen[bytes], pipes: "_Pipes") -> tuple[float, bool]:
+def _follow(
+    job: Job, child: subprocess.Popen[bytes], pipes: "_Pipes", offspring: Offspring
+) -> tuple[float, bool]:
     """When the program's work ended, and whether it had to be cut short."""
     result_at = None
     while child.poll() is None:
         pipes.pump(_TICK)
+        offspring.look()
         now = time.monotonic()
         if not job.done():
             result_at = None

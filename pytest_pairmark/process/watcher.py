@@ -25,11 +25,12 @@ held = {}
 for line in sys.stdin:
     key, value = json.loads(line)
     held[key] = value
+folders = [folder for folder, doomed in held.items() if doomed is True]
 if held.pop("steps", 0):
     sys.path[:] = json.loads(sys.argv[2])
     from pytest_pairmark.process.marks import Mark, end
-    end(Mark(int(sys.argv[1])).bearers)
-if folders := [folder for folder, doomed in held.items() if doomed is True]:
+    end(lambda: Mark(int(sys.argv[1])).bearers(folders=folders))
+if folders:
     if subprocess.call(["rm", "-rf", "--", *folders]):
         subprocess.call(["chmod", "-R", "u+rwX", *folders])
         subprocess.call(["rm", "-rf", "--", *folders])

@@ -98,17 +98,19 @@ class Tree:
         step, shell = self.step, isinstance(command, str)
         task_dir = {"PAIRMARK_TASK_DIR": str(step.task_dir)} if shell and step.task_dir else {}
         passing = [*step.pass_env, *(step.credentials if credentials is None else credentials)]
+        variables = process.environment(self.env, task_dir, env or {}, passing=passing)
         with step.stdout.open("ab") as out, (step.stderr or step.stdout).open("ab") as err, step.busy():
             job = process.Job(
-                argv=["/bin/sh", "-c", command] if isinstance(command, str) else command,
+                argv=process.shell(command, variables) if isinstance(command, str) else command,
                 cwd=self.workdir,
-                env=process.environment(self.env, task_dir, env or {}, passing=passing),
+                env=variables,
                 input=input.encode(errors="replace"),
                 stdout=_stored(out, stdout),
                 stderr=_stored(err, stderr) if step.stderr or stderr else None,
                 deadline=min(step.deadline, time.monotonic() + (timeout or math.inf)),
                 halt=step.halt,
                 done=done,
+                private_folders=[self.path],
                 must_stop=must_stop,
             )
             return step.sandbox.run(job)
