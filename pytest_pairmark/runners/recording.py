@@ -18,6 +18,7 @@ from ..model import Case
 from .known import RUNNERS, declares_tests
 from .pytest import read_junit_of_pytest
 from .reports import Report, source_of
+from .stand_ins import write_stand_in
 
 _REPORTERS = Path(__file__).with_name("reporters")
 _PACKAGE = "pairmark_reporters"
@@ -26,7 +27,6 @@ with open(__file__.rpartition("/")[0] + "/pairmark_reporters/startup.py", "rb") 
     exec(compile(source.read(), "<pairmark_reporters.startup>", "exec"))
 start(__file__.rpartition("/")[0])
 """
-_STAND_IN = '#!/bin/sh\nfolder={folder}\nprogram={program}\n. "$folder/pairmark_reporters/launch.sh"\n'
 # A task runner that replays a cached log runs no tests.
 _NO_CACHED_RUNS = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true"}
 
@@ -80,9 +80,7 @@ def _install(folder: Path, added: dict[str, tuple[str, str]], search_path: str) 
     (folder / "added.sh").write_text("".join([*assignments, "remove_variables() {\n", *removals, "}\n"]))
     for program in {program for runner in RUNNERS for program in runner.programs}:
         if shutil.which(program, path=search_path):  # one that is not installed must stay so
-            stand_in = folder / "bin" / program
-            stand_in.write_text(_STAND_IN.format(folder=shlex.quote(str(folder)), program=program))
-            stand_in.chmod(0o755)
+            write_stand_in(folder, program)
 
 
 @cache

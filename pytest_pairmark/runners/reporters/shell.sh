@@ -1,6 +1,8 @@
 # What the shell scripts share. They set $folder first.
 # added.sh also defines remove_variables, after which a runner that a test starts is left alone.
 . "$folder/added.sh"
+# Where starting a shell drops the loader's variables, this holds the commands that set them again.
+eval "${PAIRMARK_LOADER-}"
 
 # remove NAME TEXT SEPARATOR: take what pairmark added out of a variable.
 remove() {
