@@ -13,7 +13,8 @@ from .policy import SYSTEM, holds, is_within
 from .toolchains import Toolchain
 
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
-_IN_HOME = (".config/mise", ".tool-versions")  # which versions the shims on PATH start
+# What version managers need, such as which versions the shims on PATH start.
+_IN_HOME = (".config/mise", ".local/share/mise", ".tool-versions", ".asdfrc")
 # What installations keep beside their programs that may hold any project's code, or a login.
 _NOT_TOOLS = (".git", ".pairmark", "store", "pkgs", "install/cache", "credentials", "credentials.toml")
 

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 # It runs a shell command as a sealed install. It returns the end of the output if that fails, or else None.
 Installer = Callable[["Workspace", str], str | None]
 
+_MISE_TRUST = "MISE_TRUSTED_CONFIG_PATHS"
+
 
 @dataclass(frozen=True)
 class Installed:
@@ -76,6 +78,8 @@ class Dependencies:
         """The variables that point commands at a tree's own dependencies."""
         relocation = self.relocation(tree)
         env: dict[str, str | None] = {"GIT_CEILING_DIRECTORIES": str(tree.parent)}
+        # mise trusts a project's settings by their path, and its shims fail in any other.
+        env[_MISE_TRUST] = os.pathsep.join(filter(None, [str(tree), os.environ.get(_MISE_TRUST)]))
         for name in ("PATH", *self.holders.variables):
             if name in os.environ:
                 folders = [_in_tree(folder, relocation) for folder in os.environ[name].split(os.pathsep)]

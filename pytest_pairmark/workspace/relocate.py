@@ -12,6 +12,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
+from .spellings import Spellings
+
 PROGRAM = r"\.?bin/[^/]+"  # a pattern for the path of an installed one
 _LARGEST_SCRIPT = 1 << 20
 # It is given a file's text, its old and its new folder, and a function that moves an absolute path.
@@ -42,6 +44,7 @@ class Relocation:
     def __init__(self, moves: Mapping[Path, Path], holders: PathHolders) -> None:
         self._holders = holders
         self._holds_paths = re.compile(f"/(?:{'|'.join([PROGRAM, *holders.files])})$")
+        self._spellings = Spellings(moves)
         self._moves = {}
         for old, new in moves.items():
             self._moves[str(old)] = str(new)
@@ -58,7 +61,7 @@ class Relocation:
         """The text, with the tree's paths in place of the user's."""
         if not self._moves:
             return text
-        return self._pattern.sub(lambda found: self._moves[found[0]], text)
+        return self._pattern.sub(lambda found: self._moves[found[0]], self._spellings.unify(text))
 
     def fix(self, copy: Path, origin: Path) -> bool:
         """Rewrite one copied file or link, which the user has at `origin`. Return whether it changed."""
