@@ -14,6 +14,7 @@ from ..workspace.git import GITLINK
 from ..workspace.scratch import scratch_folder
 from .checkout import Checkout
 from .merging import Merged, Merger
+from .spelling import respell_folders
 from .staging import plan_staging
 from .stored import PatchedFiles, StoredPatch
 from .transaction import UndoError, transaction
@@ -72,6 +73,7 @@ def apply_patch(
             staging.write(swap.draft_index, checkout, merger)
         before_commit()
         swap.commit()
+        respell_folders(repo, removed, {*written, *checkout.staged_entries} - {*removed})
     return Applied(bool(changed), sorted(merged.conflicts), staging.left_out, sorted(sparse), swap.recovered)
 
 

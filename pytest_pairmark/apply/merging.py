@@ -14,6 +14,7 @@ from ..workspace.base import OBJECTS
 from ..workspace.git import SYMLINK, Entry, Git, create
 from ..workspace.paths import folders_of
 from .checkout import Checkout
+from .spelling import folded, is_respelt
 from .stored import PatchedFiles, StoredPatch
 
 _ATTRIBUTES = ".gitattributes"
@@ -137,15 +138,11 @@ class Merger:
 
     def _respelt(self, paths: Iterable[str], before: Mapping[str, Entry]) -> set[str]:
         """The new names that a disk which ignores case takes for old ones, as in `git mv readme README`."""
-        top = self._checkout.top
-        old_names = {path.casefold(): path for path in before}
-        found = set()
-        for path in set(paths) - before.keys():
-            old = old_names.get(path.casefold())
-            both_exist = old and self._checkout.has_file(path) and self._checkout.has_file(old)
-            if old and both_exist and os.path.samestat((top / path).lstat(), (top / old).lstat()):
-                found.add(path)
-        return found
+        old_names = {folded(path): path for path in before}
+        new_names = filter(self._checkout.has_file, set(paths) - before.keys())
+        return {
+            path for path in new_names if is_respelt(self._checkout.top, old_names.get(folded(path)), path)
+        }
 
 
 def converted(path: str, entry: Entry, source: Git, target: Git) -> Entry:

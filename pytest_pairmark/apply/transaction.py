@@ -21,6 +21,7 @@ from ..text import some
 from ..workspace.paths import folders_of, is_below
 from . import journal
 from .journal import LOCK_TEXT, Journal, Places, settle, stamp
+from .spelling import folded, is_respelt
 
 
 class UndoError(PairmarkError):
@@ -94,6 +95,9 @@ class Transaction:
         replaced = [path for path in written if self._stamps[path] and path.rpartition("/")[0] not in gone]
         for path in replaced:
             _keep_permissions(repo / path, new / path)
+        # Where the disk takes a new name for a removed one, there is only one file to move out.
+        old_names = {folded(path): path for path in removed}
+        replaced = [path for path in replaced if not is_respelt(repo, old_names.get(folded(path)), path)]
         # A folder that gives way to a file is moved out as a whole.
         replaced_folders = folders_of(removed) & set(replaced)
         files = [path for path in removed if not is_below(path, replaced_folders)]
