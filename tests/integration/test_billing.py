@@ -110,7 +110,13 @@ USER = "~/.gemini/settings.json"
 )
 def test_gemini(examined, env, files, payer):
     health = examined("gemini", env, files)
-    assert (health.billing, bool(health.notices)) == (payer, "GEMINI_API_KEY" in payer)
+    assert (health.billing, bool(health.notices)) == (payer, "GEMINI_API_KEY" in payer or "Google" in payer)
+
+
+@pytest.mark.parametrize("env", [{}, {"GOOGLE_CLOUD_PROJECT": "licensed"}])
+def test_gemini_serves_a_google_login_only_with_a_licence(examined, env):
+    health = examined("gemini", env, {USER: selects("oauth-personal")})
+    assert any("Code Assist" in notice for notice in health.notices) is not bool(env)
 
 
 def test_opencode_does_not_guess(examined):

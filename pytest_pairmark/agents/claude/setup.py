@@ -216,6 +216,7 @@ class ClaudeSetup(Setup):
             files=files,
             folders=folders(self._config, *_FOLDERS),
             logins=[self._config / ".credentials.json"],
+            keychain=not (_clouds(env) or any(map(env.get, (*_KEY_VARIABLES, "CLAUDE_CODE_OAUTH_TOKEN")))),
         )
 
 

@@ -22,6 +22,11 @@ _MEMORIES = re.compile(rb"(?ms)^## Gemini Added Memories.*?(?=^## |\Z)")  # of e
 _SYSTEM_FOLDERS = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli")
 _STATE = "not checked (it has no command for that)"
 _KEY = "GEMINI_API_KEY"
+_PROJECT_VARIABLES = ("GOOGLE_CLOUD_PROJECT", "GOOGLE_CLOUD_PROJECT_ID")  # a licence comes with a project
+_NEEDS_A_LICENCE = (
+    "gemini serves a Google login only with a Code Assist licence, and GOOGLE_CLOUD_PROJECT names no project "
+    "for one. Free, Pro and Ultra accounts have moved to Antigravity CLI: use a paid API key or Vertex AI"
+)
 _PAYERS = {
     "oauth-personal": "your Google account",
     "vertex-ai": "your Vertex AI account",
@@ -62,6 +67,8 @@ class GeminiSetup(Setup):
             return Login(
                 _STATE, doubt="the repo's settings select another login, which holds only if trusted"
             )
+        if kind == "oauth-personal" and not any(map(env.get, _PROJECT_VARIABLES)):
+            return Login(_STATE, _PAYERS[kind], warning=_NEEDS_A_LICENCE)
         if kind in _PAYERS:
             return Login(_STATE, _PAYERS[kind])
         if kind != "gemini-api-key":
