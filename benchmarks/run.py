@@ -66,12 +66,26 @@ def trees(folder: Path, rounds: int) -> None:
     print(f"each later race {later:.2f} s ({plain / later:.2f}x faster)")
 
 
-def sealed(folder: Path, rounds: int) -> None:
+def small_race_sealed(folder: Path, rounds: int) -> None:
+    """What each back end adds. A bwrap that fails leaves the sealing to nono."""
     small = project(folder / "small", 10)
-    sides = [partial(batch, small, 1, seal=seal) for seal in ("false", "auto", "true")]
-    without, by_default, fully = medians(rounds * 3, *sides)
-    print(f"one race on 10 files: unsealed {without:.2f} s,", end=" ")
-    print(f"`auto` {by_default - without:+.2f} s, `true` {fully - without:+.2f} s")
+    (folder / "broken").mkdir()
+    (folder / "broken/bwrap").symlink_to(shutil.which("false") or "false")
+    paths = {"bubblewrap": os.environ["PATH"], "nono": f"{folder}/broken:{os.environ['PATH']}"}
+    write_tasks(small, 1, 0)
+
+    def race(seal: str, path: str) -> float:
+        return timed(f"PATH={shlex.quote(path)} {PYTEST} races --pairmark-seal {seal}", small)
+
+    for name, path in paths.items():
+        sides = [partial(race, seal, path) for seal in ("false", "auto", "true")]
+        without, by_default, fully = medians(rounds * 3, *sides)
+        print(f"one race on 10 files, {name}: unsealed {without:.2f} s,", end=" ")
+        print(f"`auto` {by_default - without:+.2f} s, `true` {fully - without:+.2f} s")
+
+
+def sealed(folder: Path, rounds: int) -> None:
+    small_race_sealed(folder, rounds)
     large = project(folder / "large", 10_000, 30_000)
     without, within = medians(rounds, lambda: batch(large, 1), lambda: batch(large, 1, seal="true"))
     print(f"the first race on the large repo: unsealed {without:.2f} s, sealed {within:.2f} s", end=" ")

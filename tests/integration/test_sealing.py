@@ -254,7 +254,9 @@ def test_an_expose_that_would_show_the_answer_is_refused_before_anything_runs(re
 def test_a_sealed_cli_that_runs_out_of_time_still_reports_its_usage(repo, programs):
     shutil.copy(RECORDINGS / "claude/sigint_group.jsonl", programs)
     report = f"cat {programs}/sigint_group.jsonl; exit"
-    repo.fake_cli("claude", f"trap '{report}' INT; {FIX}; while :; do sleep 0.1; done")
+    use = {"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": "sleep 99"}}
+    busy = say({"type": "assistant", "message": {"id": "1", "content": [use]}})
+    repo.fake_cli("claude", f"trap '{report}' INT; {FIX}; {busy}; while :; do sleep 0.1; done")
     (attempt,) = repo.race(["claude"], seal="auto", sandboxed=True, timeouts={"agent": 8}).attempts
     assert (attempt.status, attempt.sealed, attempt.solved) == ("timed_out", True, True)
     assert attempt.cost_usd > 0
