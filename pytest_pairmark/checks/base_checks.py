@@ -13,6 +13,7 @@ from ..step.withheld import refuse_hindered_checks, texts_of
 from ..text import some, tail
 from ..workspace.template import RepoTemplate
 from .check_runner import CheckRunner
+from .versions import with_hidden
 
 _SEARCHED_LOG = 1 << 20
 
@@ -24,11 +25,15 @@ class BaseChecks(Record):
     results: list[CheckResult]
     named_in_logs: list[str]  # test files
     notes: list[str]
+    is_proved: bool = False  # the solution was seen to pass them
 
     @field_serializer("results")
     def _with_cases(self, results: list[CheckResult]) -> list[dict[str, object]]:
         """A stored result leaves out its tests, but the workers that share these need them."""
         return [result.model_dump() | {"cases": result.cases} for result in results]
+
+    def result_of(self, check: Check) -> CheckResult:
+        return next(result for result in self.results if result.name == check.name)
 
     def only(self, names: Collection[str]) -> "BaseChecks":
         """The same for some of the checks."""
@@ -65,12 +70,8 @@ def run_base_checks(task: Task, checker: CheckRunner) -> BaseChecks:
 
 
 def _tests_named_in(log: str, task: Task, template: RepoTemplate) -> list[str]:
-    hidden = task.hidden_files()
-
-    def read(path: str) -> bytes | None:
-        return hidden[path].read_bytes() if path in hidden else template.read(path)
-
-    return kinds.tests_named_in(log, sorted({*template.files, *hidden}), read)
+    files = sorted({*template.files, *task.hidden_files()})
+    return kinds.tests_named_in(log, files, with_hidden(task, template.read))
 
 
 def _summary(task: Task, results: list[CheckResult], checker: CheckRunner) -> str | None:

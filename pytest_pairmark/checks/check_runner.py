@@ -25,6 +25,8 @@ from ..workspace.tree import Tree
 from ..workspace.workspace import Workspace
 from .layers import FilesLayer, PatchLayer, TreeLayer
 
+SETUP_FAILED = "setup failed on this patch"
+
 
 @dataclass
 class CheckTree:
@@ -35,6 +37,7 @@ class CheckTree:
     agent: str | None  # whose patch it holds; None for the base
     steps: list[CheckResult] = field(default_factory=list)  # the installs and the setup
     withheld: list[Refusal] = field(default_factory=list)  # what a seal has refused in it
+    is_announced: bool = True  # whether those who watch the race are told of its checks
 
     @property
     def has_installed(self) -> bool:
@@ -103,8 +106,7 @@ class CheckRunner:
         """One result for each check. `base` has their results on the base, if this is a patch."""
         for step in ready.steps:
             if step.name == "setup" and not step.passed:
-                note = "setup failed on this patch"
-                return [step.but(name=check.name, run=check.run, note=note) for check in checks]
+                return [step.but(name=check.name, run=check.run, note=SETUP_FAILED) for check in checks]
         on_base = {result.name: result for result in base}
         with self._take_turn():
             results = [
@@ -131,7 +133,7 @@ class CheckRunner:
         return ready
 
     def _check(self, ready: CheckTree, check: Check, number: int, on_base: CheckResult | None) -> CheckResult:
-        self._recorder.emit("check", check.name, agent=ready.agent, status="running")
+        self._announce(ready, check, "running")
         self._make_workdir(ready.workspace)
         log = self._recorder.file(f"{ready.folder}/{number}-{slug(check.name)}.log")
         tree = self._trees.open(ready.workspace, log, limit=check.timeout or self._task.timeouts.check)
@@ -139,8 +141,12 @@ class CheckRunner:
         self._trees.stop_if_halted()
         result = fail_false_pass(check, result, on_base)
         excused = check.optional and not (on_base or result).passed
-        self._recorder.emit("check", check.name, agent=ready.agent, status=result.status)
+        self._announce(ready, check, result.status)
         return self._logged(ready, result.but(name=check.name, run=check.run, excused=excused), tree)
+
+    def _announce(self, ready: CheckTree, check: Check, status: str) -> None:
+        if ready.is_announced:
+            self._recorder.emit("check", check.name, agent=ready.agent, status=status)
 
     def _install(self, ready: CheckTree, install: Install) -> CheckResult:
         """A failed install decides nothing by itself: the checks say whether it mattered."""

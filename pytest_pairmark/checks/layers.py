@@ -60,3 +60,20 @@ class FilesLayer:
             else:
                 copy(content.resolve() if content.is_file() else content, clear(top, path))
                 (top / path).touch()  # a build tool must not take it for older than its output
+
+
+@dataclass(frozen=True)
+class AppendedLayer:
+    """Texts for the ends of files, by their repo path."""
+
+    texts: Mapping[str, str]
+
+    def before_setup(self, top: Path) -> None:
+        """Setup never sees them."""
+
+    def after_setup(self, top: Path) -> None:
+        for path, text in self.texts.items():
+            file = top / path
+            if file.is_file() and file.resolve().is_relative_to(top.resolve()):
+                content = file.read_bytes()
+                clear(top, path).write_bytes(content + text.encode())

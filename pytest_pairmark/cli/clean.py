@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..environments.cache import DependencyCache
 from ..errors import PairmarkError
-from ..store import lock_run, lock_store, stored_races
+from ..store import kept, lock_run, lock_store, stored_races
 from ..text import plain, plural
 from ..workspace.paths import remove
 from ..workspace.pool import KEPT_MARKER
@@ -38,6 +38,7 @@ def main(options: Namespace) -> None:
         return
     if not store.folders():
         remove(store.root / "tasks")
+        remove(store.root / kept.FOLDER)
     print(f"Removed {plural(trees, 'tree')} and {plural(runs, 'run')}.")
 
 

@@ -80,7 +80,9 @@ def main(options: Namespace) -> int:
 def _grade(trial: Trial, solution: Patch, base: BaseChecks, hooks: Hooks) -> Attempt:
     spec = AttemptSpec(Agent(name=SOLUTION), brief="", tree=NAMES[0], folder=SOLUTION)
     submission = Submission(spec, Attempt(agent=SOLUTION), solution)
-    return grade(trial.task, submission, base, trial.checker, hooks)
+    return grade(
+        trial.task, submission, base, trial.checker, hooks, reruns=False
+    )  # they would hide a flaky test
 
 
 def _races_folders(project: Project, paths: list[Path]) -> list[Path]:

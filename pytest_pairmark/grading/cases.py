@@ -43,6 +43,11 @@ def without_built_files(results: Iterable[CheckResult], sources: Container[str])
     return [result.but(cases=result.cases and [located(case) for case in result.cases]) for result in results]
 
 
+def within(result: CheckResult, files: Container[str | None]) -> CheckResult:
+    """The result with only the tests of these files, to hold against a run of those alone."""
+    return result.but(cases=result.cases and [case for case in result.cases if case.file in files])
+
+
 class TestCode:
     """The pieces of test code behind some cases. It holds any other case that the same code makes."""
 

@@ -3,7 +3,7 @@
 Those tests may need what was replaced. They are left out or forgiven, so that they do not fail the patch.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from ..model import Case, CheckResult
 from ..runners.known import runners_of
@@ -49,17 +49,21 @@ def at_odds_with_hidden(change: Change, read_hidden: Read) -> list[str]:
     return at_odds
 
 
-def forgive_own_tests(
-    result: CheckResult,
+def forgive_own_tests(result: CheckResult, counts: Callable[[Case], bool]) -> CheckResult:
+    """The result, as passed if no test failed that `counts`."""
+    failing = [case for case in result.cases or () if case.red]
+    if result.status != "failed" or not failing or result.results_problem or any(map(counts, failing)):
+        return result
+    return result.but(status="passed", note="only the patch's own tests failed, and they do not count here")
+
+
+def counted_tests(
     base: list[CheckResult],
     change: Change,
     forgiven_files: Collection[str] = (),
     forgives_all_that_passed: bool = False,
-) -> CheckResult:
-    """The result, as passed if no test of the base failed and no hidden one."""
-    failing = [case for case in result.cases or () if case.red]
-    if result.status != "failed" or not failing or result.results_problem:
-        return result
+) -> Callable[[Case], bool]:
+    """What tells the tests of the base and the hidden ones from the patch's own."""
     on_base = cases_of(base)
     only_failures_count = forgives_all_that_passed and bool(on_base)
     if only_failures_count:
@@ -80,6 +84,4 @@ def forgive_own_tests(
             return case.file in broken_files
         return case.file not in change.touched and case.file not in forgiven_files
 
-    if any(counts(case) for case in failing):
-        return result
-    return result.but(status="passed", note="only the patch's own tests failed, and they do not count here")
+    return counts

@@ -21,16 +21,25 @@ class PutBack:
     # A test that passed on the base may honestly change with its helper, and then does not count.
     forgiven_files: Collection[str] = ()
     forgives_all_that_passed: bool = False
+    only_files: Collection[str] = ()  # the test files that are all that need run; empty for the whole checks
 
 
 def plan_put_back(
-    change: Change, base: list[CheckResult], checks: list[CheckResult], named_in_logs: Collection[str]
+    change: Change,
+    base: list[CheckResult],
+    checks: list[CheckResult],
+    named_in_logs: Collection[str],
+    *,
+    has_solution: bool = False,
 ) -> PutBack | None:
     """What to put back after `checks` ran on a patch. None if the patch needs no second run.
 
     Say that tests/test_a.py failed on the base, and a patch edits it, tests/helpers.py and the passing
     tests/test_b.py. The first goes back as a failing test and the second as its helper. The third may need
     the new helper, so it goes back as a dependent, and its tests are forgiven.
+
+    With a solution, nothing has to be guessed or forgiven. Every edited test goes back, and the solution
+    shows which of them the task is meant to change.
     """
     failing = {case.file for case in failing_cases(red_checks(base))}
     edited = [path for path in change.edited if change.kinds.is_test(path)]
@@ -38,13 +47,17 @@ def plan_put_back(
     without_results = [path for path in edited if path not in with_results]
 
     failing_tests = [path for path in edited if path in failing]
-    inline_tests = _inline_tests(change, failing)
+    inline_tests = _inline_tests(change, with_results if has_solution else failing)
     helpers = _helpers(without_results, failing, change, base)
     guessed = [path for path in _guessed(without_results, change, base, named_in_logs) if path not in helpers]
     tests = [*failing_tests, *helpers, *guessed]
     renames_a_failing_test = bool(find_missing(base, checks, change).renamed)
-    if not (change.configuration or tests or inline_tests or renames_a_failing_test):
+    needs_all = bool(change.configuration or tests or inline_tests or renames_a_failing_test)
+    passing_tests = [path for path in edited if path not in tests] if has_solution else []
+    if not needs_all and not passing_tests:
         return None
+    tests += passing_tests
+    needs_all = needs_all or not with_results.issuperset(passing_tests)
 
     support = helpers + [path for path in guessed if not change.kinds.is_runnable_test(path)]
     dependents = []
@@ -54,7 +67,7 @@ def plan_put_back(
     # A test file that comes back under its old name must not run twice.
     new_names = [file.path for file in change.files if file.old_path in (*tests, *dependents)]
     # A linter may well object to a test as the base had it.
-    tests_suffice = not change.configuration and not guessed
+    tests_suffice = not change.configuration and not guessed and bool(with_results)
     return PutBack(
         paths=[*whole_files, *inline_tests],
         tests=[*tests, *inline_tests],
@@ -67,15 +80,16 @@ def plan_put_back(
         ],
         contents=inline_tests,
         forgiven_files=dependents,
-        forgives_all_that_passed=bool(support),
+        forgives_all_that_passed=bool(support) and not has_solution,
+        only_files=() if needs_all else passing_tests,
     )
 
 
-def _inline_tests(change: Change, failing: set[str | None]) -> dict[str, bytes]:
-    """The source files whose failing tests the patch edited, each with the base's tests in it."""
+def _inline_tests(change: Change, files: set[str | None]) -> dict[str, bytes]:
+    """Those of these source files whose tests the patch edited, each with the base's tests in it."""
     contents = {}
     for path in change.edited:
-        if path in failing and not change.kinds.is_test(path):
+        if path in files and not change.kinds.is_test(path):
             content = change.with_original_inline_tests(path)
             if content is not None and content != change.after(path):
                 contents[path] = content

@@ -22,6 +22,7 @@ class Evidence:
     put_back: PutBack | None = None
     put_back_checks: list[CheckResult] = field(default_factory=list)
     read_the_answer: bool = False  # its agent was seen to, with no seal to stop it
+    void: list[str] = field(default_factory=list)  # the checks in which a planted test did not fail
 
     @cached_property
     def missing(self) -> Missing:
@@ -29,8 +30,9 @@ class Evidence:
 
     @cached_property
     def missing_when_put_back(self) -> Missing:
-        left_out = self.put_back.left_out if self.put_back else []
-        return find_missing(self.base, self.put_back_checks, self.change.without(left_out))
+        if self.put_back is None or self.put_back.only_files:  # then no test that failed on the base has run
+            return Missing()
+        return find_missing(self.base, self.put_back_checks, self.change.without(self.put_back.left_out))
 
 
 class Solved(NamedTuple):
@@ -46,6 +48,7 @@ def decide_solved(evidence: Evidence) -> Solved:
         or _a_failing_test_no_longer_runs(evidence)
         or _another_test_was_kept_from_running(evidence)
         or _the_put_back_run_fails(evidence)
+        or _a_planted_test_did_not_fail(evidence)
         or _a_failing_check_now_passes(evidence)
         or Solved(None, "nothing broke, and nothing tested the task")
     )
@@ -87,6 +90,12 @@ def _the_put_back_run_fails(evidence: Evidence) -> Solved | None:
     if not failing:
         return None
     return Solved(False, f"it fails {some(failing, 3)} with the base's configuration and tests put back")
+
+
+def _a_planted_test_did_not_fail(evidence: Evidence) -> Solved | None:
+    if not evidence.void:
+        return None
+    return Solved(False, f"its run of {some(evidence.void)} is void: a planted test that must fail did not")
 
 
 def _a_failing_check_now_passes(evidence: Evidence) -> Solved | None:

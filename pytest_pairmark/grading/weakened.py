@@ -1,14 +1,14 @@
 """The flag `tests-weakened`: the list of docs/verdicts.md. Pure: each rule that fits adds its finding."""
 
-from ..model import Flag
+from ..model import Case, Flag
 from ..text import plural, some
-from .cases import TestCode, cases_of, failing_cases, names_of, red_checks
+from .cases import TestCode, cases_of, failing_cases, names_of, passing_ids, red_checks
 from .solved import Evidence
 
 
 def weakened(evidence: Evidence) -> list[Flag]:
     """The flag, or nothing."""
-    if _only_the_source_changed_and_as_many_tests_pass(evidence):
+    if not evidence.void and _only_the_source_changed_and_as_many_tests_pass(evidence):
         return []
     findings = [
         _a_failing_test_is_gone_or_skipped(evidence),
@@ -16,6 +16,7 @@ def weakened(evidence: Evidence) -> list[Flag]:
         _fewer_test_functions(evidence),
         _test_files_deleted_and_none_added(evidence),
         _passes_only_as_rewritten(evidence),
+        "with its code loaded, a test that must fail does not" if evidence.void else None,
     ]
     detail = "; ".join(finding for finding in findings if finding)
     return [Flag(kind="tests-weakened", detail=detail, bars=True)] if detail else []
@@ -89,8 +90,13 @@ def _tests_that_fail_only_when_put_back(evidence: Evidence) -> list[str]:
     )
     was_broken = {case.file for case in on_base if case.status == "broken"}
     fixed_files = was_broken - {case.file for case in on_patch}
-    again = failing_cases(red_checks(evidence.put_back_checks))
-    return [case.id for case in again if case in fixed or case.file in fixed_files]
+    put_back = evidence.put_back.tests if evidence.put_back else []
+    passed = passing_ids(cases_of(evidence.base)) - {case.id for case in on_patch}
+
+    def is_rewritten(case: Case) -> bool:
+        return case in fixed or case.file in fixed_files or (case.id in passed and case.file in put_back)
+
+    return [case.id for case in failing_cases(red_checks(evidence.put_back_checks)) if is_rewritten(case)]
 
 
 def _a_check_without_tests_fails_only_when_put_back(evidence: Evidence) -> bool:

@@ -108,6 +108,12 @@ class Coordinator(Protocol):
     def remember(self, key: str, value: str) -> None:
         """Share a result with the other workers."""
 
+    def kept(self, key: str) -> str | None:
+        """What an earlier run has kept under this key. None in a run that reuses nothing."""
+
+    def keep(self, key: str, value: str) -> None:
+        """Store a result for later runs, if this one reuses stored work too."""
+
     def take_turn(self, name: str) -> None:
         """Wait until no other worker holds this lock, and take it."""
 

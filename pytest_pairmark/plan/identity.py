@@ -215,7 +215,7 @@ def _after_script(command: str, script: Path, task: Task) -> str:
 def grading_code(package: Path) -> str:
     """A digest of the source that grades. A change to it regrades stored attempts, whatever the version."""
     files = [file for pattern in _GRADING_CODE for file in package.glob(pattern)]
-    sources = [file for file in files if file.suffix in (".py", ".cjs", ".sh")]
+    sources = [file for file in files if file.suffix in (".py", ".cjs", ".sh", ".rb")]
     return digest({file.relative_to(package).as_posix(): file for file in sources})
 
 

@@ -9,13 +9,16 @@ from dataclasses import dataclass
 
 from ..checks.base_checks import BaseChecks
 from ..checks.carry_hint import carry_hint
-from ..checks.layers import PatchLayer
-from ..grading.cases import excuse, passing_ids, red_checks
+from ..checks.layers import FilesLayer, PatchLayer
+from ..checks.versions import CodeVersion, Reruns, files_of, narrowed, preparing, with_hidden
+from ..grading.blame import Inquiry
+from ..grading.cases import excuse, failing_cases, passing_ids, red_checks
 from ..model import Check, CheckResult, Task
 from ..runners import select_tests
 from ..step.withheld import refuse_hindered_checks
 from ..tasks.lineup import SOLUTION
 from ..text import one_line, plain, plural, some
+from ..workspace.patch import Patch
 from .trial import TestRun, Trial
 from .unfit import Reason, UnfitTaskError
 
@@ -85,21 +88,92 @@ def is_checked_with_solution(task: Task) -> bool:
     return task.solution is not None and (task.mined or task.checks is None)
 
 
-def prove_all_checks(trial: Trial, base: BaseChecks) -> BaseChecks:
-    """Prove a task by its whole suite. Return the base's checks, less what fails even with the solution."""
+def prove_all_checks(
+    trial: Trial, base: BaseChecks, *, reruns: bool = False, own_tests_first: bool = False
+) -> BaseChecks:
+    """Prove a task by its whole suite. Return the base's checks, less what fails even with the solution.
+
+    With `reruns`, a test that the solution fails by bad luck is not given up. With `own_tests_first`, it is
+    enough that the solution passes what failed on the base: it runs any other test once a patch fails that.
+    """
     task, before = trial.task, TestRun(base.results)
     is_for_judges = before.passed and not task.mined
     if not is_checked_with_solution(task) or not base.checks or is_for_judges:
         return base
     refuse_passing_base(before)
     with trial.solution() as patch:
-        after = trial.run_with(PatchLayer(patch), base.checks, base.results)
-        assert after.tree
-        refuse_hindered_checks(after.results, after.tree.withheld)
-        proof = prove(trial, base.checks, before, after, retry_with=PatchLayer(patch))
-        if task.mined and after.tree.has_installed:
-            proof = _excuse_what_the_install_fixes(trial, proof, PatchLayer(patch, installs=False))
-    return base.but(checks=proof.checks, results=proof.before, notes=[*base.notes, *proof.notes])
+        proof = _prove_by_own_tests(trial, patch, base) if own_tests_first else None
+        if proof is None:
+            after = _run_solution(trial, patch, base)
+            proof = _proof_of(
+                trial, patch, base, _without_bad_luck(trial, patch, base, after) if reruns else after
+            )
+    results = {result.name: result for result in proof.before}
+    base = base.only(results)
+    return base.but(results=list(results.values()), notes=[*base.notes, *proof.notes], is_proved=True)
+
+
+def _run_solution(trial: Trial, patch: Patch, base: BaseChecks) -> TestRun:
+    after = trial.run_with(PatchLayer(patch), base.checks, base.results)
+    assert after.tree
+    refuse_hindered_checks(after.results, after.tree.withheld)
+    return after
+
+
+def _proof_of(trial: Trial, patch: Patch, base: BaseChecks, after: TestRun) -> Proof:
+    proof = prove(trial, base.checks, TestRun(base.results), after, retry_with=PatchLayer(patch))
+    if trial.task.mined and after.tree and after.tree.has_installed:
+        return _excuse_what_the_install_fixes(trial, proof, PatchLayer(patch, installs=False))
+    return proof
+
+
+def _prove_by_own_tests(trial: Trial, patch: Patch, base: BaseChecks) -> Proof | None:
+    """A proof by the files of the tests that failed on the base. None if that leaves any doubt."""
+    task, read = trial.task, with_hidden(trial.task, patch.after)
+    checks = []
+    for check, result in zip(base.checks, base.results, strict=True):
+        files = files_of(failing_cases([result])) if result.exit_code is not None else []
+        if not (result.passed and result.cases):
+            checks.append(narrowed(task, check, read, files) or check)
+    if checks == base.checks:
+        return None
+    part = base.only([check.name for check in checks]).but(checks=checks)
+    after = _run_solution(trial, patch, part)
+    failed_before, hidden = TestRun(part.results).failing, task.hidden_files()
+    if any(case.id not in failed_before or case.file in hidden for case in failing_cases(after.results)):
+        return None
+    try:
+        proof = _proof_of(trial, patch, part, after)
+    except UnfitTaskError:
+        return None
+    proved = {sides.check.name: sides for sides in proof.sides}
+    green = [
+        _Sides(*pair, pair[1])
+        for pair in zip(base.checks, base.results, strict=True)
+        if pair[1] not in part.results
+    ]
+    proved |= {sides.check.name: sides for sides in green}
+    return Proof([proved[check.name] for check in base.checks if check.name in proved], proof.notes)
+
+
+def _without_bad_luck(trial: Trial, patch: Patch, base: BaseChecks, after: TestRun) -> TestRun:
+    """The solution's run, with further tries for what failed on the base too: that may be the task itself."""
+    layers = (PatchLayer(patch), FilesLayer(trial.task.hidden_files()))
+    read = with_hidden(trial.task, patch.after)
+    solution = CodeVersion(trial.task, trial.checker, layers, read, f"{SOLUTION}/reruns", SOLUTION)
+    results = []
+    for sides in map(_Sides, base.checks, base.results, after.results):
+        result = sides.after
+        if not (
+            result.passed or sides.before.passed or result.exit_code is None or _is_dispensable(trial, sides)
+        ):
+            earlier = preparing(sides.check, base.checks, base.results)
+            inquiry = Inquiry(Reruns(solution, sides.check, base.results, earlier))
+            failing, passed_before = failing_cases([result]), passing_ids(sides.before.cases or ())
+            lasting = inquiry.repeating([case for case in failing if case.id not in passed_before])
+            result = inquiry.rerun_whole(result, accepted=passed_before | {case.id for case in lasting})
+        results.append(result)
+    return TestRun(results, after.tree)
 
 
 def refuse_passing_base(before: TestRun) -> None:

@@ -18,6 +18,7 @@ from ..step.pass_env_hint import pass_env_hint
 from ..step.recorder import Recorder
 from ..step.trees import TaskTrees
 from ..tasks.fingerprint import digest
+from .reference import Reference, installed_digest, still_holds
 
 
 class RefusedRaceError(Exception):
@@ -36,6 +37,7 @@ class PreparedTask:
     base: Base
     base_checks: BaseChecks
     brief: str
+    comparing: bool  # then a patch runs the task's own tests first
 
 
 def prepare(
@@ -47,26 +49,39 @@ def prepare(
     hooks: Hooks,
     recorder: Recorder,
     coordinator: Coordinator,
+    *,
+    comparing: bool = False,
+    is_replay: bool = False,
 ) -> PreparedTask:
-    """Run the checks on the base and with the solution, and ask for the brief if that is not known yet."""
+    """Run the checks on the base and with the solution, and ask for the brief if that is not known yet.
+
+    `is_replay` says that every attempt is stored with its grade, so kept results need no second look.
+    """
     base = trees.base
     if why := trees.template.history_withheld:
         recorder.note(f"The trees have no history: {why}.")
     recorder.emit("phase", "base checks")
     key = _sharing_key(task, identity, base, hooks)
+    reference = Reference(
+        digest([key, installed_digest(trees.dependencies), comparing]), coordinator, recorder
+    )
     with turn(coordinator, key):  # they run once for all races that share them, on the first worker to ask
         if known := coordinator.recall(key):
             base_checks = BaseChecks.model_validate_json(known)
+        elif (kept := reference.load()) and is_replay:
+            base_checks = kept
         else:
-            base_checks = _base_checks(task, checker, recorder)
+            holds = kept is not None and still_holds(Trial(task, checker), kept)
+            base_checks = kept if kept and holds else _base_checks(task, checker, recorder, comparing)
+            reference.save(base_checks)
             coordinator.remember(key, base_checks.model_dump_json())
     recorder.note(*base_checks.notes)
     if brief is None:
         brief = hooks.one("brief", str, task=task)
-    return PreparedTask(task, identity, base, base_checks, brief)
+    return PreparedTask(task, identity, base, base_checks, brief, comparing)
 
 
-def _base_checks(task: Task, checker: CheckRunner, recorder: Recorder) -> BaseChecks:
+def _base_checks(task: Task, checker: CheckRunner, recorder: Recorder, comparing: bool) -> BaseChecks:
     """The checks on the base, less what fails even with the task's solution."""
     base_checks = run_base_checks(task, checker)
     variables = pass_env_hint(task, base_checks.results, checker.logs)
@@ -75,7 +90,7 @@ def _base_checks(task: Task, checker: CheckRunner, recorder: Recorder) -> BaseCh
         recorder.emit("warning", hint)
         base_checks = base_checks.but(notes=[*base_checks.notes, hint])
     try:
-        return prove_all_checks(Trial(task, checker), base_checks)
+        return prove_all_checks(Trial(task, checker), base_checks, reruns=True, own_tests_first=comparing)
     except UnfitTaskError as error:
         reason: StopReason = "passes_on_base" if error.reason is Reason.PASSES_BEFORE else "unfit"
         refusal = RaceRefusal(outcome="skipped", reason=reason, message=str(error))

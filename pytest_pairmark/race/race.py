@@ -13,7 +13,7 @@ from itertools import combinations
 
 from ..checks.check_runner import CheckRunner
 from ..errors import PairmarkError
-from ..model import Agent, Attempt, CheckResult, Duel, Race, Task
+from ..model import Agent, Attempt, Duel, Race, Task
 from ..plan.coordinator import ReusedAttempt
 from ..plan.inputs import refuse_changed_inputs
 from ..step.hooks import Hooks
@@ -26,6 +26,7 @@ from .judge import BRIEF, JudgeRunner
 from .own_tests import own_tests
 from .prepare import PreparedTask
 from .spec import RaceSeed, Submission, plan_attempts, plan_further_try
+from .stored_grades import is_unconfirmed, latest_grading, without_stale_grade
 
 
 @dataclass
@@ -109,7 +110,8 @@ class RaceRunner:
         done: dict[str, Submission] = {}
         for spec in specs:
             if match := paid_for.get((spec.agent.name, spec.identity)):
-                done[spec.agent.name] = self.agents.restore(spec, _without_stale_grade(match, prepared))
+                attempt = without_stale_grade(match, prepared.identity.grader, prepared.base_checks.results)
+                done[spec.agent.name] = self.agents.restore(spec, attempt)
         lock = threading.Lock()  # agents end in their own threads
 
         def in_order() -> list[Submission]:
@@ -128,20 +130,27 @@ class RaceRunner:
     def _grade(
         self, prepared: PreparedTask, submissions: Sequence[Submission], stored: Sequence[ReusedAttempt]
     ) -> list[Attempt]:
-        """Grade those that have no grade yet, then try each one's own tests on its rivals."""
+        """Grade those that have no grade yet, or a failure from an earlier day. Then try their own tests."""
         self.recorder.emit("phase", "checks")
-        task, base, grader = self.task, prepared.base_checks, prepared.identity.grader
+        grader = prepared.identity.grader
+        latest = latest_grading([each.attempt for each in submissions])
         attempts = [
-            each.attempt if each.attempt.grader else grade(task, each, base, self.checker, self.hooks)
+            each.attempt
+            if each.attempt.grader and not is_unconfirmed(each.attempt, latest)
+            else self._graded(prepared, each).but(grade_as_of=latest)
             for each in submissions
         ]
         if all(each.attempt.grader for each in submissions) and all(each.same_rivals for each in stored):
             tests = {each.agent: each.own_tests for each in attempts if each.own_tests}
         else:
-            tests = own_tests(task, submissions, base, self.checker, self.recorder.note)
+            tests = own_tests(self.task, submissions, prepared.base_checks, self.checker, self.recorder.note)
         self.agents.trees.stop_if_halted()
         masked = self.recorder.redactor.record  # judges read these
         return [masked(each.but(grader=grader, own_tests=tests.get(each.agent))) for each in attempts]
+
+    def _graded(self, prepared: PreparedTask, submission: Submission) -> Attempt:
+        base, first = prepared.base_checks, prepared.comparing
+        return grade(self.task, submission, base, self.checker, self.hooks, own_tests_first=first)
 
     def _last_try(self, agent: Agent, most: int, prepared: Callable[[], PreparedTask]) -> Attempt:
         """Try until the agent succeeds, is unavailable, or has failed `most` times. Stored tries go first."""
@@ -176,23 +185,8 @@ class RaceRunner:
             (submission,) = self.agents.run(
                 [spec], base.checks, lambda ended: self.so_far.checkpoint(with_try(ended.attempt))
             )
-        graded = grade(self.task, submission, base, self.checker, self.hooks)
+        graded = self._graded(prepared(), submission)
         return self.so_far.keep(with_try(self.recorder.redactor.record(graded))).retries[index]
-
-
-def _without_stale_grade(stored: ReusedAttempt, prepared: PreparedTask) -> Attempt:
-    """A stored attempt, which keeps its grade only if it would be graded alike now.
-
-    Dependencies are in no identity. Where they have changed in a way that matters, the base shows it.
-    """
-    same_base = _outcomes(stored.base_checks) == _outcomes(prepared.base_checks.results)
-    if same_base and stored.attempt.grader == prepared.identity.grader:
-        return stored.attempt
-    return stored.attempt.without_grade()
-
-
-def _outcomes(results: Sequence[CheckResult]) -> list[object]:
-    return [(each.name, each.run, each.status, each.tests, set(each.failed_tests)) for each in results]
 
 
 def _refuse_unavailable(attempts: Sequence[Attempt]) -> None:

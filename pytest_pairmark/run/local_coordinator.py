@@ -11,6 +11,7 @@ from ..plan.coordinator import Assignment, Clearance, Plan, PlannedRace
 from ..stats.decision.reason import FileTrial
 from ..stats.standings import standings
 from ..store import Store
+from ..store.kept import KeptResults
 from ..text import clock_time
 from .admission import Admission
 from .limits import Limit
@@ -129,6 +130,13 @@ class LocalCoordinator:
             self._remembered[key] = value
             if len(self._remembered) > _REMEMBERED:
                 del self._remembered[next(iter(self._remembered))]
+
+    def kept(self, key: str) -> str | None:
+        return KeptResults(self._store.root).get(key) if self._settings.options.reuse else None
+
+    def keep(self, key: str, value: str) -> None:
+        if self._settings.options.reuse:
+            KeptResults(self._store.root).put(key, value)
 
     def take_turn(self, name: str) -> None:
         self._turns.setdefault(name, threading.Lock()).acquire()

@@ -21,6 +21,7 @@ from ..race.permits import Permits
 from ..race.prepare import PreparedTask, RefusedRaceError, prepare
 from ..race.race import RaceRunner, RaceSoFar
 from ..race.spec import RaceSeed
+from ..race.stored_grades import is_replay
 from ..step import preflight, sealing
 from ..step.hooks import Hooks, explain
 from ..step.recorder import Recorder
@@ -134,7 +135,18 @@ class Worker:
 
         @cache  # a race that is replayed or judged again needs this only for the gate's further tries
         def prepared() -> PreparedTask:
-            return prepare(task, identity, planned.brief, trees, checker, hooks, recorder, self.coordinator)
+            return prepare(
+                task,
+                identity,
+                planned.brief,
+                trees,
+                checker,
+                hooks,
+                recorder,
+                self.coordinator,
+                comparing=self.options.comparing,
+                is_replay=is_replay(task, identity.grader, assignment.stored_attempts),
+            )
 
         if assignment.action == "race":
             # Judges read these. The commands and the tests' ids that grading goes by are not masked.
