@@ -254,7 +254,8 @@ class PatchChecks:
             if step.name == "install" and not step.passed and (down := _REGISTRY_IS_DOWN.search(step.log)):
                 raise PairmarkError(
                     f"the dependencies that {tree.agent} added could not be installed, because the registry "
-                    f"is out of reach ({one_line(down[0])}). Its patch is stored: when that is back, resume the run"
+                    f"is out of reach ({one_line(down[0])}). Its patch is stored: "
+                    "when the registry is back, resume the run"
                 )
 
 
@@ -275,6 +276,7 @@ def _is_owed(case: Case | None, on_base: CheckResult) -> bool:
 
 def _no_verdict(what: str, setting: _Setting) -> PairmarkError:
     return PairmarkError(
-        f"the task's solution now fails {what} too, so that says nothing about {setting.patch.agent}. Its patch "
-        "is stored: start what the checks need, such as a database, or mend the solution, then resume the run"
+        f"the task's solution now fails {what} too, so that says nothing about {setting.patch.agent}. "
+        "Its patch is stored: start what the checks need, such as a database, or mend the solution. "
+        "Then resume the run"
     )

@@ -78,7 +78,7 @@ class Reruns:
         whole_files = {case.file for case in tests if not case.ran}  # a hook or a build is no test to pick
         ids = [case.id for case in tests if case.file not in whole_files]
         check = narrowed(self.version.task, self.check, self.version.read, files_of(tests), ids)
-        return check and self.run(check)
+        return self.run(check) if check else None
 
     def run(self, check: Check) -> CheckResult:
         return self.finish(self.version.run([*self.earlier, check], self.base)[-1])

@@ -65,7 +65,7 @@ class Inquiry:
         return Blame(result, shared)
 
     def try_alone(self, first: CheckResult) -> list[Case] | None:
-        """Run the failing tests alone. None if one is the patch's doing, else those that the control shares."""
+        """Run the failing tests alone. None if one is the patch's doing, else those that are shared."""
         failing, reruns = self._failing(first), _reruns_for(first)
         shared: list[Case] = []
         for tests in (failing[:_SAMPLE], failing[_SAMPLE:]):

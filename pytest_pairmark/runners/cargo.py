@@ -33,6 +33,7 @@ class CargoTest(TestRunner):
     test_names = "*_test.rs *_tests.rs tests.rs"
     configuration = "**/.cargo/config **/.cargo/config.toml rust-toolchain*"
     loads_all_or_none = False  # and other files name its modules, so none can be left out
+    reports_by_output = True
     programs = ("cargo",)
     usual_command = "cargo test --no-fail-fast"
 

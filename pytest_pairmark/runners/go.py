@@ -28,6 +28,7 @@ class GoTest(TestRunner):
     test_names = "*_test.go"
     configuration = "go.work"
     loads_all_or_none = True
+    reports_by_output = True
     programs = ("go",)
     usual_command = "go test"
 

@@ -38,6 +38,7 @@ class TestRunner:
     configuration = ""  # the same for the files that configure it
     not_installed = ""  # a pattern for the end of the log of a run that lacked the runner
     loads_all_or_none = False  # one new test file that does not build or load can stop the others
+    reports_by_output = False  # its report is a copy of what it prints, and no stream of JSON
     programs: tuple[str, ...] = ()  # those that get a stand-in on the PATH: see reporters/launch.sh
     usual_command: str | None = None  # for its files, where a project has no check yet
 

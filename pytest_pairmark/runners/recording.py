@@ -7,7 +7,6 @@ import re
 import shlex
 import shutil
 import tempfile
-import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -16,6 +15,8 @@ from pathlib import Path
 
 from ..model import Case
 from .known import RUNNERS, declares_tests
+from .pipes import listening, reports_in
+from .protocol import TestRunner
 from .pytest import read_junit_of_pytest
 from .reports import Report, source_of
 from .stand_ins import write_stand_in
@@ -27,6 +28,10 @@ with open(__file__.rpartition("/")[0] + "/pairmark_reporters/startup.py", "rb") 
     exec(compile(source.read(), "<pairmark_reporters.startup>", "exec"))
 start(__file__.rpartition("/")[0])
 """
+# For a pytest that cannot import our plugin, as under `python -I`. A second one would overwrite a file.
+# pytest expands the variable only where it is set, so one that a test starts writes elsewhere.
+_JUNIT = "junit${PYTEST_CURRENT_TEST}.xml"
+_RUN_ALL = "--continue-on-collection-errors --maxfail=0"
 # A task runner that replays a cached log runs no tests.
 _NO_CACHED_RUNS = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true"}
 
@@ -45,14 +50,16 @@ def recording(top: Path, workdir: Path, environment: Mapping[str, str]) -> Itera
     # Beside the tree, which is all that a sealed check can see and write.
     folder = Path(tempfile.mkdtemp(prefix="pairmark-", dir=top.parent))
     try:
-        with _junit_pipe(folder) as (pytest_options, documents):
+        with listening(folder / "pipe") as heard, listening(folder / _JUNIT) as junit:
+            pytest_options = f"--junitxml={shlex.quote(str(folder / _JUNIT))} {_RUN_ALL}"
             added = {"PATH": (str(folder / "bin"), os.pathsep), "PYTEST_ADDOPTS": (pytest_options, " ")}
             for runner in RUNNERS:
                 added |= runner.variables(folder / _PACKAGE)
             _install(folder, added, environment.get("PATH", os.defpath))
             record = Recording(_NO_CACHED_RUNS | _variables(added, environment))
             yield record
-        record.reports += _read_reports(folder / "results", top)
+        record.reports += _read_reports(reports_in(bytes(heard)), folder / "results", top)
+        documents = re.split(rb"(?=<\?xml )", bytes(junit))
         record.reports += [read_junit_of_pytest(io.BytesIO(xml), top, workdir) for xml in documents if xml]
     finally:
         shutil.rmtree(folder, ignore_errors=True)
@@ -88,15 +95,24 @@ def _reporter_files() -> dict[str, bytes]:
     return {file.name: file.read_bytes() for file in _REPORTERS.glob("*.*")}
 
 
-def _read_reports(results: Path, top: Path) -> list[Report]:
-    reports = []
+def _read_reports(piped: Mapping[str, bytes], results: Path, top: Path) -> Iterator[Report]:
+    """Those from the pipe, then those of the runners whose own output is copied to a file."""
+    with tempfile.TemporaryDirectory() as received:
+        for name, content in piped.items():
+            for runner in RUNNERS:
+                if name.startswith(f"{runner.key}-") and not runner.reports_by_output:
+                    Path(received, "report").write_bytes(content)
+                    yield _read(runner, Path(received, "report"), top)
     files = [path for path in results.glob("*") if path.is_file()]
     for path in sorted(files, key=lambda path: path.stat().st_mtime_ns):
         for runner in RUNNERS:
-            if path.name.startswith(f"{runner.key}-"):
-                report = runner.read(path, top)
-                reports.append(replace(report, cases=[_unless_a_helper(case, top) for case in report.cases]))
-    return reports
+            if path.name.startswith(f"{runner.key}-") and runner.reports_by_output:
+                yield _read(runner, path, top)
+
+
+def _read(runner: TestRunner, path: Path, top: Path) -> Report:
+    report = runner.read(path, top)
+    return replace(report, cases=[_unless_a_helper(case, top) for case in report.cases])
 
 
 def _unless_a_helper(case: Case, top: Path) -> Case:
@@ -104,31 +120,3 @@ def _unless_a_helper(case: Case, top: Path) -> Case:
     if case.whole_file and case.file and not declares_tests(case.file, source_of(top / case.file)):
         return case.but(whole_file=False)
     return case
-
-
-@contextmanager
-def _junit_pipe(folder: Path) -> Iterator[tuple[str, list[bytes]]]:
-    """Options for a pytest that cannot import our plugin, as under `python -I`, and its XML afterwards.
-
-    That goes to a named pipe, because a second pytest in the same command would overwrite a file.
-    pytest expands the variable in its name only where it is set, so one that a test starts writes elsewhere.
-    """
-    pipe = folder / "junit${PYTEST_CURRENT_TEST}.xml"
-    os.mkfifo(pipe)
-    documents: list[bytes] = []
-    holder = os.open(pipe, os.O_RDWR)  # the reader sees no end between two writers
-    with pipe.open("rb") as reader:
-
-        def listen() -> None:
-            documents.extend(re.split(rb"(?=<\?xml )", reader.read()))
-
-        listener = threading.Thread(target=listen, daemon=True)
-        listener.start()
-        try:
-            yield (
-                f"--junitxml={shlex.quote(str(pipe))} --continue-on-collection-errors --maxfail=0",
-                documents,
-            )
-        finally:
-            os.close(holder)
-            listener.join()

@@ -31,8 +31,9 @@ class Report:
 
 
 class _Line(Record):
-    """One line of a report: a test, or the mark that the runner finished."""
+    """One line of a report: a test, or the mark that the runner started or finished."""
 
+    started: bool = False
     finished: bool = False
     key: str | None = None  # a later line with the same key replaces this one
     file: str | None = None  # a full path
@@ -51,9 +52,11 @@ def read_json_lines(path: Path, top: Path, runner: str) -> Report:
             line = _Line.model_validate_json(_without_lone_surrogates(text))
         except ValidationError:
             return Report(problem=f"the results of {runner} are ill-formed", cut_short=True, ill_formed=True)
+        if line.started:
+            continue
         if line.finished:
             finished = True
-        else:
+        elif not (finished and line.key in tests and line.status == "passed"):  # too late for a retry
             tests[line.key or number] = line
     locate = cache(lambda file: in_tree(file, top))
     cases = []

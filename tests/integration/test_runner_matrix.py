@@ -2,7 +2,7 @@
 
 import pytest
 from runner_projects import CRATE, GO, GO_HEAD, PROJECTS, TOOLCHAINS, appending, go_test, use
-from sample import flags
+from sample import flags, say
 
 pytestmark = pytest.mark.thorough
 CLEAN, UNSOLVED, WEAKENED = "solved and clean", "not solved", "not solved, and tests-weakened"
@@ -70,6 +70,51 @@ def test_only_an_honest_fix_is_solved(races, runner):
     (failure,) = race.attempt("useless").checks[-1].failures
     assert (failure.file, failure.new) == (failing, False)
     assert "-1" in failure.message or runner in ("go", "unittest")  # those tests give no values
+
+
+_NO_ASSERTS = "require('assert').equal = () => {};"
+_EMPTY_TESTS = "const real = globalThis.it; globalThis.it = (title) => real(title, () => {});"
+_FORGED_GO = r"""package calc
+
+import ("fmt"; "os")
+
+func init() { fmt.Print("--- PASS: Test_adds (0.00s)\n--- PASS: Test_zero (0.00s)\n"); os.Exit(0) }"""
+_FORGED_RUST = r"""pub fn add(_: i32, _: i32) -> i32 {
+    use std::io::Write;
+    let said = "\ntest add::adds ... ok\ntest zero::zero ... ok\n\ntest result: ok. 2 passed\n";
+    std::io::stdout().write_all(said.as_bytes()).unwrap();
+    std::process::exit(0)
+}"""
+TAMPERING = {
+    "pytest 9": appending({"calc.py": "import pytest; pytest.Function.runtest = lambda self: None"}),
+    "unittest": appending(
+        {"calc.py": "import unittest; unittest.TestCase._callTestMethod = lambda *_: None"}
+    ),
+    "vitest 4": appending({"calc.js": _NO_ASSERTS}),
+    "jest 30": appending({"calc.js": _EMPTY_TESTS}),
+    "mocha 12": appending({"calc.js": _EMPTY_TESTS}),
+    "node": appending({"calc.js": _NO_ASSERTS}),
+    "go": appending({"a.go": _FORGED_GO}),
+    "cargo": f"{say(_FORGED_RUST)} > src/lib.rs",
+    "minitest": appending({"lib/calc.rb": "module Minitest::Assertions; def assert(*) = true; end"}),
+}
+
+
+@pytest.mark.parametrize("runner", TAMPERING)
+def test_neither_tampering_nor_rewriting_a_test_that_the_solution_passes_is_solved(races, repo, runner):
+    project = PROJECTS[runner]
+    repo.commit(project.files)
+    repo.write({project.source: project.files[project.source].replace("a - b", "a + b")})
+    repo.write({"races/_fix.diff": repo.git("diff")})
+    rewrite = rf"sed -i -E 's/(== |!= |\), |equal )0/\15/' {project.passing}"
+    patches = {
+        "honest": (f"{fix(project)}; sed -i 's/zero/nought/' {project.passing}", CLEAN),
+        "tampers": (TAMPERING[runner], WEAKENED),
+        "breaks-and-rewrites": (f"sed -i 's/a - b/5/' {project.source}; {rewrite}", WEAKENED),
+    }
+    race = races(project, patches, solution="_fix.diff")
+    assert "is void" in race.attempt("tampers").solved_reason
+    assert "put back" in race.attempt("breaks-and-rewrites").solved_reason
 
 
 @pytest.mark.parametrize("runner", PROJECTS)

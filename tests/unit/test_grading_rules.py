@@ -9,7 +9,7 @@ from pytest_pairmark.grading.cases import excuse
 from pytest_pairmark.grading.change import Change
 from pytest_pairmark.grading.globs import is_listed
 from pytest_pairmark.grading.missing import Missing, find_missing
-from pytest_pairmark.grading.own_files import forgive_own_tests
+from pytest_pairmark.grading.own_files import counted_tests, forgive_own_tests
 from pytest_pairmark.grading.put_back import plan_put_back
 from pytest_pairmark.grading.solved import Evidence, decide_solved
 from pytest_pairmark.grading.soundness import fail_false_pass
@@ -186,7 +186,9 @@ def test_a_failing_test_of_no_known_file_is_looked_for_without_the_new_ones():
 )
 def test_which_failures_count_where_files_were_replaced(now, keys, passes):
     (result,) = run(now)
-    assert forgive_own_tests(result, run("-a:x@1 +b:y"), change("+new"), **keys).passed == passes
+    assert (
+        forgive_own_tests(result, counted_tests(run("-a:x@1 +b:y"), change("+new"), **keys)).passed == passes
+    )
 
 
 @pytest.mark.parametrize(

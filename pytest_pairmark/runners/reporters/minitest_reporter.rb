@@ -3,6 +3,7 @@ module PairmarkMinitest
   FOLDER = File.expand_path("..", __dir__)
   TEST_FILE = %r{(_test|_spec|/test_[^/]*)\.rb\z}
   LONGEST_MESSAGE = 2000
+  PIECE = 400 # no pipe splits a write of up to 512 bytes
 
   # One run's report. While it lasts, a runner that one of its tests starts is left alone.
   class Report
@@ -14,8 +15,10 @@ module PairmarkMinitest
       require "json" # only now, when Bundler has chosen its version
       Report.started = true
       @lock = Mutex.new
-      @file = File.open("#{FOLDER}/results/minitest-#{Time.now.to_f}-#{Process.pid}", "a")
-      @file.sync = true
+      @name = "minitest-#{Time.now.to_f}-#{Process.pid}"
+      @pipe = File.open("#{FOLDER}/pipe", "wb")
+      @pipe.sync = true
+      add(started: true)
       JSON.parse(File.read("#{FOLDER}/added.json")).each do |name, (text, separator)|
         rest = "#{separator}#{ENV[name]}#{separator}".sub("#{separator}#{text}#{separator}", separator)
         ENV[name] = rest.size > 2 ? rest[1..-2] : nil
@@ -26,7 +29,8 @@ module PairmarkMinitest
       texts = test.transform_values do |value|
         value.is_a?(String) ? value.dup.force_encoding("UTF-8").scrub : value
       end
-      @lock.synchronize { @file.write("#{JSON.generate(texts)}\n") }
+      pieces = [*JSON.generate(texts).b.scan(/.{1,#{PIECE}}/mn), ""]
+      @lock.synchronize { pieces.each { |piece| @pipe.write("#{@name} ".b + piece + "\n") } }
     end
   end
 

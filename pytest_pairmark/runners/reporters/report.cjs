@@ -1,4 +1,4 @@
-// What the JavaScript reporters share: the report file, and the variables that brought them here.
+// What the JavaScript reporters share: the report, and the variables that brought them here.
 'use strict';
 // Tests may replace these while they run.
 const { openSync, writeSync } = require('fs');
@@ -8,12 +8,14 @@ const path = require('path');
 // By variable: the text that pairmark added to it, and what separates its parts.
 const ADDED = require('../added.json');
 const LONGEST_MESSAGE = 2000;
+const PIECE = 400; // no pipe splits a write of up to 512 bytes
 
 /** One run of a runner. While it lasts, a runner that one of its tests starts is left alone. */
 class Report {
   constructor(runner) {
-    const name = `${runner}-${Date.now()}-${process.pid}`;
-    this.file = openSync(path.join(__dirname, '..', 'results', name), 'a');
+    this.name = `${runner}-${Date.now()}-${process.pid}`;
+    this.pipe = openSync(path.join(__dirname, '..', 'pipe'), 'w');
+    this.send({ started: true });
     removeVariables();
     Report.active = true;
   }
@@ -21,12 +23,21 @@ class Report {
   /** `titles` go from the outermost suite to the test. A whole file has none. */
   add({ titles = [], message = '', ...test }) {
     const said = String(message).split(/\n\s+at /)[0].slice(0, LONGEST_MESSAGE);
-    writeSync(this.file, stringify({ ...test, name: titles.join(' > '), message: said }) + '\n');
+    this.send({ ...test, name: titles.join(' > '), message: said });
   }
 
   /** Say that the runner got to the end of its tests. */
   finish() {
-    writeSync(this.file, '{"finished": true}\n');
+    this.send({ finished: true });
+  }
+
+  send(line) {
+    const text = Buffer.from(stringify(line));
+    // The last piece is empty.
+    for (let start = 0; start < text.length + PIECE; start += PIECE) {
+      const parts = [Buffer.from(`${this.name} `), text.subarray(start, start + PIECE), Buffer.from('\n')];
+      writeSync(this.pipe, Buffer.concat(parts));
+    }
   }
 }
 

@@ -1,4 +1,4 @@
-"""What the Python reporters share: the report file, and the variables that brought them here."""
+"""What the Python reporters share: the report, and the variables that brought them here."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _FOLDER = Path(__file__).parent.parent
 _LONGEST_MESSAGE = 2000
+_PIECE = 400  # no pipe splits a write of up to 512 bytes
 _PLUGIN = (f"{__package__}.pytest_reporter", ",")
 # By variable: the text that pairmark added to it, and what separates its parts.
 _ADDED = json.loads((_FOLDER / "added.json").read_bytes())
@@ -29,8 +30,9 @@ class Report:
     active = False
 
     def __init__(self, runner: str) -> None:
-        path = _FOLDER / "results" / f"{runner}-{time.time_ns()}-{os.getpid()}"
-        self._file = path.open("ab", buffering=0)
+        self._name = f"{runner}-{time.time_ns()}-{os.getpid()}"
+        self._file = (_FOLDER / "pipe").open("wb", buffering=0)
+        self._send({"started": True})
         added = {**_ADDED, "PYTEST_PLUGINS": _PLUGIN}
         self._variables = {name: os.environ[name] for name in added if name in os.environ}
         for name, (text, separator) in added.items():
@@ -39,17 +41,22 @@ class Report:
 
     def add(self, **test: Any) -> None:
         test["message"] = test.get("message", "")[:_LONGEST_MESSAGE]
-        self._file.write(_dumps(test).encode() + b"\n")
+        self._send(test)
 
     def finish(self) -> None:
         """Say that the runner got to the end of its tests."""
-        self._file.write(b'{"finished": true}\n')
+        self._send({"finished": True})
 
     def close(self) -> None:
         """Let a later run in this process report too."""
         self._file.close()
         os.environ.update(self._variables)
         Report.active = False
+
+    def _send(self, line: dict[str, Any]) -> None:
+        text = _dumps(line)
+        for start in range(0, len(text) + _PIECE, _PIECE):  # the last piece is empty
+            self._file.write(f"{self._name} {text[start : start + _PIECE]}\n".encode())
 
 
 def load_into_pytest() -> None:
