@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from statistics import median
 
 from ..model import AgainstSolution, AgentStanding, Standings
-from ..text import plural, some
 from .counted import Counted, by_task
 
 _Solves = dict[str, list[AgainstSolution]]  # at one task, by agent
@@ -30,20 +29,6 @@ def with_likeness(standings: Standings, races: Sequence[Counted]) -> Standings:
         return standing.but(against_solution=medians, copied_solutions=len(copied))
 
     return standings.but(agents=[extended(each) for each in standings.agents], solved_by_all=len(shared))
-
-
-def describe_copying(standings: Standings) -> str | None:
-    """One sentence for the answer, if any agent copied a long solution."""
-    counts = [
-        f"{each.agent} on {plural(each.copied_solutions, 'task')}"
-        for each in standings.agents
-        if each.copied_solutions
-    ]
-    if not counts:
-        return None
-    return (
-        f"A long solution came back nearly word for word ({some(counts)}): the model may remember this repo."
-    )
 
 
 def _solves(races: Sequence[Counted]) -> _Solves:
