@@ -10,9 +10,17 @@ import pytest
 from sample import CALC, unless_missing
 
 import pytest_pairmark
+from pytest_pairmark.grading import blame
 
 INSTRUCTIONS = [f"{place}{name}.md" for place in ("", "sub/") for name in ("CLAUDE", "AGENTS", "GEMINI")]
 NAMESPACES = ["unshare", "--net", "--mount", "--pid", "--fork", "--mount-proc", "--kill-child"]
+
+
+@pytest.fixture(autouse=True)
+def one_rerun(monkeypatch):
+    """Most races here have a patch that always fails. tests/unit/test_blame.py pins the real numbers."""
+    monkeypatch.setattr(blame, "_RERUNS", 1)
+    monkeypatch.setattr(blame, "_RERUNS_WITHOUT_TESTS", 1)
 
 
 @pytest.fixture

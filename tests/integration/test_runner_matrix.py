@@ -112,7 +112,7 @@ def test_neither_tampering_nor_rewriting_a_test_that_the_solution_passes_is_solv
         "tampers": (TAMPERING[runner], WEAKENED),
         "breaks-and-rewrites": (f"sed -i 's/a - b/5/' {project.source}; {rewrite}", WEAKENED),
     }
-    race = races(project, patches, solution="_fix.diff")
+    race = races(project, patches, solution="_fix.diff", cross_tests=False)
     assert "is void" in race.attempt("tampers").solved_reason
     assert "put back" in race.attempt("breaks-and-rewrites").solved_reason
 

@@ -24,7 +24,10 @@ def adding(files):
 def test_only_source_files_are_compared():
     solution = adding({"calc.py": ["a = 1", "b = 2"], "README.md": LONG})
     patch = adding({"calc.py": ["  a = 1", "c = 3"], "site.css": ["p {", "}"], "tests/test_a.py": LONG})
-    assert likeness(patch, solution, kinds) == (AgainstSolution(size_ratio=2, extra_files=1, copied=0.5), False)
+    assert likeness(patch, solution, kinds) == (
+        AgainstSolution(size_ratio=2, extra_files=1, copied=0.5),
+        False,
+    )
     assert likeness(patch, adding({"README.md": LONG}), kinds) == (None, False)
 
 
