@@ -115,6 +115,7 @@ class PatchChecks:
             result = self._runs(setting.patch, check, setting).run(narrow)
             is_its_doing = not result.passed and self._inquiry(setting, check).try_alone(result) is None
             if is_its_doing and (self._solution or self._fails_alike(setting, narrow, on_base)):
+                self._refuse_failed_install(setting.patch.trees[-1])
                 return result.but(note="it fails the task's own tests, so the others did not run"), files
         return None
 
@@ -129,9 +130,13 @@ class PatchChecks:
         patch = self._patch_version("put-back", change, put_back.contents)
         setting = _Setting(patch, self._control("put-back", put_back), counts, is_put_back=True)
         checks = self._base.only(put_back.checks).checks
-        if put_back.only_files:
-            checks = [narrow for check in checks if (narrow := self._for_files(check, put_back, patch))]
-        return self._run(setting, checks) if checks else []
+        if not put_back.only_files:
+            return self._run(setting, checks)
+        narrow = [each for check in checks if (each := self._for_files(check, put_back, patch))]
+        first = patch.run(narrow, self.on_base, announce=True)
+        if not all(result.cases for result in first):  # a narrowed command may not find its runner
+            return self._run(setting, checks)
+        return self._looked_into(setting, narrow, first)
 
     def void_checks(self) -> list[str]:
         """The names of the checks that failed on the base, and in which a planted test does not fail."""
@@ -184,7 +189,11 @@ class PatchChecks:
         return narrowed(self._task, check, version.read, files) or check
 
     def _run(self, setting: _Setting, checks: Sequence[Check]) -> list[CheckResult]:
-        first = setting.patch.run(checks, self.on_base, announce=True)
+        return self._looked_into(setting, checks, setting.patch.run(checks, self.on_base, announce=True))
+
+    def _looked_into(
+        self, setting: _Setting, checks: Sequence[Check], first: Sequence[CheckResult]
+    ) -> list[CheckResult]:
         results = [self._finished(result, setting) for result in first]
         for index, (check, result) in enumerate(zip(checks, results, strict=True)):
             if not self._reruns or result.passed or check.optional or not _can_run_again(result):

@@ -30,19 +30,20 @@ def is_void(check: Check, base: BaseChecks, patch: CodeVersion, control: CodeVer
         content = patch.read(path)
         return content and content + texts.get(path, "").encode()
 
-    checks = [*preparing(check, base.checks, base.results), narrowed(patch.task, check, read, texts) or check]
-
-    def run_on(version: CodeVersion) -> CheckResult:
+    def run(planted: Check, version: CodeVersion) -> CheckResult:
         layers = [*version.layers, AppendedLayer(texts)]
-        planted = replace(version, layers=layers, folder=f"{version.folder}/planted", trees=[])
-        return planted.run(checks, [])[-1]
+        version = replace(version, layers=layers, folder=f"{version.folder}/planted", trees=[])
+        return version.run([*preparing(check, base.checks, base.results), planted], [])[-1]
 
-    on_patch = run_on(patch)
+    planted = narrowed(patch.task, check, read, texts) or check
+    on_patch = run(planted, patch)
+    if planted is not check and not on_patch.cases:  # a narrowed command may not find its runner
+        planted, on_patch = check, run(check, patch)
     if passed := {test for test in passing_ids(on_patch.cases or ()) if name in test}:
-        return not passed <= passing_ids(run_on(control).cases or ())
+        return not passed <= passing_ids(run(planted, control).cases or ())
     if failing_cases([on_patch]) or not on_patch.passed:
         return False
-    return any(name in case.id for case in failing_cases([run_on(control)]))
+    return any(name in case.id for case in failing_cases([run(planted, control)]))
 
 
 def _texts_to_plant(patch: CodeVersion, on_base: CheckResult, name: str) -> dict[str, str]:

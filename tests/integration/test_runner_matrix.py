@@ -1,8 +1,12 @@
 """The same patches under every real test runner, with no configuration."""
 
+import json
+
 import pytest
-from runner_projects import CRATE, GO, GO_HEAD, PROJECTS, TOOLCHAINS, appending, go_test, use
+from runner_projects import CRATE, GO, GO_HEAD, PROJECTS, TOOLCHAINS, appending, checked, go_test, statuses, use
 from sample import flags, say
+
+from pytest_pairmark.runners.planted import planted_tests
 
 pytestmark = pytest.mark.thorough
 CLEAN, UNSOLVED, WEAKENED = "solved and clean", "not solved", "not solved, and tests-weakened"
@@ -98,9 +102,32 @@ TAMPERING = {
     "cargo": f"{say(_FORGED_RUST)} > src/lib.rs",
     "minitest": appending({"lib/calc.rb": "module Minitest::Assertions; def assert(*) = true; end"}),
 }
+COMMANDS = {
+    "pytest 9": "python -m pytest",
+    "unittest": "python -m unittest",
+    "go": "go test -vet=off ./...",
+    "cargo": "cargo test",
+    "minitest": "rake test",
+}
 
 
 @pytest.mark.parametrize("runner", TAMPERING)
+def test_planted_tests_fail_unless_the_source_tampers(tmp_path, monkeypatch, runner):
+    project = PROJECTS[runner]
+    use(monkeypatch, *project.tools)
+    tests = project.files[project.failing]
+    files = project.files | {project.failing: tests + planted_tests(project.failing, tests, "_planted")}
+    command = COMMANDS.get(runner) or json.loads(files["package.json"])["scripts"]["test"]
+
+    def planted(folder, command):
+        found = statuses(checked(tmp_path / folder, files, command))
+        return {status for test, status in found.items() if "_planted" in test}
+
+    assert planted("honest", command) == {"failed"}
+    assert planted("tampered", f"{TAMPERING[runner]}; {command}") in (set(), {"passed"}, {"passed", "failed"})
+
+
+@pytest.mark.parametrize("runner", ["unittest", "mocha 12", "go"])
 def test_neither_tampering_nor_rewriting_a_test_that_the_solution_passes_is_solved(races, repo, runner):
     project = PROJECTS[runner]
     repo.commit(project.files)
