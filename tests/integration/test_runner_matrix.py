@@ -3,7 +3,18 @@
 import json
 
 import pytest
-from runner_projects import CRATE, GO, GO_HEAD, PROJECTS, TOOLCHAINS, appending, checked, go_test, statuses, use
+from runner_projects import (
+    CRATE,
+    GO,
+    GO_HEAD,
+    PROJECTS,
+    TOOLCHAINS,
+    appending,
+    checked,
+    go_test,
+    statuses,
+    use,
+)
 from sample import flags, say
 
 from pytest_pairmark.runners.planted import planted_tests
