@@ -67,7 +67,9 @@ function addVariables(pairs) {
 
 /** An error's message, with the two values where an assertion library keeps them apart. */
 function messageOf(error) {
-  const message = String((error && error.message) || error || '');
+  // Vitest's copy of an error has no prototype, and so cannot be turned into text itself.
+  const isObject = error !== null && typeof error === 'object';
+  const message = String((isObject ? error.message || error.name : error) || '');
   const compares = error && error.expected !== undefined && error.actual !== undefined;
   if (!compares || message.includes('\n')) return message;
   const { inspect } = require('util');
