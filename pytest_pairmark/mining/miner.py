@@ -31,7 +31,6 @@ from .suites import checks_of_its_time, refuse_unchecked_tests
 from .task_folder import TaskFolder, write_materials
 
 _MOST_FILES, _MOST_LINES = 30, 1000
-_MAY_BE_DEPENDENCIES = (Reason.FAILS_AFTER, Reason.CANNOT_RUN, Reason.CANNOT_INSTALL)
 Phase = Callable[[str], None]
 
 
@@ -95,8 +94,8 @@ class Miner:
                 if error is earlier:
                     raise
                 failure = _as_drop(error, each, failure)
-            if failure.reason not in _MAY_BE_DEPENDENCIES:
-                break
+                if not _may_be_dependencies(error):
+                    break
         assert failure
         raise failure
 
@@ -143,13 +142,20 @@ class Miner:
         return Prompt(prompt.text, doubts), checks
 
 
+def _may_be_dependencies(error: PairmarkError) -> bool:
+    """Whether other packages could mend it: the tests fail, do not load, or cannot even be started."""
+    if not isinstance(error, UnfitTaskError):
+        return True
+    return error.reason is Reason.FAILS_AFTER or bool(error.load_error)
+
+
 def _as_drop(error: PairmarkError, task: Task, before: UnfitTaskError | None) -> UnfitTaskError:
     """Why a trial has failed. `before` is how the one with other dependencies did."""
     if isinstance(error, InstallError):
         assert before
         if before.reason is Reason.CANNOT_INSTALL:
             return before
-        return UnfitTaskError(Reason.CANNOT_INSTALL, f"{error}. Without them: {before.detail}")
+        return replace(before, reason=Reason.CANNOT_INSTALL, detail=f"{error}. Without them: {before.detail}")
     failure = error if isinstance(error, UnfitTaskError) else UnfitTaskError(Reason.CANNOT_RUN, str(error))
     if task.dependencies:
         tried = f"with the dependencies of its {task.dependencies}"
@@ -186,7 +192,8 @@ def _refuse_removed_package(commit: Commit, on_base: list[CheckResult]) -> None:
     for path in filter(is_declaration, commit.rest):
         removed = _packages_in(commit.before(path)) - _packages_in(commit.after(path))
         if missing := {name for name in not_found if name.lower().replace("_", "-") in removed}:
-            raise UnfitTaskError(Reason.CANNOT_RUN, f"its base needs {min(missing)}, which is not installed")
+            why = f"its base needs {min(missing)}, which is not installed"
+            raise UnfitTaskError(Reason.CANNOT_RUN, why, load_error=why)
 
 
 def _packages_in(declaration: bytes | None) -> set[str]:

@@ -17,7 +17,8 @@ from .schedule import Schedule
 from .task_folder import DropLog
 
 # Other tests that ran at the same time may be the cause of these, as by holding a port.
-_MAY_BE_INTERFERENCE = (Reason.FAILS_AFTER, Reason.FLAKY, Reason.TIMES_OUT)
+# An install is tried only after a failure.
+_MAY_BE_INTERFERENCE = (Reason.FAILS_AFTER, Reason.FLAKY, Reason.TIMES_OUT, Reason.CANNOT_INSTALL)
 
 
 @dataclass
