@@ -94,7 +94,7 @@ def main(options: Namespace) -> int:
     halt = threading.Event()
     benches = [Workbench(project.top, halt) for _ in range(min(options.workers, len(commits)))]
     have = {commit.id for commit in commits if folder.known.has(commit)}
-    prospect = Prospect(*folder.known.count_ready(commits))
+    prospect = Prospect(*folder.known.count_ready(commits), goal=options.limit or USUALLY_ENOUGH)
     wanted = max(options.limit - len(have) if options.limit else USUALLY_ENOUGH - prospect.had, 0)
     if too_few := prospect.at_most(len(commits) - len(have)):
         print(too_few, flush=True)

@@ -46,6 +46,7 @@ def _fewest_tasks(state: str, winner: Score, loser: Score) -> int:
 class Prospect:
     had: int  # this repo's ready tasks from earlier calls
     others: int  # the folder's ready tasks that are not of these commits
+    goal: int = USUALLY_ENOUGH
     _said: int | None = None
 
     def at_most(self, commits: int) -> str | None:
@@ -61,10 +62,14 @@ class Prospect:
             return None
         share = (ready + 0.5) / (tried + 1)  # never quite none or all
         likely = self.had + ready + round(share * left)
+        # The newest commits say little about those many years back, and mining stops long before them.
+        most = 2 * max(self.goal, USUALLY_ENOUGH)
+        likely = min(likely, most)
         if self._said is not None and max(likely, self._said) <= _NOTABLE_CHANGE * min(likely, self._said):
             return None
         self._said = likely
-        return f"This history is likely to give about {plural(likely, 'ready task')}{self._verdict(likely)}"
+        tasks = f"about {plural(likely, 'ready task')}" if likely < most else f"{most // 2} ready tasks or more"
+        return f"This history is likely to give {tasks}{self._verdict(likely)}"
 
     def outcome(self, ready: int) -> str:
         total = self.had + ready

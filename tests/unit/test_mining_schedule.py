@@ -37,7 +37,7 @@ def test_by_default_a_task_that_wants_review_leaves_room_for_another():
 def test_the_yield_is_estimated_after_ten_commits_and_again_only_if_it_has_changed_much():
     prospect = Prospect(had=0, others=0)
     assert prospect.update(ready=4, tried=9, left=201) is None
-    assert "about 105 ready tasks. That is usually enough" in prospect.update(ready=5, tried=10, left=200)
+    assert "50 ready tasks or more. That is usually enough" in prospect.update(ready=5, tried=10, left=200)
     assert prospect.update(ready=9, tried=20, left=190) is None
     assert "about 21 ready tasks. That can never be" in prospect.update(ready=10, tried=100, left=110)
 
