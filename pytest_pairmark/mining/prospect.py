@@ -68,7 +68,9 @@ class Prospect:
         if self._said is not None and max(likely, self._said) <= _NOTABLE_CHANGE * min(likely, self._said):
             return None
         self._said = likely
-        tasks = f"about {plural(likely, 'ready task')}" if likely < most else f"{most // 2} ready tasks or more"
+        tasks = (
+            f"about {plural(likely, 'ready task')}" if likely < most else f"{most // 2} ready tasks or more"
+        )
         return f"This history is likely to give {tasks}{self._verdict(likely)}"
 
     def outcome(self, ready: int) -> str:
