@@ -1,26 +1,34 @@
-"""How often the decision is wrong, and how soon it comes: `python benchmarks/decision.py [RUNS]`. Seeded.
+"""How often the decision is wrong, and how soon it comes: `python benchmarks/decision.py`. Seeded.
 
-Made-up agents feed the product's own stopping rule, which looks after every task. A task's difficulty is
-normal on the logit scale with a deviation of 4, so most tasks are easy or hard for all. Tasks differ in
-cost, and so do the attempts at one task.
+Agents feed the product's own stopping rule, which looks after every task.
+
+For made-up agents, a task's difficulty is normal on the logit scale with a deviation of 4, so most tasks are
+easy or hard for all. Tasks differ in cost, and so do the attempts at one task.
+
+`--real FILE` draws tasks from real results instead. The file is JSON: `agents` maps each name to `resolved`,
+a string with a 0 or a 1 for each task, and to `cost`, a list with a number for each task, or null.
 """
 
+import json
 import math
 import random
-import sys
+from argparse import ArgumentParser
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import combinations
+from pathlib import Path
 from statistics import NormalDist, fmean, median
 
 from pytest_pairmark.stats.decision.decide import DEFAULT_MARGIN, DecisionTally
-from pytest_pairmark.stats.decision.matchup import Score
+from pytest_pairmark.stats.decision.matchup import LOST, Score
 
 DIFFICULTY_DEVIATION = 4
 USUAL_SKILL = 1.5  # on the same scale
 USUAL_RATE = 0.634  # the solve rate that this skill gives
-MOST_TASKS = 500
+MOST_TASKS = 200
+HARD = 2  # a difficulty that three tasks in ten are above
 
 
 def chance(skill: float, difficulty: float) -> float:
@@ -35,6 +43,7 @@ class MadeUp:
     repeats: int = 1
     cost: float | None = None  # its true mean, as a multiple of the usual one
     runaway: float = 0  # the share of its attempts that cost ten times as much as its others
+    outages: float = 0  # the share of the hard tasks on which it is unavailable
 
     @cached_property
     def skill(self) -> float:
@@ -48,6 +57,8 @@ class MadeUp:
         return skills[bisect_left(skills, USUAL_RATE + self.lead, key=rate)] / 1000
 
     def score(self, dice: random.Random, difficulty: float, size: float) -> Score:
+        if difficulty > HARD and dice.random() < self.outages:
+            return LOST
         solves = chance(self.skill, difficulty)
         solved = sum([dice.random() < solves for _ in range(self.repeats)])
         if self.cost is None:
@@ -63,109 +74,116 @@ class MadeUp:
 @dataclass(frozen=True)
 class Ending:
     state: str
-    agent: MadeUp | None
+    agent: int | None  # its place in the lineup
     tasks: int
-    attempts: int
 
 
-def batch(dice: random.Random, agents: Sequence[MadeUp], most_tasks: int) -> Ending:
-    """Race until it is decided."""
-    by_name = {f"agent{number}": agent for number, agent in enumerate(agents)}
-    tally = DecisionTally(DEFAULT_MARGIN, by_name)
-    attempts = 0
-    for tasks in range(1, most_tasks + 1):
-        difficulty = dice.gauss(0, DIFFICULTY_DEVIATION)
-        size = dice.lognormvariate(0, 0.7)
-        scores = {}
-        for name, agent in by_name.items():
-            if name not in tally.dropped:
-                scores[name] = agent.score(dice, difficulty, size)
-                attempts += agent.repeats
-        tally.add_scores([[scores]])
+def compare(contestants: int, tasks: int, next_task: Callable[[], Sequence[Score]]) -> Ending:
+    """Race until it is decided, or no task is left."""
+    names = [str(place) for place in range(contestants)]
+    tally = DecisionTally(DEFAULT_MARGIN, names, planned=[{}] * tasks)
+    for raced in range(1, tasks + 1):
+        tally.add_scores([[dict(zip(names, next_task(), strict=True))]])
         if tally.decided:
-            decision = tally.decision()
-            return Ending(decision.state, by_name[decision.agent], tasks, attempts)
-    return Ending("undecided", None, most_tasks, attempts)
+            return Ending(tally.finding.state, names.index(tally.finding.agent), raced)
+    return Ending("undecided", None, tasks)
 
 
-def batches(runs: int, agents: Sequence[MadeUp], most_tasks: int = MOST_TASKS) -> list[Ending]:
+def made_up_comparisons(runs: int, agents: Sequence[MadeUp]) -> list[Ending]:
     dice = random.Random(repr(agents))
-    return [batch(dice, agents, most_tasks) for _ in range(runs)]
+
+    def next_task() -> list[Score]:
+        difficulty, size = dice.gauss(0, DIFFICULTY_DEVIATION), dice.lognormvariate(0, 0.7)
+        return [agent.score(dice, difficulty, size) for agent in agents]
+
+    return [compare(len(agents), MOST_TASKS, next_task) for _ in range(runs)]
 
 
-def row(case: str, figure: str, value: str) -> None:
-    print(f"| {case} | {figure} | {value} |", flush=True)
-
-
-def names_one_of_equals(dice: random.Random, repeats: Sequence[int]) -> bool:
-    """Whether a batch of equal agents, with these repeats and no costs, ends with `better`."""
-    names = [f"agent{number}" for number in range(len(repeats))]
-    tally = DecisionTally(DEFAULT_MARGIN, names)
-    for _ in range(MOST_TASKS):
-        solves = chance(USUAL_SKILL, dice.gauss(0, DIFFICULTY_DEVIATION))
-        shares = [sum([dice.random() < solves for _ in range(count)]) / count for count in repeats]
-        # A task on which all score the same leaves each bet on `better` as it was, and most are such.
-        if min(shares) < max(shares):
-            tally.add_scores([[dict(zip(names, map(Score, shares), strict=True))]])
-            if tally.decided:
-                return True
-    return False
-
-
-def wrong_better(runs: int) -> None:
-    for count in (2, 3, 5):
-        for kind, repeats in (("equal", (1, 1, 1, 1, 1)), ("unequal", (1, 3, 2, 1, 2))):
-            dice = random.Random(f"{count} {kind}")
-            wrong = fmean(names_one_of_equals(dice, repeats[:count]) for _ in range(runs))
-            row(f"{count} equal agents, {kind} repeats", "wrong `better`", f"{wrong:.1%}")
-
-
-def wrong_cheaper(runs: int) -> None:
-    """In each case, it is wrong to call the first agent cheaper. Where costs are equal, so is any other."""
-    worse, usual = -DEFAULT_MARGIN, MadeUp(cost=1)
-    cases = {
-        "40% of the cost, and exactly the margin worse": [MadeUp(worse, cost=0.4), usual],
-        "the same, with 1 repeat against 3": [MadeUp(worse, cost=0.4), MadeUp(repeats=3, cost=1)],
-        "equal in solving and in mean cost, but 1 attempt in 10 of one costs tenfold": [
-            MadeUp(cost=1, runaway=0.1),
-            usual,
-        ],
-        "the same, with 1 attempt in 50": [MadeUp(cost=1, runaway=0.02), usual],
-    }
-    for case, agents in cases.items():
-        named = [ending.agent for ending in batches(runs, agents) if ending.state == "cheaper"]
-        wrong = sum(agent.cost == agents[0].cost for agent in named) / runs
-        row(case, "wrong `cheaper`", f"{wrong:.1%}")
+def row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def tasks_to_answer(runs: int) -> None:
-    cases = {f"a true gap of {gap} points": [MadeUp(gap / 100), MadeUp()] for gap in (10, 15, 25)}
+    """In each case, the first agent is the right one."""
+    cases = {f"a true gap of {gap} points": [MadeUp(gap / 100), MadeUp()] for gap in (15, 25)}
     cases["equal in solving, at 40% of the cost"] = [MadeUp(cost=0.4), MadeUp(cost=1)]
     for case, agents in cases.items():
-        endings = batches(runs, agents)
-        # A wrong answer counts as one that never came.
-        tasks = [ending.tasks if ending.agent is agents[0] else math.inf for ending in endings]
-        row(case, "median tasks to the answer", f"{median(tasks):g}")
+        endings = made_up_comparisons(runs, agents)
+        # Any other answer counts as one that never came.
+        tasks = median(ending.tasks if ending.agent == 0 else math.inf for ending in endings)
+        right = fmean(ending.agent == 0 for ending in endings)
+        row(case, f"named in {right:.1%}, after a median of {tasks:g} tasks")
 
 
-def attempts_saved(runs: int) -> None:
-    leads = (0.2, 0.1, 0, -0.1, -0.2)
+def wrong_answers(runs: int) -> None:
+    """In each case, all but the first agent are exactly the margin behind it."""
+    best, behind = MadeUp(), MadeUp(-DEFAULT_MARGIN)
     cases = {
-        "5 agents 10 points apart, 200 tasks": [MadeUp(lead) for lead in leads],
-        "the same, and each costs half as much as the next better": [
-            MadeUp(lead, cost=0.5**rank) for rank, lead in enumerate(leads)
-        ],
+        "one is the margin behind": [best, behind],
+        "the same, at 40% of the cost": [MadeUp(cost=1), MadeUp(-DEFAULT_MARGIN, cost=0.4)],
+        "the same, with 1 repeat against 3": [MadeUp(cost=1, repeats=3), MadeUp(-DEFAULT_MARGIN, cost=0.4)],
+        "it is unavailable on half of the hard tasks": [best, MadeUp(-DEFAULT_MARGIN, outages=0.5)],
+        "the best is unavailable on half of the hard tasks": [MadeUp(outages=0.5), behind],
+        "two of 3 are the margin behind": [best, behind, behind],
+        "four of 5 are the margin behind": [best, *[behind] * 4],
     }
     for case, agents in cases.items():
-        share = fmean(ending.attempts for ending in batches(runs, agents, 200)) / (200 * len(agents))
-        row(case, "attempts, of racing all on all", f"{share:.0%}")
+        wrong = fmean(ending.agent not in (0, None) for ending in made_up_comparisons(runs, agents))
+        row(case, f"named wrongly in {wrong:.1%}")
 
 
-def main(runs: int) -> None:
-    print("| case | figure | result |\n|---|---|---|")
-    for part in (tasks_to_answer, attempts_saved, wrong_better, wrong_cheaper):
-        part(runs)
+def wrong_claims(runs: int) -> None:
+    """The agents are equal, so either may be named, but neither as `better` or `cheaper`."""
+    cases = {
+        "equal, with 1 repeat against 3": [MadeUp(), MadeUp(repeats=3)],
+        "equal, but 1 attempt in 10 of one costs tenfold": [MadeUp(cost=1, runaway=0.1), MadeUp(cost=1)],
+    }
+    for case, agents in cases.items():
+        wrong = fmean(ending.state in ("better", "cheaper") for ending in made_up_comparisons(runs, agents))
+        row(case, f"`better` or `cheaper` in {wrong:.1%}")
+
+
+def real_pairs(agents: Sequence[Mapping], with_costs: bool) -> list[list[tuple[Score, Score]]]:
+    """For each pair, its two scores on each task."""
+
+    def scores(agent: Mapping) -> list[Score]:
+        costs = agent["cost"] if with_costs else [None] * len(agent["resolved"])
+        return [Score(float(solved), cost) for solved, cost in zip(agent["resolved"], costs, strict=True)]
+
+    return [list(zip(*pair, strict=True)) for pair in combinations(map(scores, agents), 2)]
+
+
+def real_answers(path: Path, runs: int) -> None:
+    """The eight strongest agents that have costs. The stakes were chosen on those, so eight others follow."""
+    everyone = json.loads(path.read_bytes())["agents"].values()
+    agents = sorted(everyone, key=lambda agent: -agent["resolved"].count("1"))
+    eight = [agent for agent in agents if agent["cost"]][:8]
+    cases = {
+        "eight, without costs": real_pairs(eight, with_costs=False),
+        "eight, with costs": real_pairs(eight, with_costs=True),
+        "eight others": real_pairs([agent for agent in agents if not agent["cost"]][:8], with_costs=False),
+    }
+    for case, pairs in cases.items():
+        dice, cells = random.Random(0), []
+        for tasks in (30, 50, 100):
+            draws = [partial(dice.choice, pair) for pair in pairs] * math.ceil(runs / len(pairs))
+            endings = [compare(2, tasks, draw) for draw in draws]
+            answered = fmean(ending.agent is not None for ending in endings)
+            cells.append(f"{answered:.0%} of {tasks}, after {fmean(ending.tasks for ending in endings):.0f}")
+        row(case, *cells)
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=500, help="comparisons for each figure")
+    parser.add_argument("--real", type=Path, metavar="FILE")
+    options = parser.parse_args()
+    if options.real:
+        real_answers(options.real, options.runs)
+        return
+    for part in (tasks_to_answer, wrong_answers, wrong_claims):
+        part(options.runs)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 2000)
+    main()

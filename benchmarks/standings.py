@@ -43,7 +43,7 @@ def copy_of(race: Race, task: str, dice: random.Random) -> Race:
         attempt.but(solved=dice.random() < 0.6, cost_usd=dice.random(), identity=f"{attempt.agent} {task}")
         for attempt in race.attempts
     ]
-    return race.but(id=task, task=task, attempts=attempts)
+    return race.but(id=task, task=task, task_fingerprint=task, task_parts={"prompt": task}, attempts=attempts)
 
 
 def fill(store: Store, run: Run) -> None:

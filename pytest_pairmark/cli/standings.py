@@ -43,10 +43,8 @@ def main(options: Namespace) -> None:
         raise PairmarkError("there is no run yet: start one with pairmark compare A B, or pytest races/")
     tasks = TodaysTasks(project, options)
     races = pool(told_apart(runs), options.names, list(tasks.outlines.values()), tasks.is_wanted)
-    if tasks.left_out:
-        left_out = plural(len(tasks.left_out), "task")
-        why = "marked `skip`, or not selected by -k and -m (default: not review)"
-        print(f"pairmark: {left_out} left out: {why}", file=sys.stderr)
+    for note in _left_out(tasks):
+        print(f"pairmark: {note}", file=sys.stderr)
     in_order = _in_order(races, tasks, values.get("seed", DEFAULT_SEED))
     standings = standings_of(in_order, values.get("margin", DEFAULT_MARGIN), _file_trial(runs, races))
     if "csv" in outputs:
@@ -61,6 +59,14 @@ def main(options: Namespace) -> None:
         print(standings.model_dump_json(indent=1))
     else:
         print(*_lines(standings, races), sep="\n")
+
+
+def _left_out(tasks: TodaysTasks) -> Iterator[str]:
+    if tasks.left_out:
+        why = "marked `skip`, or not selected by -k and -m (default: not review)"
+        yield f"{plural(len(tasks.left_out), 'task')} left out: {why}"
+    if tasks.edited:
+        yield f"earlier attempts at {plural(len(tasks.edited), 'task')} left out: the prompt or base changed"
 
 
 def _in_order(races: Sequence[PooledRace], tasks: TodaysTasks, seed: int) -> list[Counted]:

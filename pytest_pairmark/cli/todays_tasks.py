@@ -9,6 +9,7 @@ from pathlib import PurePath
 from ..agents import CLIS
 from ..errors import OptionError, PairmarkError
 from ..model import Race
+from ..stats.task_names import is_outdated
 from ..tasks.fingerprint import task_fingerprint, task_parts
 from ..tasks.loader import Loader
 from ..text import one_line
@@ -33,14 +34,15 @@ class TodaysTasks:
     def __init__(self, project: Project | None, options: Namespace) -> None:
         self.outlines: dict[str, Race] = {}  # by name
         self.left_out: set[str] = set()  # of the tasks that were asked about
+        self.edited: set[str] = set()  # those that were raced with another prompt or base
         self._marks: dict[str, list[str]] = {}
         self._keywords_match = _compiled("-k", options.keywords or "")
         self._marks_match = _compiled("-m", marks_wanted(options))
         if project:
             self._read(project)
 
-    def is_wanted(self, task: str) -> bool:
-        """A task whose file is gone has its name, and no marks."""
+    def is_wanted(self, task: str, race: Race) -> bool:
+        """Whether a stored race of a task counts. A task whose file is gone has its name, and no marks."""
         marks = self._marks.get(task, [])
         file = self.outlines[task].task_file if task in self.outlines else None
         words = [word.lower() for word in (task, *PurePath(file or "").parts, *marks)]
@@ -51,6 +53,9 @@ class TodaysTasks:
         )
         if not wanted:
             self.left_out.add(task)
+        elif task in self.outlines and is_outdated(race, self.outlines[task]):
+            self.edited.add(task)
+            return False
         return wanted
 
     def _read(self, project: Project) -> None:

@@ -56,11 +56,11 @@ def pool(
     runs: Sequence[Run],
     names: Sequence[str] = (),
     todays_tasks: Sequence[Race] = (),
-    is_wanted: Callable[[str], bool] = lambda task: True,
+    is_wanted: Callable[[str, Race], bool] = lambda task, race: True,
 ) -> list[PooledRace]:
     """Pool runs that are given oldest first. With `names`, keep only those contestants.
 
-    A task has its name in `todays_tasks`, or else its latest, and `is_wanted` is asked about that name.
+    A task has its name in `todays_tasks`, or else its latest, and `is_wanted` gets that name with each race.
     """
     collector, task_names = _Collector(runs), TaskNames()
     task_names.of(todays_tasks)
@@ -70,7 +70,8 @@ def pool(
         tasks = task_names.of(run.races)
         kept += [collector.take(run, race, tasks[race.task]) for race in reversed(run.races)]
     later_tries = collector.later_tries()
-    kept = [_without(later_tries, collector.with_unavailable(each)) for each in kept if is_wanted(each.task)]
+    wanted = (each for each in kept if is_wanted(each.task, each.race))
+    kept = [_without(later_tries, collector.with_unavailable(each)) for each in wanted]
     everyone = list(collector.contestants.values())
     _tell_apart(everyone)
     chosen = _chosen(everyone, names)

@@ -40,6 +40,11 @@ class TaskNames:
         return name
 
 
+def is_outdated(race: Race, today: Race) -> bool:
+    """Whether a stored race asked something else than its task does today. No comparison would reuse it."""
+    return bool(race.task_parts) and what_is_asked(race) != what_is_asked(today)
+
+
 def _likenesses(race: Race) -> list[Hashable]:
     """The ways to know a task again, the surest first. None for one that an old run did not store."""
     whole = race.task_fingerprint

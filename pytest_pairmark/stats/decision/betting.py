@@ -92,6 +92,15 @@ class Differences:
         growths = self._growths(bet)
         return fewest(lambda more: _wealth(bet, growths, times=1 + more / self.tasks) >= bet.needed)
 
+    def would_show_if_level(self, bet: Bet, more: int) -> bool:
+        """Whether so many more tasks would do, if they split as often as these did, but evenly."""
+        level = Differences()
+        for value, count in self._counts.items():
+            level.add(value, count)
+            level.add(-value, count)
+        growths = zip(self._growths(bet), level._growths(bet), strict=True)
+        return _wealth(bet, [so_far + later * more / level.tasks for so_far, later in growths]) >= bet.needed
+
     def _growths(self, bet: Bet) -> list[float]:
         """For each size of stake, the logarithm of what it has made of 1."""
         # Scaled so that the worst result, -1, loses the whole stake and no more.

@@ -38,6 +38,7 @@ class DecisionTally:
         self.finding = Conclusion("undecided", None, [])
         self.decided = False  # a safe pick is not yet, while a stronger answer is in reach
         self._planned = planned
+        self._has_stored = any(planned)
         self._labels = {name: name for name in self.comparison.contestants}
         self._estimated: set[str] = set()
         self._tasks: list[TaskScores] = []
@@ -130,7 +131,7 @@ class DecisionTally:
         They never give an answer, as they may be no fair sample. They only hold one back, so that a
         comparison does not name one agent while the standings of the same attempts name another.
         """
-        if not any(self._planned):
+        if not self._has_stored:
             return False
         whole = Comparison(self.comparison.margin, self.comparison.contestants)
         for stored, task in zip_longest(self._planned, self._tasks):

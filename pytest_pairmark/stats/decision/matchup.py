@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...model import Attempt
 from ...model.standings import CostUnit
 from ..statistics import known_mean
-from .betting import LARGEST_EXPONENT, Bet, Differences, fewest
+from .betting import LARGEST_EXPONENT, Bet, Differences
 
 # An attempt that is stopped may report no figures. If more tasks than this lack them, cost is not compared.
 _MOST_UNREPORTED = 0.1
@@ -93,31 +93,26 @@ class Costs:
         return self._own < self._rival
 
     def shown_lower_in_total(self, needed: float) -> bool:
-        return self._evidence_in_total(times=1) >= needed
+        return self._evidence_in_total() >= needed
 
     def shown_lower_by_task(self, tasks: int, needed: float) -> bool:
         return self._savings_of(tasks).shows(Bet(0, needed))
-
-    def tasks_to_show(self, tasks: int, needed: float) -> list[int | None]:
-        """How many more tasks like these each of the two tests would take. None if no number would do."""
-        in_total = fewest(lambda more: self._evidence_in_total(times=1 + more / tasks) >= needed)
-        return [in_total, self._savings_of(tasks).tasks_to_show(Bet(0, needed))]
 
     def _savings_of(self, tasks: int) -> Differences:
         """A task with no figures counts as the worst case, so that staying silent never looks cheap."""
         unreported = tasks - self._savings.tasks
         return self._savings.plus(-1, unreported) if unreported else self._savings
 
-    def _evidence_in_total(self, times: float) -> float:
+    def _evidence_in_total(self) -> float:
         """A sequential t-test of the savings, so that a few very dear tasks weigh what they cost.
 
         It is the Bayes factor for a standard normal prior on the mean in units of the deviation.
         """
         if not (self.lower and self._squared_savings):
             return 0.0
-        tasks = self._savings.tasks * times
-        saved = (self._rival - self._own) * times
-        explained = saved * saved / ((tasks + 1) * self._squared_savings * times)
+        tasks = self._savings.tasks
+        saved = self._rival - self._own
+        explained = saved * saved / ((tasks + 1) * self._squared_savings)
         exponent = -tasks / 2 * math.log1p(-explained) - math.log(tasks + 1) / 2
         return math.exp(min(exponent, LARGEST_EXPONENT))
 

@@ -45,10 +45,8 @@ def stronger_is_in_reach(comparison: Comparison, safe: Conclusion, tasks_left: i
         more = _tasks_until_better(comparison, name, remaining)
         if more is not None and more <= min(comparison.tasks, tasks_left):
             return True
-        if name != safe.agent and _costs_clearly_less(comparison, name, remaining):
-            more = _tasks_until_cheaper(comparison, name, remaining)
-            if more is not None and more <= tasks_left:
-                return True
+        if name != safe.agent and _may_prove_cheaper(comparison, name, remaining, tasks_left):
+            return True
     return False
 
 
@@ -92,13 +90,18 @@ def _tasks_until_safe(comparison: Comparison, name: str, remaining: Sequence[str
     return _longest([matchup.solving.tasks_to_show(comparison.bets.within_margin) for matchup in matchups])
 
 
-def _tasks_until_cheaper(comparison: Comparison, name: str, remaining: Sequence[str]) -> int | None:
-    unit = comparison.cost_unit(remaining)
-    assert unit
-    waits = [_tasks_until_safe(comparison, name, remaining)]
-    for matchup in comparison.against(name, remaining).values():
-        waits += matchup.costs(unit).tasks_to_show(matchup.tasks, comparison.bets.costs_less)
-    return _longest(waits)
+def _may_prove_cheaper(comparison: Comparison, name: str, remaining: Sequence[str], more: int) -> bool:
+    """Whether a contestant that costs clearly less can still be shown to be within the margin.
+
+    It is taken to be level from here on. Its rival became safe by a lead, which is partly luck.
+    """
+    bet = comparison.bets.within_margin
+    matchups = comparison.against(name, remaining).values()
+    return (
+        more > 0
+        and _costs_clearly_less(comparison, name, remaining)
+        and all(matchup.solving.would_show_if_level(bet, more) for matchup in matchups)
+    )
 
 
 def _longest(waits: Sequence[int | None]) -> int | None:
