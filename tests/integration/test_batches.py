@@ -20,7 +20,9 @@ def counted(name, command):
 
 
 def timeless(standings):
-    return standings.but(agents=[agent.but(seconds_per_solved=None) for agent in standings.agents])
+    decision = standings.decision.but(reason="")  # it gives the times
+    agents = [agent.but(seconds_per_solved=None) for agent in standings.agents]
+    return standings.but(agents=agents, decision=decision)
 
 
 @pytest.mark.thorough
@@ -43,7 +45,7 @@ def test_an_agent_raced_against_itself_is_not_called_better(repo):
         repo.task({"one": by_luck, "two": by_luck}, file=str(number))
     repo.pytest("races", "--pairmark-seed=3")
     (pair,) = repo.run.standings.pairs
-    assert (sum(pair.wins), repo.run.standings.decision.agent) == (16, None)
+    assert (sum(pair.wins), repo.run.standings.decision.state == "better") == (16, False)
     assert min(pair.wins) > 0
 
 
