@@ -10,7 +10,10 @@ from .mutations import Edit, Mutation
 from .source_text import SourceText, label_of
 
 # Not an index or a bound of a slice: those follow from the data.
-_NUMBER = re.compile(r"(?<![\w#])(?<!\w\.)(?<!\w\[)(?>0[xob][\da-fA-F_]+|\d+(?:_\d+)*(?:\.\d+)?)(?!:?\])")
+_NUMBER = re.compile(
+    r"(?<![\w#])(?<!\w\.)(?<!\w\[)"
+    r"(?>0x(?:_?[\da-fA-F]){1,32}|0o[0-7]+|0b[01]+|\d(?:_?\d){0,31}(?:\.\d+)?)(?!:?\])"
+)
 _CONSTANT = re.compile(r"\b(?P<group>[A-Z]\w*(?:\.|::))[A-Z]\w*\b(?![.(:])")  # as in `Format.CSV`
 _NO_CHOICE = (0, 1)
 _OFTEN_NO_CHOICE = 2

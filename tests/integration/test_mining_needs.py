@@ -190,6 +190,7 @@ def test_an_order_of_values_without_names_wants_review(repo):
             "class A { int cap(int n) { return Math.min(n, 4_700L); } }",
             ["the number 4_700 in `A.cap`"],
         ),
+        ("a.sh", "checkout 0b3f; chmod 0o9; sleep 0x1f", ["the number 0x1f in `a.sh`"]),
         ("a.jsx", "const a = <p>Nothing here yet</p>;", ['the exact text "Nothing here yet"']),
         (
             "a.html",
