@@ -17,7 +17,7 @@ def counted(name, work):
     return f'echo x >> "$OUTSIDE/{name}"; echo \'{{"cost_usd": 1}}\' > "$PAIRMARK_RESULT"; {work}'
 
 
-def limited(name, work=FIX, seconds=1, fields='"cause": "usage_limit", "cost_usd": 1'):
+def limited(name, work=FIX, seconds=3, fields='"cause": "usage_limit", "cost_usd": 1'):
     """A command whose first call leaves a file in its tree, and starts a limit of some seconds."""
     until = f'"$OUTSIDE/{name}-until"'
     result = f'{{"status": "unavailable", {fields}, "retry_at": \'$(cat {until})\'}}'
