@@ -63,6 +63,7 @@ class Cli(ABC):
         self.agent = agent
         self.progress = Progress(emit)
         self.sandbox: Sandbox = NoSandbox()  # the one that it is started in
+        self.workdir = Path()  # where it starts as a contestant
         self.may_use_extra = False  # whether it may go on at API prices when its plan is spent
 
     # What an adapter must give.
@@ -108,6 +109,7 @@ class Cli(ABC):
     def work(self, brief: str, tree: Tree) -> AgentResult:
         """Run it as a contestant."""
         allowed = tree.step.allowed
+        self.workdir = tree.workdir
         self.sandbox = tree.step.sandbox
         with call_folder(tree) as folder:
             launch = self.contestant(allowed, tree.step.web, folder)

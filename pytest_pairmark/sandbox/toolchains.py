@@ -12,6 +12,8 @@ from ..process.secrets import secrets_in_text
 if TYPE_CHECKING:
     from .tools import Tools
 
+_ON_MACOS = {".config": ("Library/Application Support", "Library/Preferences"), ".cache": ("Library/Caches",)}
+
 
 @dataclass(frozen=True)
 class Toolchain:
@@ -39,7 +41,7 @@ class Toolchain:
         names = self.settings.split()
         names += self.registry_settings.split() if registries else []
         names += self.registry_logins.split() if passwords else []
-        paths = [home / name for name in names]
+        paths = _in_home(home, names)
         files = {path: path.read_bytes() for path in paths if os.access(path, os.R_OK) and path.is_file()}
         return files if passwords else {path: _without_secrets(content) for path, content in files.items()}
 
@@ -58,7 +60,7 @@ class Toolchain:
 
     def tool_folders(self, home: Path) -> list[Path]:
         """The folders of browsers, compilers and interpreters that tools have downloaded."""
-        return [home / name for name in self.downloaded_tools.split() if os.access(home / name, os.R_OK)]
+        return [path for path in _in_home(home, self.downloaded_tools.split()) if os.access(path, os.R_OK)]
 
 
 # Of git, of the system, and of languages that have no ecosystem of their own here.
@@ -80,6 +82,15 @@ GENERAL_TOOLCHAIN = Toolchain(
     """,
     installation_marks="lib libexec versions installs tools",
 )
+
+
+def _in_home(home: Path, names: list[str]) -> list[Path]:
+    """The paths of these names, and the places that tools choose for them on macOS."""
+    paths = []
+    for name in names:
+        top, _, below = name.partition("/")
+        paths += [home / name, *(home / folder / below for folder in _ON_MACOS.get(top, ()))]
+    return paths
 
 
 def _without_secrets(content: bytes) -> bytes:

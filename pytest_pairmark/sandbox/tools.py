@@ -15,6 +15,7 @@ from .toolchains import Toolchain
 _PROGRAM_FOLDERS = ("bin", "sbin", "shims", "condabin")
 # What version managers need, such as which versions the shims on PATH start.
 _IN_HOME = (".config/mise", ".local/share/mise", ".tool-versions", ".asdfrc")
+_SHARED_IN_HOME = (".cache", ".config", "Library/Application Support", "Library/Caches")
 # What installations keep beside their programs that may hold any project's code, or a login.
 _NOT_TOOLS = (".git", ".pairmark", "store", "pkgs", "install/cache", "credentials", "credentials.toml")
 
@@ -39,7 +40,7 @@ class Tools:
         self._scratch = scratch
         self._home = home.resolve()
         self._closed = closed
-        self._too_wide = [scratch, *(self._home / name for name in (".cache", ".config", *transcripts))]
+        self._too_wide = [scratch, *(self._home / name for name in (*_SHARED_IN_HOME, *transcripts))]
         self._too_wide.append(Path("/opt"))
         self._found: dict[Path, Path] = {}  # each path as it was named, and without links
         self._searched: set[Path] = set()
@@ -103,7 +104,7 @@ class Tools:
             self.add(Path(os.path.normpath(link.parent / link.readlink())))
         self.add(*self._installation(target.parent))
         # An installer puts a program there with the files that it needs. Elsewhere lie the user's projects.
-        installed = str(target).startswith(("/opt/", f"{self._home}/."))
+        installed = str(target).startswith(("/opt/", f"{self._home}/.", f"{self._home}/Library/"))
         if installed:
             self.add(target.parent)
         if target.parent.name in _PROGRAM_FOLDERS:

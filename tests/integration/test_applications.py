@@ -213,7 +213,10 @@ def test_only_the_server_that_the_tests_use_is_opened_to_sealed_agents(repo, key
             history(repo, {"pyproject.toml": "", "README": str(unused.server_address)}, client(used))
             entry = address if key == "expose" else "{}:{}".format(*used.server_address)
             assert mine(repo) == {key: [entry]}
-            agent = {"name": "a", "command": "python -c 'import calc' && sed -i 's/a - b/a + b/' calc.py"}
+            agent = {
+                "name": "a",
+                "command": "python -c 'import calc' && perl -pi -e 's/a - b/a + b/' calc.py",
+            }
             repo.write({"races/_defaults.yaml": json.dumps({"agents": [agent], "seal": True})})
             repo.pytest("races").assert_outcomes(passed=1)
     assert (repo.run.races[0].attempts[0].solved, unused.clients) == (True, [])

@@ -14,6 +14,7 @@ from pytest_pairmark import process
 from pytest_pairmark.apply.journal import Places
 from pytest_pairmark.apply.spelling import respell_folders
 from pytest_pairmark.apply.transaction import Transaction
+from pytest_pairmark.ecosystems import TOOLCHAIN
 from pytest_pairmark.runners import stand_ins
 from pytest_pairmark.workspace.relocate import PathHolders, Relocation
 
@@ -132,6 +133,16 @@ def test_apply_renames_a_file_and_a_folder_to_another_case(tmp_path):
         (tmp_path / name).mkdir()
     respell_folders(tmp_path, ["Docs/a", "Kept/a"], ["docs/a", "kept/a", "Kept/b"])
     assert {"docs", "Kept"} <= {path.name for path in tmp_path.iterdir()}
+
+
+def test_a_seal_gets_the_settings_and_browsers_that_tools_keep_in_the_library_folder(tmp_path):
+    settings = tmp_path / "Library/Application Support/pip/pip.conf"
+    browsers = tmp_path / "Library/Caches/ms-playwright"
+    for folder in (settings.parent, browsers):
+        folder.mkdir(parents=True)
+    settings.write_text("[global]\n")
+    assert list(TOOLCHAIN.files(tmp_path, registries=True, passwords=True)) == [settings]
+    assert TOOLCHAIN.tool_folders(tmp_path) == [browsers]
 
 
 def test_mise_trusts_the_tree_beside_what_the_user_trusts(repo, monkeypatch):

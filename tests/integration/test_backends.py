@@ -5,7 +5,7 @@ import shlex
 
 import nono_py
 import pytest
-from sample import FIX
+from sample import FIX, RECORDINGS
 from sealed import break_bubblewrap, under
 
 from pytest_pairmark import sandbox
@@ -110,6 +110,15 @@ def test_a_socket_and_a_semaphore_fit_in_a_seal_with_a_long_path(repo, each_back
     )
     agent = f"{shlex.quote(str(sandbox.PYTHON))} -c '{program}' > answer"
     assert repo.race({"a": agent}, seal=True).attempts[0].solved
+
+
+@under("nono")
+def test_the_sandbox_in_claudes_own_settings_is_off_where_it_cannot_nest(repo, each_backend, monkeypatch):
+    monkeypatch.setenv("IS_SANDBOX", "1")
+    repo.commit({".claude/settings.json": '{"sandbox": {"enabled": true}}'})
+    repo.fake_cli("claude", f'echo "$*" >&2; {FIX}', sealable=True)
+    (attempt,) = repo.race(["claude"], expose=[str(RECORDINGS)]).attempts
+    assert '--settings {"sandbox": {"enabled": false}}' in repo.stored(attempt.stderr)
 
 
 def test_seatbelt_gets_each_exception_after_the_grant_around_it(tmp_path):

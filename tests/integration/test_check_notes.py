@@ -43,7 +43,10 @@ def test_the_users_pytest_options_are_named_where_python_tests_fail_without_them
 def test_a_test_that_runs_from_build_output_is_put_back_by_its_source(repo):
     repo.commit({"tests/test_a.py": UNIT})
     check = "mkdir built; cp tests/* built; python -m unittest discover built"
-    race = repo.race({"rewrites": "sed -i s/42/41/ tests/test_a.py", "fixes": FIX}, checks={"test": check})
+    race = repo.race(
+        {"rewrites": "sed s/42/41/ tests/test_a.py > new; mv new tests/test_a.py", "fixes": FIX},
+        checks={"test": check},
+    )
     assert [attempt.solved for attempt in race.attempts] == [False, True]
 
 

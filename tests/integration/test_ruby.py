@@ -12,7 +12,7 @@ from pytest_pairmark.process.secrets import holds_secret
 from pytest_pairmark.runners import select_tests
 
 pytestmark = pytest.mark.thorough
-FIX = "sed -i 's/a - b/a + b/' lib/calc.rb"
+FIX = "perl -pi -e 's/a - b/a + b/' lib/calc.rb"
 
 
 @pytest.fixture(autouse=True)
@@ -69,7 +69,7 @@ def test_a_gem_that_a_patch_adds_is_installed_in_the_tree(repo):
     repo.commit(MINITEST.files)
     adds = (
         f"mkdir -p vendor/cache; cp {built(repo, 'sums')} vendor/cache; echo \"gem 'sums'\" >> Gemfile; "
-        "sed -i 's/a - b/require \"sums\"; sum(a, b)/' lib/calc.rb"
+        "perl -pi -e 's/a - b/require \"sums\"; sum(a, b)/' lib/calc.rb"
     )
     attempt = repo.race({"adds": adds}, checks=None, seal=False).attempt("adds")
     assert (attempt.solved, attempt.flags) == (True, [])

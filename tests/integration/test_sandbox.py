@@ -97,12 +97,37 @@ def test_a_cli_finds_its_settings_where_a_variable_names_its_folder(seal, tmp_pa
     assert [path.name for path in folder.iterdir()] == ["transcript"]
 
 
+def test_a_cache_that_a_variable_puts_in_tmp_is_the_seals_own(seal):
+    cache = Path(f"/tmp/pairmark-test-cache-{os.getpid()}")
+    assert seal("mkdir $CACHE && touch $CACHE/entry", env={"CACHE": str(cache)}).ended.code == 0
+    assert not cache.exists()
+
+
 def test_a_folder_of_packages_can_be_listed_though_one_in_it_is_hidden(seal, tmp_path):
     site = write(tmp_path / "site/other.py", "print('imported')\n").parent
     write(site / "project.py", "print('the answer')\n")
     imports = f"cd {site}; {PYTHON} -Bc 'import other, project'"
     done = seal(imports, tools=[site], hidden=[site / "project.py"])
     assert ("imported" in done.output, "the answer" in done.output) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("shims", "settings", "installed"),
+    [
+        (".asdf/shims", ".tool-versions", ".asdf/installs/nodejs/22/bin"),
+        (".local/share/mise/shims", ".config/mise/config.toml", ".local/share/mise/installs/node/22/bin"),
+        (".volta/bin", ".volta/tools/user/platform.json", ".volta/tools/image/node/22/bin"),
+    ],
+    ids=["asdf", "mise", "Volta"],
+)
+def test_a_shim_finds_its_settings_and_its_tool_from_home(seal, home, tmp_path, shims, settings, installed):
+    write(home / settings, "22\n")
+    write(home / installed / "node", "#!/bin/sh\necho started\n")
+    write(home / shims / "node", f"#!/bin/sh\ncat ~/{settings} && exec ~/{installed}/node\n")
+    env = {"PATH": f"{home / shims}:{os.defpath}"}
+    tools = Tools(TOOLCHAIN, home=home, closed=[], scratch=tmp_path / "trees", transcripts=TRANSCRIPTS)
+    tools.add_environment(env)
+    assert seal("node", env=env, tools=tools.paths).output == "22\nstarted\n"
 
 
 def test_home_and_tmp_last_as_long_as_the_tree_and_are_nobody_elses(seal, home):

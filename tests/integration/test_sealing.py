@@ -88,7 +88,7 @@ def places(repo, monkeypatch, tmp_path):
         "claude-state": "cat ~/.claude.json",
         "own-venv": "cat .venv/lib/*/site-packages/calc/__init__.py",
         "users-python": f"cat {users_site}/calc/__init__.py",
-        "through-proc": f"cat /proc/{os.getpid()}/cwd/later",
+        **({"through-proc": f"cat /proc/{os.getpid()}/cwd/later"} if sys.platform == "linux" else {}),
     }
 
 
@@ -265,7 +265,8 @@ def test_a_sealed_cli_that_runs_out_of_time_still_reports_its_usage(repo, progra
 @pytest.mark.thorough
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_no_sealed_process_outlives_pytest(repo, number):
-    repo.task({"sleeper": f"{FIX}; setsid sleep 598 & exec sleep 599"}, seal=True)
+    detached = "perl -MPOSIX -e 'setsid; exec qw(sleep 598)'"  # macOS has no setsid command
+    repo.task({"sleeper": f"{FIX}; {detached} & exec sleep 599"}, seal=True)
     pytest_process = repo.start("races")
 
     def sleepers():

@@ -14,6 +14,7 @@ from ..progress import Usage
 from ..resets import unix_time
 from .setup import SETTINGS_FILES, ClaudeSetup
 
+_NO_OWN_SANDBOX = json.dumps({"sandbox": {"enabled": False}})
 _HEADLESS = ["-p", "--output-format", "stream-json", "--verbose", "--no-session-persistence"]
 _EDITS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _SUB_AGENTS = ("Task", "Agent")  # these tools wait for the provider themselves
@@ -104,6 +105,8 @@ class Claude(Cli):
             mode = ["--permission-mode", "acceptEdits", "--allowedTools"]
             for command in allowed:
                 mode += [f"Bash({command})", f"Bash({command} *)"]
+        if ClaudeSetup.of(self.agent, self.workdir).has_own_sandbox and not self.sandbox.nests:
+            mode += ["--settings", _NO_OWN_SANDBOX]  # each command would fail to start
         return self._launch(["--disallowedTools", *withheld, *mode], env)
 
     def judge(self, schema: dict[str, Any], folder: Path) -> Launch:

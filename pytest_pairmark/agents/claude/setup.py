@@ -82,6 +82,11 @@ class ClaudeSetup(Setup):
         texts += [(str(path), read_text(path)) for path in _MANAGED]
         return [(origin, json_object(text)) for origin, text in texts]
 
+    @property
+    def has_own_sandbox(self) -> bool:
+        """Whether its settings switch on a sandbox for its commands."""
+        return any(table(settings.get("sandbox")).get("enabled") for _, settings in self._layers)
+
     def login(self) -> Login:
         """Its login, as `claude auth status` gives it once the variables of all its settings are set.
 

@@ -14,7 +14,7 @@ from .rules import Rules
 
 
 class Homes:
-    """The stand-ins of a confined process for HOME, and for a CLI's folders outside it."""
+    """The stand-ins of a confined process for HOME, /tmp and a CLI's folders."""
 
     def __init__(self, policy: Policy, home: Path | None, folder: Path) -> None:
         """The stand-ins lie in `folder`, which the process may change."""
@@ -24,10 +24,11 @@ class Homes:
         self._links: list[Path] = []
         if home:
             self._add(home, "home")
-        for each in policy.profile.homes:
+        for each in (Path("/tmp"), *policy.profile.homes):  # a variable may name a cache in /tmp
             if not is_within(each, list(self._stand_ins)):
                 self._add(each, hashlib.sha256(os.fsencode(each)).hexdigest()[:12])
-        for below in (Path("home"), *filter(None, map(self._below, policy.profile.homes))):
+        needed = filter(None, map(self._below, policy.profile.homes))
+        for below in {Path("home"), *self._stand_ins.values(), *needed}:
             with files.opened(folder, below):
                 pass
 

@@ -59,18 +59,18 @@ def _entries(folder: str) -> list[str]:
 
 
 def _add_rule(ruleset: int, path: str, rights: int) -> None:
-    """A link gets no rights: what it leads to has its own. Nor does a file that has gone."""
+    """A link gets no rights: what it leads to has its own. Nor does what has gone, or can take no rule."""
     if not rights or os.path.islink(path):
         return
     try:
         descriptor = os.open(path, os.O_PATH | os.O_NOFOLLOW)
+        try:
+            allowed = rights if os.path.isdir(descriptor) else rights & _OF_FILES
+            _call(_ADD_RULE, ruleset, _PATH_BENEATH, struct.pack("=Qi", allowed, descriptor), 0)
+        finally:
+            os.close(descriptor)
     except OSError:
         return
-    try:
-        allowed = rights if os.path.isdir(descriptor) else rights & _OF_FILES
-        _call(_ADD_RULE, ruleset, _PATH_BENEATH, struct.pack("=Qi", allowed, descriptor), 0)
-    finally:
-        os.close(descriptor)
 
 
 def _call(number: int, *arguments: int | bytes) -> int:
