@@ -193,7 +193,7 @@ class StoredWork:
         # An attempt under a name that is gone is as good as one under today's, so a renaming skips no first.
         is_own = same_agent and match.race.task == want.planned.race.task
         has_owner = (match.race.task, match.attempt.agent, match.attempt.identity) in planned_now
-        return _NO_OTHERS if is_own or not has_owner else _ANOTHERS
+        return _NO_OTHERS if is_own or not (has_owner or _is_of_a_twin(match, want)) else _ANOTHERS
 
     def _is_up_to_date(self, race: Race, planned: PlannedRace, lineup: Sequence[str]) -> bool:
         """Whether a race has ended, and nothing that it depends on has changed."""
@@ -204,6 +204,13 @@ class StoredWork:
         own = {agent: each.attempt for agent, each in self.matches(planned).items() if each.race is race}
         graded = all(agent in own and own[agent].grader == planned.identity.grader for agent in lineup)
         return graded and race.judged_by in ("", planned.identity.judged_by)
+
+
+def _is_of_a_twin(match: Match, want: _Wanted) -> bool:
+    """Whether an attempt was made for another task file, which is still there though it is not selected."""
+    file = match.race.task_file
+    home = match.run.folder.parent.parent.parent  # holds .pairmark/runs/ID
+    return file is not None and file != want.planned.race.task_file and (home / file).exists()
 
 
 def _first_paid_first(oldest_first: Sequence[Match]) -> list[Match]:

@@ -123,6 +123,15 @@ def test_one_stored_attempt_is_never_two_pieces_of_evidence(repo):
     assert calls(repo) == 1 + 2
 
 
+def test_a_task_keeps_its_own_attempt_when_an_earlier_twin_is_not_selected(repo):
+    for name in ("first", "second"):
+        repo.task({"a": FIX}, file=name)
+    repo.pytest("races")
+    own = repo.run.races[1].attempts[0].made
+    repo.pytest("races", "-k", "second", REUSE)
+    assert repo.run.races[0].attempts[0].made == own
+
+
 def test_reused_work_counts_against_no_cap_and_keeps_its_figures(repo):
     work = paid(
         f"""echo '{json.dumps({"context_tokens": 10**6, "output_tokens": 10**5})}' > $PAIRMARK_RESULT"""
