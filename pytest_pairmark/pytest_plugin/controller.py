@@ -12,6 +12,7 @@ import pytest
 
 from ..errors import PairmarkError, flag, use_flags
 from ..model import Figures, Gate, Outcome, Rate, Run
+from ..report import turnout
 from ..report.run_words import spend
 from ..run.local_coordinator import LocalCoordinator
 from ..stats.rate import rates
@@ -19,7 +20,6 @@ from ..step.hooks import explain
 from ..step.run_files import LocalFiles
 from ..store import REPORT, Store
 from ..text import one_line, plain, plural
-from . import turnout
 from .display import Display
 from .early_outputs import EarlyOutputs
 from .front import FRONT, Front

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from ..model import Attempt, Figures, Gate, JudgeStanding, Race, Rate, Run, Standings, label
+from ..report import turnout
 from ..report.text.table import standings_table
 from ..run.forecast import Forecast
 from ..run.settings import Settings
 from ..stats.standings import describe
 from ..text import count, duration, if_known, money, one_line, plural, table
-from . import turnout
 
 _MOST_RACES = 40
 _RACE_HEADS = ("race", "verdict", "agent", "result", "checks", "time", "tokens", "cost", "flags")

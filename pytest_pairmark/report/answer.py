@@ -1,11 +1,12 @@
 """The decision as the first screen of every output tells it, in words that need no statistics."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ..model import Standings
 from ..model.standings import Decision
-from ..stats.statistics import ALPHA, roughly
+from ..stats.statistics import ALPHA
 from ..text import plural
 from . import words
 
@@ -51,6 +52,7 @@ class AnswerWords:
 
     @property
     def reason(self) -> str:
+        """The decision's own sentences."""
         decision = self.standings.decision
         return decision.reason if decision and self.standings.agents else ""
 
@@ -87,8 +89,7 @@ class AnswerWords:
         if decision.best_guess and decision.rival and decision.behind_at_worst is not None:
             yield self._still_open(decision, self.labels[decision.best_guess], self.labels[decision.rival])
         if decision.tasks_to_settle:
-            more = plural(roughly(decision.tasks_to_settle), "more task")
-            yield f"About {more} like these would settle it. Mine more tasks, and compare again."
+            yield "Get more tasks with `pairmark mine`, and compare again. Only the new ones are paid for."
 
     def _still_open(self, decision: Decision, guess: str, rival: str) -> str:
         behind = decision.behind_at_worst or 0
@@ -120,4 +121,4 @@ def _too_alike(some: int, tasks: int, why: str) -> Iterator[str]:
 
 
 def _points(share: float) -> str:
-    return plural(round(share * 100), "point")
+    return plural(math.ceil(round(share * 100, 6)), "point")  # a bound is rounded against the claim

@@ -164,25 +164,6 @@ class Batch:
             for (first, second), tally in picks.items()
         ]
 
-    @property
-    def without_result(self) -> list[tuple[str, str]]:
-        """How many races were skipped or ended in an error, for each reason. The commonest comes first."""
-        lost = [race for race in self.races if words.outcome(race) in ("skipped", "error")]
-        counts = Counter((race.outcome, self.why_no_result(race)) for race in lost)
-        verbs = {"skipped": "skipped", "error": "ended in an error"}
-        return [
-            (f"{plural(number, 'race')} {verbs[outcome]}", why or "no reason was given")
-            for (outcome, why), number in counts.most_common()
-        ]
-
-    def why_no_result(self, race: Race) -> str:
-        """The reason, in words that races with the same reason share."""
-        if absent := [attempt for attempt in race.attempts if not attempt.available]:
-            return "; ".join(words.absence(attempt) for attempt in absent)
-        if race.stop_reason == "decided":
-            return "the answer was known without them"
-        return race.message
-
     def attempts_at(self, task: str, agent: str) -> list[tuple[Race, Attempt]]:
         """One cell of the task matrix."""
         cell = []

@@ -13,7 +13,7 @@ from markupsafe import Markup
 
 from .. import __version__, text
 from ..model import label
-from . import run_words, words
+from . import run_words, turnout, words
 from .html import fit, plots
 
 _FOLDER = Path(__file__).with_name("templates")
@@ -48,7 +48,7 @@ def _environment() -> Environment:
     environment.filters |= {function.__name__: function for function in filters}
     environment.filters |= {"percent": words.percent, "shell": quote}
     environment.globals |= {"fit": fit, "plots": plots, "run_words": run_words, "words": words}
-    environment.globals |= {"label": label, "asset": _asset, "policy": _policy}
+    environment.globals |= {"label": label, "asset": _asset, "policy": _policy, "turnout": turnout}
     return environment
 
 

@@ -17,7 +17,7 @@ from ..model import (
     label,
 )
 from ..model.checks import Failure
-from ..text import money, one_line, plural
+from ..text import money, plural
 from ..verdict import RULES
 
 CAVEAT = "This task, this repo, this day: not a benchmark."
@@ -88,12 +88,6 @@ def shown_outcome(race: Race) -> str:
     """Its outcome for a badge. A race that nobody solved may pass as a test, but is never shown in green."""
     nobody_solved = race.attempts and all(attempt.solved is False for attempt in race.attempts)
     return "nobody solved" if nobody_solved and outcome(race) == "passed" else outcome(race)
-
-
-def absence(attempt: Attempt) -> str:
-    """That an agent was unavailable, and the kind of cause."""
-    cause = attempt.cause.replace("_", " ") if attempt.cause else one_line(attempt.detail)
-    return f"{attempt.label} was unavailable ({cause})"
 
 
 def mishap(attempt: Attempt) -> str:

@@ -7,7 +7,8 @@ import pytest
 import stored_runs as stored
 from stored_batches import FAILING, THE_TASKS_TEST, comparison, report
 
-from pytest_pairmark.model import OwnTests, Standings
+from pytest_pairmark.model import AgainstSolution, OwnTests, Standings
+from pytest_pairmark.model.spending import Wait
 from pytest_pairmark.report.html import fit
 from pytest_pairmark.report.html.pages import write_standings
 from pytest_pairmark.report.html.receipt import write_receipts
@@ -173,7 +174,7 @@ def test_errors_of_one_outage_are_counted_under_one_reason(tmp_path, output):
         return stored.race(tmp_path, f"t{number}", {"claude": {}, "codex": away}, outcome="error")
 
     text = output(stored.run(tmp_path, [lost(number) for number in range(24)]))
-    assert "24 races ended in an error: codex was unavailable (usage limit)" in text
+    assert "24 races had no contest, because codex met a usage limit" in text
 
 
 @pytest.mark.parametrize("output", [page, summary])
@@ -199,3 +200,15 @@ def test_names_that_differ_in_two_places_keep_both():
     short = fit.distinct(names, 12)
     assert short["claude-sonnet-4-5-terse-high"] == "claude-…terse-high"
     assert len(set(short.values())) == 4
+
+
+@pytest.mark.parametrize("output", [page, summary])
+def test_a_batch_tells_of_waits_models_and_how_patches_compare_with_the_solutions(tmp_path, output):
+    beside = AgainstSolution(size_ratio=2.4, extra_files=1, copied=0.9)
+    copier = {"against_solution": beside, "copied_long_solution": True, "model": "opus", "version": "2.1"}
+    races = [stored.race(tmp_path, task, {"claude": copier, "codex": {}}) for task in "ab"]
+    moment = stored.STARTED
+    wait = Wait(role="agent", name="codex", race="a", detail="", started=moment, until=moment, seconds=7200)
+    text = output(stored.run(tmp_path, races, waits=[wait]))
+    told = ["opus · CLI 2.1", "Waited 2h 00m for the usage limit of codex", "2.4× its size, 1 extra file"]
+    assert [each for each in [*told, "claude wrote 2 long solutions"] if each not in text] == []

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...model import AgentStanding, Gate, GateAgent, JudgeStanding, Race, Run, label
 from ...text import count, duration, plural, some
-from .. import run_words, words
+from .. import run_words, turnout, words
 from ..batch import Batch
 from .markdown_race import race_lines
 from .markdown_text import block, inert, marked, priced, table
@@ -54,7 +54,8 @@ def _many_races(run: Run) -> Iterator[str]:
     yield from block(*(f"- {inert(line, 600)}" for line in answer.surer))
     yield from block(*(f"- **Weakens the answer:** {inert(line, 600)}" for line in answer.cautions))
     yield from block("; ".join([batch.size, *words.outcomes(run.races).values()]) + ".")
-    yield from block(*(f"- {races}: {inert(why)}" for races, why in batch.without_result[:_MOST_LISTED]))
+    remarks = [*turnout.reasons_for_no_result(run), *turnout.limits_met(run)]
+    yield from block(*(f"- {inert(line, 700)}" for line in remarks))
     yield from _standings(batch)
     yield from _gate_and_rates(run, batch.labels)
     yield from _failures(batch)

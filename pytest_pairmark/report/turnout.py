@@ -1,4 +1,4 @@
-"""What the terminal says of how a run went as a whole: who solved how much, and which races did not run."""
+"""What every output says of how a run went as a whole: who solved how much, and which races did not run."""
 
 import time
 from collections import Counter, defaultdict
@@ -42,23 +42,29 @@ def passed_unsolved(run: Run) -> list[Race]:
 
 def races_that_ran(run: Run) -> Iterator[str]:
     """How many races ran, and a line for each reason why others did not. Nothing if all did."""
+    without_result = [race for race in run.races if race.outcome in ("error", "skipped")]
+    planned = max(len(run.planned), len(run.races))
+    not_reached = planned - len(run.races)
+    if not (without_result or not_reached):
+        return
+    ran = len(run.races) - len(without_result)
+    yield f"{ran:,} of {plural(planned, 'race')} ran to a result."
+    yield from reasons_for_no_result(run)
+    if not_reached:
+        yield f"{plural(not_reached, 'race')} not reached, because the run was stopped"
+
+
+def reasons_for_no_result(run: Run) -> Iterator[str]:
+    """A line for each reason why races were skipped or ended in an error. The commonest comes first."""
     groups: dict[tuple[str, ...], list[Race]] = defaultdict(list)
     for race in run.races:
         if race.outcome in ("error", "skipped"):
             groups[_reason(race)].append(race)
-    planned = max(len(run.planned), len(run.races))
-    not_reached = planned - len(run.races)
-    if not (groups or not_reached):
-        return
-    ran = len(run.races) - sum(map(len, groups.values()))
-    yield f"{ran:,} of {plural(planned, 'race')} ran to a result."
     largest_first = sorted(groups.values(), key=len, reverse=True)
     for races in largest_first[:_MOST_REASONS]:
         yield one_line(f"{plural(len(races), 'race')} {_what_became_of(races[0])}", 700)
     if others := sum(map(len, largest_first[_MOST_REASONS:])):
-        yield f"{plural(others, 'race')} did not for other reasons, which the report gives"
-    if not_reached:
-        yield f"{plural(not_reached, 'race')} not reached, because the run was stopped"
+        yield f"{plural(others, 'race')} did not for other reasons, which the report's table of tasks gives"
 
 
 def limits_met(run: Run) -> Iterator[str]:
@@ -103,6 +109,8 @@ def _reason(race: Race) -> tuple[str, ...]:
 def _what_became_of(race: Race) -> str:
     if race.stopped:
         return "stopped under way"
+    if race.stop_reason == "decided":
+        return f"skipped: {race.message.partition(': ')[0]}"  # the rest is the answer, which stands above
     if race.outcome == "skipped":
         return f"skipped: {race.message}"
     if race.stop_reason == "agent_unavailable":
