@@ -70,7 +70,7 @@ class _Search:
     folders: list[str] = field(default_factory=list)  # that trees must have, as found so far
 
     def run(self) -> Head:
-        trial = self.bench.trial(self.task, self.hooks)
+        trial = self.bench.trial(self._equipped(), self.hooks)
         base = trial.checker.lay_base()
         given = [check for check in trial.checker.find_checks(base) if not check.optional]
         top = base.workspace.path
@@ -85,6 +85,11 @@ class _Search:
         if not suites:
             raise NoTestsError("no check that runs tests was found: list `checks` in the defaults")
         return self._try_found(given, suites, trial)
+
+    def _equipped(self) -> Task:
+        """The task with the folders found so far. A sealed check has every port, but no socket."""
+        sockets = [each for each in self.services if isinstance(each, Path)]
+        return with_services(making(self.task, self.folders), sockets)
 
     def _try_listed(self, checks: list[Check], suites: list[Suite], trial: Trial) -> Head:
         """The user's own checks are never replaced. A linter among them may be red."""
@@ -165,13 +170,12 @@ class _Search:
         """The first of these that passes, or else the one that does best."""
         sampler, best = Sampler(self.bench, self.hooks), None
         for check in checks:
-            sockets = [each for each in self.services if isinstance(each, Path)]
-            task = with_services(making(self.task, self.folders), sockets)
-            sample = sampler.repaired(sampler.take(task, check, self.tests, self.also))
+            sample = sampler.repaired(sampler.take(self._equipped(), check, self.tests, self.also))
             if best is None or is_better(sample, best):
                 best = sample
             needs_the_user = best.carry or (best.variables and best.variables.is_sure)
-            if best.run.passed or best.run.timed_out or needs_the_user:
+            has_passed = best.run.passed and (best.run.cases or best.is_opaque)
+            if has_passed or best.run.timed_out or needs_the_user:
                 break
         assert best
         self.folders += best.folders

@@ -25,22 +25,13 @@ _KNOWN = {
 }
 _LOWEST_FORWARDED = 1024
 _LOCAL_ADDRESSES = ("127.0.0.1", "0.0.0.0", "::", "::1")
+_LEADS_OUTSIDE = re.compile(r"(?i)proxy|index|registry|mirror|docker")  # in the name of a variable
 _SEARCHED_BYTES = 1 << 16
 
 
 def named_services(task: Task, template: RepoTemplate) -> list[Service]:
     """What listens here, and is named by the project's files, by its carried files or by a variable."""
-    try:
-        listening = [
-            each.laddr for each in psutil.net_connections("tcp") if each.status == psutil.CONN_LISTEN
-        ]
-        sockets = {str(each.laddr) for each in psutil.net_connections("unix")}
-    except psutil.AccessDenied:  # macOS tells only root
-        listening, sockets = [], set()
-    ports = {at[1]: at[0] for at in sorted(listening, reverse=True) if at and at[0] in _LOCAL_ADDRESSES}
-    ports = {port: address for port, address in ports.items() if port >= _LOWEST_FORWARDED}
-    sockets = {path for path in sockets if path.startswith("/") and os.access(path, os.W_OK)}
-
+    ports, sockets = _listening()
     spellings = {path: _spelling(path) for path in sockets}
     named = _named(task, template, [*map(str, ports), *spellings.values()])
     found: list[Service] = []
@@ -56,6 +47,20 @@ def named_services(task: Task, template: RepoTemplate) -> list[Service]:
     return found
 
 
+def _listening() -> tuple[dict[int, str], set[str]]:
+    """The address of each port that a seal could forward, and the sockets that we may use."""
+    try:
+        places = [each.laddr for each in psutil.net_connections("tcp") if each.status == psutil.CONN_LISTEN]
+        paths = {str(each.laddr) for each in psutil.net_connections("unix")}
+    except psutil.AccessDenied:  # macOS tells only root, so any of the usual ones may be there
+        return dict.fromkeys(_KNOWN, "127.0.0.1"), set()
+    local = sorted((at for at in places if at and at[0] in _LOCAL_ADDRESSES), key=lambda at: at[0] != "::1")
+    return (
+        {at[1]: at[0] for at in local if at[1] >= _LOWEST_FORWARDED},
+        {path for path in paths if path.startswith("/") and os.access(path, os.W_OK)},
+    )
+
+
 def _spelling(socket: str) -> str:
     """How a project would name a socket. PostgreSQL's clients are given its folder."""
     return str(Path(socket).parent) if ".s.PGSQL." in socket else socket
@@ -67,7 +72,8 @@ def _named(task: Task, template: RepoTemplate, words: Iterable[str]) -> set[str]
         return set()
     search = ["grep", "--cached", "-I", "-h", "-o", "-w", "-F", *patterns, "--", ":!*lock*", ":!*.svg"]
     carried = [task.repo / path for path in task.carry]
-    texts = [decode(template.git(*search, ok=1)), *os.environ.values()]
+    texts = [decode(template.git(*search, ok=1))]
+    texts += [value for name, value in os.environ.items() if not _LEADS_OUTSIDE.search(name)]
     texts += [head(file, _SEARCHED_BYTES) for file in carried if file.is_file()]
     text = "\n".join(texts)
     return {word for word in patterns[1::2] if re.search(rf"(?<!\w){re.escape(word)}(?!\w)", text)}

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..errors import PairmarkError
 from ..grading.run import run_check
 from ..model import Agent, Task
 from ..sandbox import backend
@@ -42,7 +43,10 @@ def needed_services(
     def score_with(services: list[Service]) -> Score:
         closed = task.but(seal="true", network=[host for host in task.network if host != "any"])
         sealed = with_services(closed, services)
-        workspace = bench.trial(sealed, hooks).checker.lay_base().workspace
+        try:
+            workspace = bench.trial(sealed, hooks).checker.lay_base().workspace
+        except PairmarkError:  # `setup` may need a socket too
+            return False, 0, 0
         log, results = bench.recorder(sealed).file("base/sealed.log"), []
         for check in sample.narrowed:
             limit = min(check.timeout or task.timeouts.check, sample.run.seconds * 5 + 30)

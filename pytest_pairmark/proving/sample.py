@@ -113,6 +113,8 @@ def is_better(new: Sample, old: Sample) -> bool:
     """Whether another command is to be preferred. One that runs no test of a known runner is not."""
     if not new.works or not (new.run.passing or new.is_opaque):
         return False
+    if old.works and not (old.run.cases or old.is_opaque):  # its runner found no test
+        return bool(new.run.passing)
     return not old.works or (score(new.run) > score(old.run) and len(new.run.failing) < len(old.run.failing))
 
 

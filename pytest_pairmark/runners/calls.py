@@ -16,7 +16,10 @@ _DEEPEST = 6  # scripts may call each other in a circle
 _SCRIPT = re.compile(r"(?<!\S)(npm|pnpm|yarn|bun)(?: -\S+)*(?: run(?:-script)?)?(?: -\S+)* ([\w:.-]+)(.*)")
 _SCRIPT_LIST = re.compile(r"(?:run-[sp]|npm-run-all) (.*)")
 _MAKE = re.compile(r"make(?: -\S+)* ([\w.-]+)$")
-_BUILD = re.compile(r"\b(build|compile|generate|codegen|tsc(?!.*--noEmit))\b")
+_BUILD = re.compile(
+    r"\b(build|compile|generate|codegen|tsc(?!.*--noEmit)|mkdir|collectstatic|compilemessages"
+    r"|migrate|alembic|prisma|createdb|dropdb|psql|seed|prestart)\b"  # these get a database ready
+)
 _INSTALL = re.compile(r"\b(install|add|which|echo)\b")
 _ARGUMENTS = re.compile(r"""["']?\$(\{?[@*]|\{1:?-)""")
 # Tools that start a runner which the project's own scripts never name.

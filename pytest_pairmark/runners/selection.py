@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from . import javascript
-from .calls import Call, Place, find_calls, script_in, scripts_of, with_package_programs
+from .calls import Call, Place, find_calls, folders_of_command, script_in, scripts_of, with_package_programs
 from .known import RUNNERS
 from .protocol import Read, Selection
 from .shell import is_assignment
@@ -80,7 +80,9 @@ def _is_below(file: str, place: Place) -> bool:
 
 def _call_in_own_package(file: str, command: str, workdir: str, read: Read) -> Call | None:
     """In a workspace, the call in the test script of the package that holds the file."""
-    if not file.endswith(javascript.SUFFIXES) or command.startswith("cd "):
+    if command.startswith("cd "):
+        workdir, command = folders_of_command(command, workdir)[-1], command.rpartition(" && ")[2]
+    if not (file.endswith(javascript.SUFFIXES) and _is_below(file, Place(workdir))):
         return None
     script = script_in(command)
     if script is None or script[1] not in scripts_of(workdir, read):

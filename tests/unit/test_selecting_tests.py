@@ -128,3 +128,13 @@ def test_the_check_of_one_package_takes_no_files_of_another():
     project = {"a/package.json": package(test="node --test"), "b/package.json": package(test="node --test")}
     assert select("cd a && npm run test", ["b/x.js"], project) is None
     assert select("cd a && npm run test", ["a/x.js", "b/x.js"], project) == "(cd a && node --test x.js)"
+
+
+def test_a_workspace_in_a_folder_is_narrowed_to_its_package():
+    project = {"web/a/package.json": package(test="node --test")}
+    assert select("cd web && pnpm -r test", ["web/a/x.js"], project) == "(cd web/a && node --test x.js)"
+
+
+def test_a_migration_before_the_runner_is_kept():
+    selected = select("ruff check && alembic upgrade head && pytest", ["t/a.py"])
+    assert selected == "alembic upgrade head && pytest t/a.py"

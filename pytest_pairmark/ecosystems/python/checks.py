@@ -63,7 +63,7 @@ def types_and_tests(workdir: Path) -> list[Detected]:
         found.append(
             Detected("python", "mypy", "mypy" if keys & {"files", "packages", "modules"} else "mypy .")
         )
-    if _is_django(workdir) and not _configures_pytest(workdir) and _has_test_files(workdir, r"test.*\.py"):
+    if _is_django(workdir) and not _has_django_plugin(workdir) and _has_test_files(workdir, r"test.*\.py"):
         found.append(Detected("python", "test", _DJANGO))
     elif _has_tests_for_pytest(workdir):
         found.append(Detected("python", "test", _PYTEST))
@@ -84,6 +84,13 @@ def other_test_commands(workdir: Path) -> list[str]:
 
 def _is_django(workdir: Path) -> bool:
     return "django" in read_text(workdir / "manage.py").lower()
+
+
+def _has_django_plugin(workdir: Path) -> bool:
+    """Whether a Django project has set pytest up to run its tests."""
+    manifests = [*(workdir / name for name in PROJECT_FILES), *workdir.glob("requirements*.txt")]
+    manifests += workdir.glob("requirements/*.txt")
+    return _configures_pytest(workdir) or any("pytest-django" in read_text(file) for file in manifests)
 
 
 def _configures_pytest(workdir: Path) -> bool:
