@@ -47,6 +47,13 @@ def named_services(task: Task, template: RepoTemplate) -> list[Service]:
     return found
 
 
+def is_well_known(service: Service) -> bool:
+    """Whether it is where a database or the like usually listens."""
+    if isinstance(service, str):
+        return int(service.rpartition(":")[2]) in _KNOWN
+    return any(name and re.search(name, str(service)) for _, name in _KNOWN.values())
+
+
 def _listening() -> tuple[dict[int, str], set[str]]:
     """The address of each port that a seal could forward, and the sockets that we may use."""
     try:

@@ -10,7 +10,7 @@ from ..sandbox import backend
 from ..step.hooks import Hooks
 from ..workspace.template import RepoTemplate
 from .lacks import Score, fewest_that_help, score
-from .listening import Service
+from .listening import Service, is_well_known
 from .sample import Sample, spread
 from .trial import TestRun, Workbench
 
@@ -36,9 +36,9 @@ def likely_users(tests: Sequence[str], template: RepoTemplate) -> list[str]:
 def needed_services(
     task: Task, sample: Sample, suspects: list[Service], bench: Workbench, hooks: Hooks
 ) -> list[Service]:
-    """The suspects without which the sample does worse. All of them, where no seal works to tell by."""
-    if not suspects or not backend().works:
-        return suspects
+    """The suspects without which the sample does worse. Where that cannot be told, the well-known ones."""
+    if not suspects or sample.run.timed_out or not backend().works:
+        return list(filter(is_well_known, suspects))
 
     def score_with(services: list[Service]) -> Score:
         closed = task.but(seal="true", network=[host for host in task.network if host != "any"])

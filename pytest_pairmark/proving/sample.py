@@ -18,7 +18,7 @@ from .lacks import folders_that_help, is_small_source, making, paths_that_help, 
 from .trial import Selection, TestRun, Trial, Workbench
 
 _FILES = 3
-_MOST_SECONDS = 120  # tests that run for so long have started
+_MOST_SECONDS = 120  # of a whole suite: if it runs for so long, it has started
 _QUOTED_LOG = 400
 NO_SERVER = re.compile(
     r"(?i)connection refused|ECONNREFUSED|(could not|can't|failed to) connect|server running"
@@ -98,7 +98,9 @@ class Sampler:
 
     def _run(self, trial: Trial, check: Check, files: list[str]) -> Sample:
         trial.checks = [check]
-        narrowed = trial.limited(trial.selecting(Selection(list(dict.fromkeys(files)))), _MOST_SECONDS)
+        narrowed = trial.selecting(Selection(list(dict.fromkeys(files))))
+        if not files:
+            narrowed = trial.limited(narrowed, _MOST_SECONDS)
         run = trial.run_on_base(narrowed)
         unsound = ""
         try:
