@@ -67,14 +67,14 @@ class Sampler:
     hooks: Hooks
 
     def take(self, task: Task, check: Check, tests: Sequence[str], also: Sequence[str] = ()) -> Sample:
-        """Run a few of the test files, and `also` these. If none works, try others."""
+        """Run a few of the test files, and `also` these. If none works, try others, or the whole again."""
         trial = self.bench.trial(task.but(checks=[check]), self.hooks)
         own = _run_by(check, tests, trial)
         needing_secrets = sorted(readers(task).keys() & set(own))
         first = [*spread(own), *spread(needing_secrets), *(path for path in also if path in own)]
         sample = self._run(trial, check, first)
         others = [path for path in own if path not in first]
-        if others and not (sample.works or sample.unsound or sample.run.timed_out):
+        if (others or sample.is_opaque) and not (sample.works or sample.unsound or sample.run.timed_out):
             second = self._run(trial, check, spread(others))
             return second if second.works else sample
         return sample
