@@ -75,6 +75,7 @@ class Miner:
             builds = [command for command in task.setup if not re.fullmatch(r"mkdir [^;&|\n]*", command)]
             if not has_setup(task.but(setup=builds), self.hooks):
                 task = task.but(history=0)  # it is slow to pack, and only a build asks git for a version
+            refuse_unchecked_tests(task, self.bench.trees(task).template, commit.tests)
             task, prompt, checks = self._try_dependencies(commit, task, phase, earlier)
             return Kept(self.folder.add(commit, task, prompt, checks), prompt.doubts)
 
@@ -111,10 +112,7 @@ class Miner:
     ) -> tuple[Prompt, list[Check] | None]:
         """The prompt, and the checks that the task file must list."""
         task, selection = trial.task, changed_tests(commit)
-        if task.workdir not in (".", *trial.checker.template.folders):
-            raise UnfitTaskError(Reason.CANNOT_RUN, f"its base has no {task.workdir}")
         listed, trial.checks = trial.checks, checks_of_its_time(trial) or trial.checks
-        refuse_unchecked_tests(trial, selection.files)
         with trial.solution() as patch:
             # Both sides have the same packages, or a commit that only updates one would make a task.
             solution = PatchLayer(patch, installs=False)

@@ -1,14 +1,15 @@
 """Which checks a commit's task gets in a repo of several projects, which come and go in its history."""
 
-from collections.abc import Sequence
+from collections.abc import Collection
 from pathlib import PurePosixPath
 
 from ..ecosystems.projects import MARKS
-from ..model import Check
+from ..model import Check, Task
 from ..proving.trial import Trial
 from ..proving.unfit import Reason, UnfitTaskError
 from ..runners.calls import folders_of_command
 from ..workspace.paths import is_below
+from ..workspace.template import RepoTemplate
 
 
 def checks_of_its_time(trial: Trial) -> list[Check]:
@@ -22,18 +23,21 @@ def checks_of_its_time(trial: Trial) -> list[Check]:
     return list(filter(is_there, trial.checks))
 
 
-def refuse_unchecked_tests(trial: Trial, tests: Sequence[str]) -> None:
+def refuse_unchecked_tests(task: Task, base: RepoTemplate, tests: Collection[str]) -> None:
     """Drop a commit whose tests all belong to projects that no check goes to, such as a frontend."""
-    checked = [folders_of_command(check.run, trial.task.workdir)[-1] for check in trial.checks]
-    projects = {_project_of(path, trial) for path in tests}
+    if task.workdir not in (".", *base.folders):
+        raise UnfitTaskError(Reason.CANNOT_RUN, f"its base has no {task.workdir}")
+    checked = [folders_of_command(check.run, task.workdir)[-1] for check in task.checks or ()] or [
+        task.workdir
+    ]
+    projects = {_project_of(path, base) for path in tests}
     if not projects or "." in (*checked, *projects):
         return
     if not any(is_below(one, [other]) or is_below(other, [one]) for one in projects for other in checked):
         raise UnfitTaskError(Reason.CANNOT_RUN, f"no check runs the tests of {min(projects)}")
 
 
-def _project_of(path: str, trial: Trial) -> str:
+def _project_of(path: str, base: RepoTemplate) -> str:
     """The nearest folder above a file in which the base has a manifest."""
-    files = trial.checker.template.files
     folders = PurePosixPath(path).parents
-    return str(next((each for each in folders if any(str(each / name) in files for name in MARKS)), "."))
+    return str(next((each for each in folders if any(str(each / name) in base.files for name in MARKS)), "."))
