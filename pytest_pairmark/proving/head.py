@@ -99,7 +99,7 @@ class _Search:
         samples = [self._best([check]) for check in tests or checks]
         failed = [each for each in samples if not (each.works or each.run.timed_out)]
         is_stuck = any(not each.is_opaque for each in failed) or len(failed) == len(samples)
-        others = [each.folder for each in suites if each.folder != self.task.workdir]
+        others = [each.folder for each in suites if self._could_move_to(each)]
         return self._head(samples, failed if is_stuck else [], others)
 
     def _runs_tests(self, check: Check, trial: Trial) -> bool:
@@ -112,7 +112,7 @@ class _Search:
         for suite in suites:
             if not any(each.works and self._covers(outer, each, suite, trial) for outer, each in tried):
                 tried.append((suite, self._best(suite.checks)))
-        working = [(suite, each) for suite, each in tried if each.works]
+        working = [(suite, each) for suite, each in tried if each.works or each.is_slow]
         working = working or [(suite, each) for suite, each in tried if each.run.timed_out]
         failed = [pair for pair in tried if pair not in working]
         # A suite at the top that fails is no loss if the projects below it run its tests.
@@ -121,7 +121,7 @@ class _Search:
         lost = {path for suite, _ in failed for path in self._tests_of(suite)} - covered
         lost = {path for path in lost if not self._drives_a_browser(path, trial)}
         if not working or len(lost) > len(covered):
-            others = [suite.folder for suite, _ in failed[:1] if suite.folder != self.task.workdir]
+            others = [suite.folder for suite, _ in failed[:1] if self._could_move_to(suite)]
             return self._head([failed[0][1]], [failed[0][1]], others)
 
         notes = [
@@ -130,12 +130,14 @@ class _Search:
         ]
         head = replace(self._head([each for _, each in working], [], []), notes=notes)
         (suite, sample), *more = working
-        can_move = suite.stands_alone and not (more or has_setup(self.task, self.hooks))
-        if can_move and suite.folder != self.task.workdir:
+        if self._could_move_to(suite) and not (more or has_setup(self.task, self.hooks)):
             return self._moved(head, suite, sample)
         if [check.run for check in head.working] == [check.run for check in detected]:
             return head
         return replace(head, keys={"checks": {check.name: check.run for check in head.working}, **head.keys})
+
+    def _could_move_to(self, suite: Suite) -> bool:
+        return suite.stands_alone and suite.folder != self.task.workdir
 
     def _moved(self, head: Head, suite: Suite, sample: Sample) -> Head:
         """The same, with the only suite's folder as the workdir."""

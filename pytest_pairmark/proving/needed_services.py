@@ -55,4 +55,6 @@ def needed_services(
         return score(TestRun(results))
 
     without = score_with([])
-    return [] if without >= score(sample.run) else fewest_that_help(suspects, score_with, without)
+    if without >= score(sample.run):
+        return []
+    return fewest_that_help(suspects, score_with, without) or list(filter(is_well_known, suspects))

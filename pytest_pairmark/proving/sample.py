@@ -55,7 +55,14 @@ class Sample:
         return not (self.unsound or self.run.cases or any(calls))
 
     @property
+    def is_slow(self) -> bool:
+        """Whether a known runner ran out of time. Any other command may be waiting for a browser or a key."""
+        return self.run.timed_out and not self.is_opaque
+
+    @property
     def error(self) -> str:
+        if self.run.timed_out:
+            return "it ran out of time"
         messages = (f"{case.id}: {case.message}" for case in self.run.cases if case.red and case.message)
         logs = (plain(result.log).strip()[-_QUOTED_LOG:] for result in self.run.results if not result.passed)
         return one_line(next(messages, "") or next(logs, "") or "it printed nothing", _QUOTED_LOG)
