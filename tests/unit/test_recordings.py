@@ -86,4 +86,6 @@ def test_a_retry_that_succeeded_does_not_excuse_a_timeout():
 
 def test_the_model_is_the_one_that_answered_after_a_fallback():
     first = json.loads((RECORDINGS / "claude/model_fallback.jsonl").read_text().splitlines()[-1])
-    assert replay("claude/model_fallback")[0].model in first["modelUsage"]
+    result = replay("claude/model_fallback")[0]
+    assert result.model in first["modelUsage"]
+    assert (result.rerouted, result.asked_model in first["modelUsage"]) == (True, False)

@@ -10,6 +10,7 @@ from typing import Any
 from ...errors import offered_flags
 from ...model import Agent, Cause
 from ..cli import Cli, Launch, option
+from ..models import is_same_model
 from ..progress import Usage
 from ..resets import unix_time
 from .setup import SETTINGS_FILES, ClaudeSetup
@@ -130,7 +131,8 @@ class Claude(Cli):
             case {"type": "system", "subtype": "api_retry", "usage_limit": {"resets_at": resets_at}}:
                 progress.meets_limit("it began to wait for its usage limit to end", unix_time(resets_at))
             case {"type": "system", "original_model": str(asked), "fallback_model": str(serving)}:
-                if not record.get("parent_tool_use_id"):
+                own_models = filter(None, [progress.asked_model, progress.model])
+                if any(is_same_model(asked, model) for model in own_models):  # and not a sub-agent's
                     progress.is_rerouted(asked, serving)
             case {"type": "system", "subtype": "api_retry"}:
                 status = record.get("error_status") or "none"
