@@ -1,7 +1,7 @@
-"""What asking again costs on 100 stored tasks: `python benchmarks/asking_again.py [KILOBYTES]`.
+"""What asking again costs on stored tasks: `python benchmarks/asking_again.py [TASKS [KILOBYTES]]`.
 
-Two shell agents print a raw stream of that size (default: 500) and solve every other task. With no margin,
-`compare` races all tasks. It is then run again, and the calls, the checks and the store are counted.
+Two shell agents print a raw stream of that size and solve every other task. With no margin, `compare` races
+all tasks. It is then run again, and the calls, the checks and the store are counted.
 """
 
 import os
@@ -11,7 +11,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-TASKS = 100
 DEFAULTS = """\
 seal: false
 checks: {test: echo >> $NOTES/checks; grep -qx 42 answer}
@@ -25,13 +24,13 @@ if grep -q 'task [0-9]*[02468]\\.'; then echo 42 > answer; else echo 43 > answer
 """
 
 
-def make_repo(repo: Path) -> None:
+def make_repo(repo: Path, tasks: int) -> None:
     (repo / "races").mkdir(parents=True)
     (repo / "answer").write_text("41\n")
     (repo / "races/_defaults.yaml").write_text(DEFAULTS)
     (repo / "races/_agent.sh").write_text(AGENT)
     (repo / "races/_agent.sh").chmod(0o755)
-    for number in range(TASKS):
+    for number in range(tasks):
         (repo / f"races/t{number}.yaml").write_text(f"prompt: Make it 42, task {number}.\n")
     git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com"]
     for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Start"]):
@@ -60,10 +59,10 @@ def ask(repo: Path, notes: Path, kilobytes: str) -> int:
     return size
 
 
-def main(kilobytes: str = "500") -> None:
+def main(tasks: str = "100", kilobytes: str = "1000") -> None:
     with tempfile.TemporaryDirectory() as name:
         notes, repo = Path(name), Path(name, "repo")
-        make_repo(repo)
+        make_repo(repo, int(tasks))
         first, second = ask(repo, notes, kilobytes), ask(repo, notes, kilobytes)
         print(f"Asking again added {second / first - 1:.1%}.")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..errors import PairmarkError
-from ..model import PairStanding, Run, Standings, label
+from ..model import AgentStanding, PairStanding, Run, Standings, label
 from ..plan.staleness import told_apart
 from ..report.text.csv import Row, write_rows
 from ..report.text.table import standings_table
@@ -18,7 +18,7 @@ from ..stats.decision.reason import FileTrial
 from ..stats.pool import PooledRace, pool
 from ..stats.standings import describe, standings_of
 from ..stats.usage import usage_of
-from ..text import one_line, plural, table
+from ..text import one_line, plural, some, table
 from .flags import add_flags, typed_outputs, typed_values
 from .project import Project
 from .stored import all_runs
@@ -94,10 +94,16 @@ def _lines(standings: Standings, races: Sequence[PooledRace]) -> Iterator[str]:
     if standings.agents:
         yield ""
         yield from standings_table(standings)
+        yield from (one_line(_served_by(agent), 400) for agent in standings.agents if agent.models)
     yield from _pair_lines(standings)
     assert standings.decision
     yield ""
     yield one_line(standings.decision.reason, 1000)
+
+
+def _served_by(agent: AgentStanding) -> str:
+    versions = f", CLI {some(agent.versions, 3)}" if agent.versions else ""
+    return f"{agent.agent} is {some(agent.models, 3)}{versions}"
 
 
 def _pair_lines(standings: Standings) -> Iterator[str]:

@@ -25,6 +25,8 @@ class AgentStanding(Record):
     cost_per_solved: float | None = None
     cost_estimated: bool = False  # some of its cost comes from a price, or some attempts reported none
     cost_unreported: int = 0  # the attempts that reported no cost. Each is taken to cost the mean
+    models: list[str] = []  # those that served the attempts that count
+    versions: list[str] = []  # of its CLI
     against_solution: AgainstSolution | None = None  # medians over the tasks that all solved
     copied_solutions: int = 0  # the tasks on which it has a long solution nearly word for word
 

@@ -98,6 +98,8 @@ def _agent(name: str, kind: Kind, tasks: Sequence[Repeats]) -> AgentStanding:
         cost_per_solved=per_solved(lambda attempt: attempt.cost_usd),
         cost_estimated=is_cost_estimated(tasks) or unreported > 0,
         cost_unreported=unreported,
+        models=sorted({each.model for repeats in tasks for each in repeats if each.model}),
+        versions=sorted({each.version for repeats in tasks for each in repeats if each.version}),
     )
 
 

@@ -79,7 +79,8 @@ def test_a_model_that_only_a_paid_call_shows_starts_the_comparison_again(repo):
     result.stdout.fnmatch_lines(["*2 stored attempts of a no longer count: its model was old, and * by new."])
     assert [race.attempt("a").model for race in repo.run.races] == ["new"] * 3
     assert len(repo.note("calls")) == 2 + 3
-    assert sorted(each["solve_rate"] for each in pooled(repo)) == [0, 0, 1]
+    rates = sorted((each["models"], each["solve_rate"]) for each in pooled(repo))
+    assert rates == [([], 0), (["new"], 0), (["old"], 1)]
 
 
 def test_a_call_that_another_model_served_says_so_and_does_not_count(repo):
