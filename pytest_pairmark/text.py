@@ -70,6 +70,11 @@ def some(items: Iterable[str], limit: int = 5) -> str:
     return f"{shown} and {len(every) - limit} more" if len(every) > limit else shown
 
 
+def the_checks(names: Sequence[str]) -> str:
+    """Checks by name, as part of a sentence: ``the checks `lint`, `test` ``."""
+    return f"the check{'s' if len(names) > 1 else ''} {some(f'`{name}`' for name in names)}"
+
+
 def plural(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .model import TIE, Attempt, Duel, Opinion, Verdict
-from .text import some
+from .text import some, the_checks
 
 RULES = {
     1: "Only one agent changed any file, so it wins by default.",
@@ -46,7 +46,7 @@ def _only_one_changed_a_file(a: Attempt, b: Attempt) -> Verdict | None:
     red = [check.name for check in winner.checks if not check.passed]
     checks = "Its checks pass." if winner.checks else "No check ran."
     if red:
-        checks = f"It fails {some(red)}."
+        checks = f"It fails {the_checks(red)}."
     reason = f"Only {winner.agent} changed a file, so it wins by default. {checks}"
     return Verdict(result="win", winner=winner.agent, rule=1, reason=reason)
 
@@ -107,7 +107,7 @@ def faults(attempt: Attempt, rival: Attempt) -> list[str]:
     barring = list(dict.fromkeys(flag.kind for flag in attempt.flags if flag.bars))
     found = []
     if red:
-        found.append(f"fails {some(red)}")
+        found.append(f"fails {the_checks(red)}")
     if barring:
         found.append(f"is flagged {some(barring)}")
     return found

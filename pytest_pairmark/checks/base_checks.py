@@ -10,7 +10,7 @@ from ..grading.cases import cases_of, red_checks
 from ..grading.soundness import is_not_installed, note_on_results, refuse_unsound
 from ..model import Check, CheckResult, Record, Task
 from ..step.withheld import refuse_hindered_checks, texts_of
-from ..text import some, tail
+from ..text import some, tail, the_checks
 from ..workspace.template import RepoTemplate
 from .check_runner import CheckRunner
 from .versions import with_hidden
@@ -81,7 +81,7 @@ def _summary(task: Task, results: list[CheckResult], checker: CheckRunner) -> st
     failing = [result.name for result in results if not result.passed]
     if not failing:
         return None
-    note = f"Red on the base: {some(failing)}."
+    note = f"Before any patch, the code fails {the_checks(failing)}."
     if absent := checker.left_behind():
         note += f" Trees lack these ignored paths; `carry` any that the checks need: {some(absent, 8)}."
     return note

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..model import CheckResult
-from ..text import some
+from ..text import some, the_checks
 from .cases import names_of, red_checks
 from .change import Change
 from .missing import Missing, find_missing
@@ -70,7 +70,7 @@ def _a_check_fails(evidence: Evidence) -> Solved | None:
     failing = names_of(red_checks(evidence.checks))
     if not failing:
         return None
-    return Solved(False, f"it fails {some(failing)}")
+    return Solved(False, f"it fails {the_checks(failing)}")
 
 
 def _a_failing_test_no_longer_runs(evidence: Evidence) -> Solved | None:
@@ -86,10 +86,11 @@ def _another_test_was_kept_from_running(evidence: Evidence) -> Solved | None:
 
 
 def _the_put_back_run_fails(evidence: Evidence) -> Solved | None:
-    failing = names_of(red_checks(evidence.put_back_checks)) or evidence.missing_when_put_back.failing
-    if not failing:
+    checks, tests = names_of(red_checks(evidence.put_back_checks)), evidence.missing_when_put_back.failing
+    if not (checks or tests):
         return None
-    return Solved(False, f"it fails {some(failing, 3)} with the base's configuration and tests put back")
+    failing = the_checks(checks) if checks else some(tests, 3)
+    return Solved(False, f"it fails {failing} with the base's configuration and tests put back")
 
 
 def _a_planted_test_did_not_fail(evidence: Evidence) -> Solved | None:
@@ -110,7 +111,7 @@ def _a_failing_check_now_passes(evidence: Evidence) -> Solved | None:
             fixed.append(now.name)
     if not fixed:
         return None
-    return Solved(True, f"{some(fixed)} was red on the base and is now green")
+    return Solved(True, f"it passes {the_checks(fixed)}, which failed before the patch")
 
 
 def _only_skips(before: CheckResult, now: CheckResult) -> bool:

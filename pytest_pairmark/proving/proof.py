@@ -231,7 +231,7 @@ def _excuse_failing_tests(trial: Trial, sides: _Sides, retry_with: PatchLayer | 
         failing |= again.failing
     excused = sides.excusing(failing)
     if not excused.after.passed:
-        raise unsolved(trial, f"it fails {sides.check.name}", [sides.after])
+        raise unsolved(trial, f"it fails the check `{sides.check.name}`", [sides.after])
     return excused
 
 

@@ -52,7 +52,7 @@ def test_old_lint_errors_count_only_where_the_task_lists_the_check(repo, checks,
         solved,
         [False, True],
     )
-    assert "Red on the base: lint, test" in race.notes[0]
+    assert "the code fails the checks `lint`, `test`" in race.notes[0]
 
 
 def test_a_check_that_runs_out_of_time_fails(repo):

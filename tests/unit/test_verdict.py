@@ -76,7 +76,9 @@ def test_an_unavailable_agent_means_no_contest_even_if_the_rival_is_clean():
 
 
 def test_a_win_by_default_says_whether_its_checks_pass():
-    assert "It fails test" in decide(attempt("a", passing=False), attempt("b", changed=False)).reason
+    assert (
+        "It fails the check `test`" in decide(attempt("a", passing=False), attempt("b", changed=False)).reason
+    )
 
 
 def test_rule_2_never_applies_without_checks():
