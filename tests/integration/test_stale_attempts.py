@@ -206,6 +206,7 @@ def test_the_file_under_test_brings_each_sides_own_imports(repo):
 def test_the_real_clis_tell_for_free_the_model_that_they_then_ask_for(repo, isolated):
     config = "features.plugins = false\nfeatures.apps = false\nmodel_provider = 'mock'\n"
     config += "[model_providers.mock]\nname = 'mock'\nbase_url = '$MODEL_URL/v1'\nwire_api = 'responses'\n"
+    config += "env_key = 'ANTHROPIC_API_KEY'\n"  # an invented one, which the server accepts
     repo.task(["claude:sonnet", "codex", "gemini", "opencode"])
     work = {cli: [FIX] for cli in ("claude", "codex", "gemini")}
     isolated(work, "pytest", "races", REUSE, home={".codex/config.toml": config})
