@@ -30,6 +30,10 @@ class Pilot:
         self._paid: set[str] = set()
         self._changed = threading.Condition()
 
+    @property
+    def has_tasks(self) -> bool:
+        return bool(self._open)
+
     def learn(self, race: Race) -> None:
         """Take in a race that has ended. A task that called no agent gives its place to the next."""
         with self._changed:

@@ -15,7 +15,7 @@ from ...run.admission import Admission
 from ...run.forecast import Estimate, Forecast, forecast
 from ...run.pilot import PILOT_TASKS, Pilot
 from ...run.settings import Settings
-from ...stats.decision.odds import odds
+from ...stats.decision.odds import Odds, odds
 from ...store import Store
 from ...text import count, duration, if_known, money, plural, table
 from ..session import Command
@@ -30,7 +30,7 @@ class CompareCommand(Command):
     dry_run: bool
     model_changes: list[str] = field(default_factory=list)  # those that its own calls showed
     declined: bool = False  # the user stopped it after the first tasks
-    _admission: Admission = field(init=False)
+    _admission: Admission | None = field(default=None, init=False)  # None while no race is planned
 
     def wait_for_turn(self, config: pytest.Config, store: Store) -> None:
         """Do nothing: `main` holds the store's lock already."""
@@ -42,11 +42,15 @@ class CompareCommand(Command):
         self.model_changes = admission.stored.stale.model_changes
         self._admission = admission
         expected = forecast(admission)
-        lines = [*_forecast_lines(expected), *_odds_lines(admission, settings.options.margin)]
+        rule = admission.until_decided
+        assert rule
+        chances = odds(rule.stored_scores, rule.contestants, settings.options.margin)
+        lines = [*_forecast_lines(expected), *_odds_lines(chances)]
         to_pay = [each for each in admission.planned.values() if admission.to_call(each)]
         is_costed = all(estimate.cost_usd is not None for estimate in expected.estimates)
         if not is_costed and len({each.race.task for each in to_pay}) > PILOT_TASKS:
             admission.pilot = Pilot(to_pay, waits_for_answer=not self.yes)
+        if admission.pilot.has_tasks and not chances.already_decided:
             then = "shows" if self.yes else "asks again with"
             lines.append(
                 f"As the cost is unknown, it races {PILOT_TASKS} tasks first, and then {then} real figures."
@@ -59,10 +63,10 @@ class CompareCommand(Command):
 
     def pytest_runtest_logreport(self) -> None:
         """After the first tasks, show what the rest would cost, and ask again."""
-        admission, pilot = self._admission, self._admission.pilot
-        if not pilot.is_time_to_ask():
+        admission = self._admission
+        if admission is None or not admission.pilot.is_time_to_ask():
             return
-        go_on = False
+        pilot, go_on = admission.pilot, False
         try:
             assert admission.until_decided
             rest = forecast(admission, list(pilot.ended))
@@ -113,11 +117,8 @@ def _forecast_lines(forecast: Forecast) -> Iterator[str]:
         yield f"The judges add up to {plural(forecast.judge_calls, 'call')}, and as many for swaps."
 
 
-def _odds_lines(admission: Admission, margin: float) -> Iterator[str]:
+def _odds_lines(found: Odds) -> Iterator[str]:
     """How likely the tasks are to give an answer."""
-    rule = admission.until_decided
-    assert rule
-    found = odds(rule.stored_scores, rule.contestants, margin)
     tasks, chance = plural(found.tasks, "task"), _rough_chance(found.chance)
     more = f"Make more with `pairmark mine`, or accept a wider {flag('margin')}."
     if found.already_decided:
