@@ -24,7 +24,7 @@ def enough_for(tasks: int) -> str:
     if tasks < as_good:
         return (
             f"That can never be enough to choose between two that solve as many: it takes {as_good}. "
-            f"It can show only that one solves far more. {_POOL}"
+            f"It can name one only if that solves far more. {_POOL}"
         )
     if tasks < USUALLY_ENOUGH:
         return f"That is enough only for a clear case: an answer usually takes {USUALLY_ENOUGH}. {_POOL}"
