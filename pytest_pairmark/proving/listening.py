@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -64,8 +65,16 @@ def _listening() -> tuple[dict[int, str], set[str]]:
     local = sorted((at for at in places if at and at[0] in _LOCAL_ADDRESSES), key=lambda at: at[0] != "::1")
     return (
         {at[1]: at[0] for at in local if at[1] >= _LOWEST_FORWARDED},
-        {path for path in paths if path.startswith("/") and os.access(path, os.W_OK)},
+        {path for path in paths if path.startswith("/") and _is_open(Path(path))},
     )
+
+
+def _is_open(socket: Path) -> bool:
+    """Whether a seal could reach it. There, not even root may enter another user's private folder."""
+    if not os.access(socket, os.W_OK):
+        return False
+    folders = [folder.stat() for folder in socket.resolve().parents]
+    return all(each.st_uid == os.getuid() or each.st_mode & (stat.S_IXGRP | stat.S_IXOTH) for each in folders)
 
 
 def _spelling(socket: str) -> str:

@@ -1,6 +1,7 @@
 """Which servers on this machine the tests need, as found by running them in an agent's seal."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from ..errors import PairmarkError
@@ -41,6 +42,10 @@ def needed_services(
         return list(filter(is_well_known, suspects))
 
     def score_with(services: list[Service]) -> Score:
+        return run_sealed(*services)
+
+    @cache
+    def run_sealed(*services: Service) -> Score:
         closed = task.but(seal="true", network=[host for host in task.network if host != "any"])
         sealed = with_services(closed, services)
         try:
@@ -54,7 +59,12 @@ def needed_services(
             results.append(run_check(check, tree))
         return score(TestRun(results))
 
-    without = score_with([])
-    if without >= score(sample.run):
+    wanted, without = score(sample.run), score_with([])
+    if without >= wanted:
         return []
-    return fewest_that_help(suspects, score_with, without) or list(filter(is_well_known, suspects))
+    # Ports come first: a database often has a socket too, whose login may need no password.
+    ports: list[Service] = [each for each in suspects if isinstance(each, str)]
+    needed = fewest_that_help(ports, score_with, without)
+    if ports != suspects and score_with(needed) < wanted:
+        needed = fewest_that_help(suspects, score_with, score_with(needed)) or needed
+    return needed or list(filter(is_well_known, ports))
