@@ -189,11 +189,7 @@ def _print_summary(workers: Workers, have: int, remembered: int, seconds: float)
     if workers.schedule.has_given_up:
         print(_GIVEN_UP)
     if kept or have:
-        more = (
-            f" A higher --limit tries the {left} commits that are left."
-            if (left := workers.schedule.left)
-            else ""
-        )
+        more = f" Not tried yet: {plural(left, 'commit')}." if (left := workers.schedule.left) else ""
         print(workers.prospect.outcome(kept - doubted) + ("" if workers.schedule.has_given_up else more))
 
 
