@@ -114,13 +114,6 @@ class Batch:
         cost = words.dollars(used.cost_usd and used.cost_usd.mean, estimated=used.cost_estimated)
         return cost, duration(used.seconds and used.seconds.mean)
 
-    def served_by(self, agent: str) -> str:
-        """The models and the versions of its CLI that made an agent's attempts."""
-        attempts = [each for race in self.races for each in race.attempts if each.agent == agent]
-        models = some(sorted({each.model for each in attempts if each.model}), 3)
-        versions = some(sorted({each.version for each in attempts if each.version}), 3)
-        return " · ".join(filter(None, [models, versions and f"CLI {versions}"]))
-
     # What stands behind it.
 
     @cached_property

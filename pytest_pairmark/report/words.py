@@ -17,7 +17,7 @@ from ..model import (
     label,
 )
 from ..model.checks import Failure
-from ..text import money, plural
+from ..text import money, plural, some
 from ..verdict import RULES
 
 CAVEAT = "This task, this repo, this day: not a benchmark."
@@ -241,6 +241,12 @@ def moment(when: datetime | None) -> str:
 
 def out_of(part: int, whole: int) -> str:
     return f"{part:,} of {whole:,}" if whole else "n/a"
+
+
+def served_by(agent: AgentStanding) -> str:
+    """The models and the versions of its CLI that made an agent's attempts."""
+    versions = agent.versions and f"CLI {some(agent.versions, 3)}"
+    return " · ".join(part for part in (some(agent.models, 3), versions) if part)
 
 
 def solved_count(agent: AgentStanding) -> str:

@@ -80,7 +80,7 @@ def _scores(batch: Batch) -> Iterator[str]:
     for agent in batch.ranking:
         cost, time = batch.each_task(agent.agent)
         solved = f"{words.percent(agent.solve_rate)} ({words.solved_count(agent)})"
-        name, model = inert(batch.labels[agent.agent]), inert(batch.served_by(agent.agent))
+        name, model = inert(batch.labels[agent.agent]), inert(words.served_by(agent))
         rows.append([name, solved, priced(cost), time, model])
     yield from table(["Agent", "Solved", "Cost a task", "Time a task", "Model"], rows)
 
