@@ -116,5 +116,6 @@ def test_links_lead_somewhere(path):
         assert target.exists()
         if anchor:
             assert anchor in [
-                title.lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", page(target))
+                title.lower().replace(" ", "-").replace("'", "")  # as GitHub makes anchors
+                for title in re.findall(r"(?m)^#+ (.*)", page(target))
             ]
