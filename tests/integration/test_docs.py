@@ -116,6 +116,8 @@ def test_links_lead_somewhere(path):
         assert target.exists()
         if anchor:
             assert anchor in [
-                title.lower().replace(" ", "-").replace("'", "")  # as GitHub makes anchors
+                re.sub(r"[^\w -]", "", title.lower())
+                .replace(" ", "-")
+                .replace("'", "")  # as GitHub makes anchors
                 for title in re.findall(r"(?m)^#+ (.*)", page(target))
             ]
