@@ -68,10 +68,10 @@ def test_a_contestant_that_cannot_be_the_answer_is_dropped_and_a_resumed_run_goe
     assert len(repo.note("idle")) < len(repo.note("one")) == 24
 
 
-def test_a_batch_gives_its_answer_and_ends_with_its_spend(repo):
+def test_a_batch_ends_with_its_spend_and_its_answer(repo):
     tasks(repo, {"good": FIX, "bad": WRONG}, 2)
-    *results, spent, _ = repo.pytest("races", "--pairmark-csv=../attempts.csv").outlines
-    assert (spent[:5], repo.run.standings.decision.reason in results) == ("Spent", True)
+    *_, spent, answer, _ = repo.pytest("races", "--pairmark-csv=../attempts.csv").outlines
+    assert (spent[:5], answer) == ("Spent", repo.run.standings.decision.reason)
     assert len(repo.read("../attempts.csv").splitlines()) == 1 + 4
 
 
