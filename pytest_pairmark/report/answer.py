@@ -11,7 +11,9 @@ from ..text import plural
 from . import words
 
 _FINDINGS = {"better": "solves more", "cheaper": "is as good, for less", "safe": "is a safe choice"}
+_WORST_CASE = "“At worst” is about future tasks like these, and allows for luck. A point is one task in 100."
 _CLEAR_SAVING = 0.1
+_MOST = 0.75  # of the tasks. Good agents all solve about two thirds, which is no cause for a warning
 
 
 @dataclass(frozen=True)
@@ -82,12 +84,14 @@ class AnswerWords:
     def _surer(self, decision: Decision) -> Iterator[str]:
         margin = _points(decision.margin)
         if decision.agent:
-            yield f"The risk of naming an agent that is over {margin} behind the best is at most {ALPHA:.0%}."
+            yield f"A bad pick, one that is over {margin} behind, happens at most {ALPHA:.0%} of the time."
+            yield _WORST_CASE
             if decision.state != "better":
-                yield "To rule out a smaller gap, ask again with a lower --margin. That takes more tasks."
+                yield "More tasks would show whether it is also the better one."
             return
         if decision.best_guess and decision.rival and decision.behind_at_worst is not None:
             yield self._still_open(decision, self.labels[decision.best_guess], self.labels[decision.rival])
+            yield _WORST_CASE
         if decision.tasks_to_settle:
             yield "Get more tasks with `pairmark mine`, and compare again. Only the new ones are paid for."
 
@@ -95,7 +99,7 @@ class AnswerWords:
         behind = decision.behind_at_worst or 0
         if behind <= decision.margin:
             return f"{guess} is not yet shown to beat {rival}."
-        gap = f"it may be up to {_points(behind)} behind, and {_points(decision.margin)} would be acceptable"
+        gap = f"it may be up to {_points(behind)} behind. The margin allows {_points(decision.margin)}"
         if (decision.saving or 0) >= _CLEAR_SAVING:
             unit = "tokens" if decision.cost_unit == "tokens" else "cost"
             return f"{guess} saves {decision.saving:.0%} of the {unit} of {rival}, but {gap}."
@@ -109,15 +113,15 @@ class AnswerWords:
             if each.copied_solutions:
                 copied = plural(each.copied_solutions, "long solution")
                 yield f"{self.labels[each.agent]} wrote {copied} nearly word for word: it may know the repo."
-        if decision.tasks_too_alike or 2 * decision.solved_by_all > decision.tasks:
+        if decision.tasks_too_alike or decision.solved_by_all > _MOST * decision.tasks:
             yield from _too_alike(decision.solved_by_all, decision.tasks, "too easy: everyone solved them")
-        if decision.tasks_too_alike or 2 * decision.solved_by_none > decision.tasks:
+        if decision.tasks_too_alike or decision.solved_by_none > _MOST * decision.tasks:
             yield from _too_alike(decision.solved_by_none, decision.tasks, "too hard: nobody solved them")
 
 
 def _too_alike(some: int, tasks: int, why: str) -> Iterator[str]:
     if some:
-        yield f"{some:,} of {plural(tasks, 'task')} were {why}. Such tasks make any agents look alike."
+        yield f"{some:,} of {plural(tasks, 'task')} were {why}. They hide any gap between the agents."
 
 
 def _points(share: float) -> str:
