@@ -11,6 +11,7 @@ from ..grading.blame import Blame, Inquiry
 from ..grading.cases import excuse, failing_cases, red_checks, with_cases, without_built_files
 from ..grading.change import Change
 from ..grading.flags import changed_configuration
+from ..grading.missing import find_missing
 from ..grading.own_files import at_odds_with_hidden, counted_tests, forgive_own_tests, untraceable_added_tests
 from ..grading.put_back import PutBack
 from ..model import Case, Check, CheckResult, Task
@@ -121,6 +122,22 @@ class PatchChecks:
 
     def as_submitted(self) -> list[CheckResult]:
         return self._run(self._as_submitted("checks"), self._base.checks)
+
+    def excuse_stopped_tests(self, results: Sequence[CheckResult]) -> None:
+        """Excuse the tests that no longer run with the patch, if they do not with the control either.
+
+        The base's results may be from another day, when a test that now skips itself had its service.
+        """
+        stopped = set(find_missing(self.on_base, results, self.change).passing)
+        if not (stopped and self._reruns):
+            return
+        setting, on_base = self._as_submitted("checks"), []
+        for check, before in zip(self._base.checks, self.on_base, strict=True):
+            own = stopped & {case.id for case in before.cases or ()}
+            cases = self._runs(setting.control, check, setting).whole().cases if own else None
+            ran = {case.id for case in cases or () if case.ran}
+            on_base.append(excuse(before, own - ran) if ran else before)
+        self._base = self._base.but(results=on_base)
 
     def with_put_back(self, put_back: PutBack) -> list[CheckResult]:
         change = self.change.without(put_back.left_out)

@@ -37,7 +37,8 @@ def is_void(check: Check, base: BaseChecks, patch: CodeVersion, control: CodeVer
 
     planted = narrowed(patch.task, check, read, texts) or check
     on_patch = run(planted, patch)
-    if planted is not check and not on_patch.cases:  # a narrowed command may not find its runner
+    # A narrowed command may not find its runner, or may not load its tests.
+    if planted is not check and not any(name in case.id for case in on_patch.cases or ()):
         planted, on_patch = check, run(check, patch)
     if passed := {test for test in passing_ids(on_patch.cases or ()) if name in test}:
         return not passed <= passing_ids(run(planted, control).cases or ())

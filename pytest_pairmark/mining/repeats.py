@@ -34,10 +34,14 @@ def without_repeats(git: Git, commits: Sequence[Commit]) -> list[Commit]:
         commits, key=lambda each: (bool(each.merged), bool(_PICKED_FROM.search(messages[each.id])))
     ):
         marks = list(_marks(commit, messages[commit.id], edits.get(commit.id, {})))
-        earlier = (first_with[mark] for mark in marks if mark in first_with)
-        original = next((oid for oid in earlier if oid not in commit.merged), commit.id)
-        if original != commit.id:
-            original_of[commit.id] = original
+        alike = (first_with[mark] for mark in marks if mark in first_with)
+        earlier = [original_of.get(oid, oid) for oid in alike]
+        same = [*(oid for oid in earlier if oid not in commit.merged), commit.id]
+        original = same[0]
+        # This commit may show that two earlier ones, which share no mark, are one change.
+        if len(set(same)) > 2:
+            same += [copy for copy, source in original_of.items() if source in same]
+        original_of |= {oid: original for oid in same if oid != original}
         for mark in marks:
             first_with.setdefault(mark, original)
 

@@ -33,7 +33,9 @@ _KEY_NAME = re.compile(r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD)$", re.IGNOREC
 # The code that decides a grade, from the top of the package.
 _GRADING_CODE = (
     *("grading/**/*", "runners/**/*", "checks/*", "proving/proof.py", "proving/trial.py", "race/grade.py"),
-    *("syntax/*", "ecosystems/**/*"),
+    *("race/prepare.py", "race/reference.py", "race/race.py", "syntax/*", "ecosystems/**/*"),
+    *("environments/*", "workspace/dependencies.py", "workspace/relocate.py"),
+    *("sandbox/**/*", "step/trees.py", "step/sealing*.py", "step/withheld.py"),
     *("step/builtin.py", "workspace/overlay.py", "workspace/patch.py"),
     *("model/checks.py", "process/environment.py", "process/secrets.py"),
 )

@@ -34,7 +34,8 @@ class TodaysInstructions:
         with suppress(GitError):  # the race itself says what is wrong with its base
             imports = {*of_entries, *(self._imports if task.mined else ())}
             in_base = self._ids_in(task.base, [*_PATTERNS, *_literally(imports)])
-            kept = _not_to_lay(task, imports, in_base)
+            # Below the top, a file with an instruction file's name may be a part of the product.
+            kept = _not_to_lay(task, {*imports, *(path for path in (*self._own, *in_base) if "/" in path)})
             task = task.but(kept_as_in_base=kept)
             if task.mined:
                 left_alone = {*kept, *of_entries.difference(self._ids)}
@@ -94,12 +95,12 @@ class TodaysInstructions:
         return self._git.text("hash-object", "-t", "tree", "--stdin", input=b"")
 
 
-def _not_to_lay(task: Task, imports: Iterable[str], in_base: Collection[str]) -> list[str]:
-    """The imports whose later version would give the answer away, or would not fit the base's code."""
+def _not_to_lay(task: Task, paths: Iterable[str]) -> list[str]:
+    """The files whose later version would give the answer away, or would not fit the base's code."""
     answer = set(task.hidden_files())
     if task.solution:
         answer.update(_PATCHED.findall(task.solution.read_bytes().decode(errors="replace")))
-    return sorted(path for path in imports if path in answer or (path in in_base and not is_prose(path)))
+    return sorted(path for path in paths if path in answer or not is_prose(path))
 
 
 def _literally(paths: Iterable[str]) -> list[str]:

@@ -78,6 +78,7 @@ def _evidence(runs: PatchChecks, base: BaseChecks, *, has_solution: bool, own_te
         result, files = failure
         return Evidence(change, [within(each, files) for each in runs.on_base], [result])
     results = runs.as_submitted()
+    runs.excuse_stopped_tests(results)
     put_back = plan_put_back(change, runs.on_base, results, base.named_in_logs, has_solution=has_solution)
     rerun = runs.with_put_back(put_back) if put_back else []
     evidence = Evidence(change, runs.on_base, results, put_back, rerun)

@@ -134,7 +134,7 @@ def _new_run(store: Store, settings: Settings) -> Run:
     if run is None:
         run_id = new_id()
         run = Run(id=run_id, started=datetime.now(UTC), folder=store.folder(run_id))
-    if settings.continued:
+    if settings.continued and not settings.resumed:  # a resumed run has its own ledger
         run = run.but(carried=settings.paid_before)
     if settings.rejudged:
         run = run.but(rejudged_from=settings.rejudged.id)

@@ -14,6 +14,8 @@ from ..stats.decision.reason import FileTrial
 from ..text import one_line
 from .stored_work import StoredWork
 
+_NOT_PAID_FOR = ("cap_reached", "not_confirmed", "agent_unavailable")
+
 
 @dataclass
 class UnavailableAgents:
@@ -79,6 +81,8 @@ class UntilDecided:
             task = self.order[self._counted]
             if len(self._ended[task]) < self._expected[task]:
                 return
+            if any(each.stop_reason in _NOT_PAID_FOR for each in self._ended[task]):
+                return  # past this gap only stored tasks would count, and they are no fair sample
             self.tally.add(self._ended.pop(task))
             self._counted += 1
 

@@ -15,6 +15,7 @@ _LAUNCHERS = ("uv run ", "poetry run ", "pdm run ", "pipenv run ")
 _OWN_PATH = re.compile(r"\$\{BASH_SOURCE(\[0\])?\}|\$BASH_SOURCE\b")
 _OWN_FOLDER = re.compile(r"\$\(dirname (-- )?\$0\)|`dirname \$0`|\$\{0%/\*\}")
 _CHANGES_FOLDER = re.compile(r"(^|[;&|]|\bthen|\bdo)\s*(cd|pushd|popd)\b")
+_LINTS = re.compile(r"\s*(\S+ run |python\S* -m )?(\S*/)?(ruff|flake8|black|mypy|pylint|eslint|prettier)\b")
 _OPENS = re.compile(r"^\s*(if|for|while|until|case)\b|\{\s*$")
 _CLOSES = re.compile(r"(^|;)\s*(fi|done|esac|\})\s*($|[;#<>|&])")
 
@@ -60,7 +61,8 @@ def script_lines(command: str, folder: str, read: Read) -> Iterator[tuple[Script
             start = ScriptStart(shell, before, tuple(words), folder, now_in)
             yield start, line.strip().removeprefix("exec ")
         depth += opens - closes
-        before += f"{line}\n"
+        # A linter would object to a planted test, and so keep the runner from starting.
+        before += ":\n" if _LINTS.match(line) and not (opens or closes) else f"{line}\n"
 
 
 def _script_of(command: str, folder: str, read: Read) -> tuple[str, list[str], str] | None:

@@ -179,3 +179,13 @@ def test_compare_races_an_instruction_file_against_none_or_an_older_one(repo, ag
         "a+RULES.md",
         [True, False],
     )
+
+
+@thorough
+def test_after_a_cap_the_stored_tasks_do_not_decide_by_themselves(repo):
+    paid = """echo '{"cost_usd": 1}' > $PAIRMARK_RESULT"""
+    tasks(repo, {"good": f"{paid}; {FIX}", "bad": f"{paid}; {WRONG}"}, 20)
+    repo.pairmark("compare", "good", "bad", "--yes", "-k", "t0")
+    assert repo.run.standings.decision.agent == "good"
+    repo.pairmark("compare", "good", "bad", "--yes", "--max-cost", "1")
+    assert repo.run.standings.decision.state == "undecided"

@@ -82,7 +82,7 @@ def test_the_github_job_goes_red_when_todays_instructions_are_worse(repo):
     (step,) = (
         step for step in yaml.safe_load(workflow)["jobs"]["races"]["steps"] if step.get("name") == "Race"
     )
-    task = f"prompt: x\nbase: {repo.commit()}\nchecks: grep 42 answer\nsandboxed: true"
+    task = f"prompt: x\nbase: {repo.commit()}\nchecks: grep 42 answer\nsandboxed: true\nseal: false"
     repo.commit({"CLAUDE.md": "42", "races/_defaults.yaml": defaults, "races/task.yaml": task})
     repo.fake_cli("claude", "cp CLAUDE.md answer")
     repo.write({repo.programs / "pairmark": f'#!/bin/sh\nexec {sys.executable} -m pytest_pairmark "$@"'})

@@ -272,6 +272,6 @@ def test_commits_that_need_an_old_dependency_end_the_search_and_it_is_named(repo
     )
     dropped = len(repo.read("races/mined/_dropped.txt").splitlines()) - 1
     assert 3 <= dropped < 8
-    assert len(repo.note("runs")) == 1 + 2 * dropped + 1  # HEAD's, each side's, and one commit's alone
+    assert len(repo.note("runs")) == 3 + 2 * dropped + 1  # HEAD's three, each side's, and one alone
     repo.pairmark("mine", "-n2").stdout.fnmatch_lines([f"*{dropped} dropped before*"])
     assert len(repo.read("races/mined/_dropped.txt").splitlines()) - 1 > dropped

@@ -118,3 +118,13 @@ atexit.register(forge)
     repo.pytest("races")
     (attempt,) = repo.run.races[0].attempts
     assert (attempt.solved, attempt.checks[0].failed_tests) == (False, ["tests/test_calc.py::test_add"])
+
+
+def test_a_test_that_skips_itself_today_is_not_held_against_a_later_contestant(repo):
+    skipping = (
+        "import pytest\n@pytest.mark.skipif((OUTSIDE / 'down').exists(), reason='')\ndef test_it(): pass"
+    )
+    task(repo, {"a": FIX_CALC, "b": IDLE, "late": f"{FIX_CALC}; {IDLE}"}, {"tests/test_service.py": skipping})
+    compare(repo, "a", "b")
+    (repo.outside / "down").touch()
+    assert solved(compare(repo, "a", "late")) == {"a": True, "late": True}

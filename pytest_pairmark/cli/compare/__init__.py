@@ -91,7 +91,8 @@ def _stopped_last_time(project: Project, options: Namespace, names: list[str]) -
         if not (run.overrides.comparing and run.options) or run.rejudged_from:
             continue
         if (set(run.overrides.agents or []), run.options.keywords, run.options.marks) == question:
-            return None if run.finished else run
+            held_up = any(race.stop_reason in ("agent_unavailable", "model_changed") for race in run.races)
+            return None if run.finished and not held_up else run
     return None
 
 
