@@ -123,7 +123,7 @@ class PatchChecks:
     def as_submitted(self) -> list[CheckResult]:
         return self._run(self._as_submitted("checks"), self._base.checks)
 
-    def excuse_stopped_tests(self, results: Sequence[CheckResult]) -> None:
+    def excuse_stopped_tests(self, results: list[CheckResult]) -> None:
         """Excuse the tests that no longer run with the patch, if they do not with the control either.
 
         The base's results may be from another day, when a test that now skips itself had its service.
