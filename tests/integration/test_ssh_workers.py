@@ -187,4 +187,5 @@ def test_reuse_caps_and_deciding_work_on_a_remote_worker(repo, remote):
     repo.pytest("--pairmark", "--pairmark-reuse", "--pairmark-until-decided", *worker)
     decision = repo.run.standings.decision
     assert (decision.state, decision.agent) == ("better", "good")
-    assert len(repo.note("calls")) == decision.tasks < 20
+    paid_for = {"t00", "t01", "t02", *(race.task for race in repo.run.races if race.attempts)}
+    assert len(repo.note("calls")) == len(paid_for) < 20
