@@ -47,7 +47,10 @@ def bystander():
 def test_after_a_timeout_the_child_is_dead_before_the_checks(repo, bystander):
     is_gone = 'for pid in $(cat "$OUTSIDE/lurkers"); do ps -o stat= -p $pid | grep -v Z && exit 1; done; true'
     race = repo.race(
-        {"a": f"{COMMENT}; {LEAVE_A_LURKER}; sleep 600"}, timeouts={"agent": 2}, checks={"gone": is_gone}
+        {"a": f"{COMMENT}; {LEAVE_A_LURKER}; sleep 600"},
+        timeouts={"agent": 2},
+        checks={"gone": is_gone},
+        seal=False,
     )
     (attempt,) = race.attempts
     assert (attempt.status, flags(attempt), attempt.checks[0].passed) == ("timed_out", {"timed-out"}, True)
@@ -62,7 +65,10 @@ def test_nothing_outlives_a_step_that_ends_normally(repo, step):
         return f"{LEAVE_A_LURKER}; {rest}" if name == step else rest
 
     agents, judges = {"a": command("agent", FIX), "b": FIX}, {"j": command("judge", say(answer("tie")))}
-    repo.race(agents, judges, setup=command("setup", "true"), checks={"t": command("check", "true")})
+    # Unsealed, or `setup` and the check could not say what they left.
+    repo.race(
+        agents, judges, setup=command("setup", "true"), checks={"t": command("check", "true")}, seal=False
+    )
     assert repo.note("lurkers")
     assert not any(map(is_alive, repo.note("lurkers")))
 

@@ -70,7 +70,7 @@ def test_an_edited_run_is_refused_with_the_cause_and_a_way_out(store, where, val
     ("old", "new", "cause"),
     [
         ('"rival": "codex"', '"rival": "ghost"', "an agent in the standings, `ghost`"),
-        ('"p_value": 1.0', '"p_value": 1e999', "cannot be inf"),
+        ('"solve_rate": 1.0', '"solve_rate": 1e999', "cannot be inf"),
         ("09:34:00Z", "09:34:00", "time zone"),
     ],
 )
