@@ -12,6 +12,7 @@ from pytest_pairmark.model import CheckResult, Race
 from pytest_pairmark.store.upgrade import upgrade_race
 from pytest_pairmark.workspace.own_outputs import own_outputs
 
+pytestmark = pytest.mark.thorough
 WRITE = f"{FIX}; mkdir lib; echo work > lib/ops; echo junk > lib/junk"
 
 

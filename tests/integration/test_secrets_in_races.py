@@ -107,6 +107,7 @@ def test_a_check_that_spells_out_a_known_secret_still_runs_as_written(repo, monk
     assert race.attempts[0].solved
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("file", ["tests/conftest.py", "tests/test_db.py"])
 def test_a_race_doctor_and_mine_name_the_variable_that_the_tests_need(repo, monkeypatch, file):
     monkeypatch.setenv("DATABASE_URL", URL)
@@ -120,6 +121,7 @@ def test_a_race_doctor_and_mine_name_the_variable_that_the_tests_need(repo, monk
     assert LINE in repo.result.stdout.str()
 
 
+@pytest.mark.thorough
 def test_mine_stops_at_an_ignored_file_that_no_build_generates(repo):
     repo.commit(CALC | {".gitignore": "local_settings.py\n", "tests/conftest.py": "import local_settings\n"})
     more = CALC["tests/test_calc.py"] + "\n\ndef test_more():\n    assert add(1, 1) == 2\n"

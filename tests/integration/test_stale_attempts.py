@@ -13,6 +13,7 @@ from sample import CALC, FIX, FIX_CALC, WRONG
 from pytest_pairmark.agents.models import list_price
 from pytest_pairmark.plan import identity
 
+pytestmark = pytest.mark.thorough
 REUSE = "--pairmark-reuse"
 SOLUTION = "--- a/answer\n+++ b/answer\n@@ -1 +1 @@\n-41\n+42\n"
 REPORTS_ITS_MODEL = """
