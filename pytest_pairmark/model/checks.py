@@ -1,5 +1,6 @@
 """What a check, and each test below it, gave."""
 
+import re
 from typing import Literal
 
 from pydantic import ConfigDict, Field
@@ -30,8 +31,9 @@ class Case(Record):
 
     @property
     def function(self) -> str:
-        """The id without its parameters."""
-        return self.id.partition("[")[0] if self.id.endswith("]") else self.id
+        """The id without its parameters, or the `(n=1)` by which JUnit XML names a failing subtest."""
+        name = re.sub(r" \(\w+=.*\)$", "", self.id)
+        return name.partition("[")[0].rstrip() if name.endswith("]") else name
 
 
 class Failure(Record):

@@ -262,3 +262,11 @@ def test_a_change_to_the_source_alone_under_which_as_many_tests_pass_is_never_we
 )
 def test_an_entry_of_allow_or_protect_fits(entry, fits, does_not):
     assert (is_listed(fits, [entry]), is_listed(does_not, [entry])) == (True, False)
+
+
+@pytest.mark.parametrize("subtests", [["(n=1)", "(n=2)"], ["[small] (n=1)", "[large]"]])
+def test_failing_subtests_are_not_gone_when_their_test_passes_as_one(subtests):
+    failing = [Case(id=f"Sums::test_add {each}", file=A, status="failed") for each in subtests]
+    before = CheckResult("failed", name="test", cases=failing)
+    after = CheckResult("passed", name="test", cases=[Case(id="Sums::test_add", file=A, status="passed")])
+    assert find_missing([before], [after], change("src")) == Missing()
