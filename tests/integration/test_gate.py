@@ -26,6 +26,7 @@ def baseline(repo):
     return save
 
 
+@pytest.mark.thorough
 def test_a_baseline_is_stable_and_a_partial_run_updates_only_what_it_ran(repo, baseline):
     baseline(2, repeat=1)
     first = repo.read(FILE)

@@ -70,6 +70,7 @@ def test_no_output_overwrites_a_task_or_python_source(repo, args):
     assert (repo.read("mine.py"), repo.read("races/task.yaml")) == ("mine", task)
 
 
+@pytest.mark.thorough
 def test_rejudging_a_baseline_run_fails_no_race_that_nobody_solved(repo):
     agents, judges = {"a": WRONG, "b": f"{WRONG} #"}, {"j": say(answer("tie"))}
     race = repo.race(agents, judges, "--pairmark-save-baseline=../base.json", "--pairmark-repeat=1")

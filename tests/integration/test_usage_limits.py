@@ -65,6 +65,7 @@ def test_a_spent_cap_ends_a_wait_before_it_begins(repo):
     assert (race.stop_reason, calls(repo, "a", "b"), repo.run.waits) == ("cap_reached", [1, 1], [])
 
 
+@pytest.mark.thorough
 def test_a_judge_is_waited_for_and_its_colleague_is_not_asked_again(repo):
     judges = {"late": limited("late", prefers("remark")), "prompt": counted("prompt", prefers("remark"))}
     race = repo.race({"a": FIX, "b": f"{FIX}; {COMMENT}"}, judges, WAIT)

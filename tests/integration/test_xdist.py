@@ -20,6 +20,7 @@ def test_sixteen_races_under_eight_workers_need_no_lock_in_the_users_git(repo):
     assert (len(Store(repo.path).ids()), len(repo.run.races)) == (1, 16)
 
 
+@pytest.mark.thorough
 def test_workers_give_the_verdicts_of_a_serial_run(repo):
     repo.task(
         {"a": FIX, "b": f"{FIX}; touch x", "c": WRONG},
