@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from ..model import Attempt, Race, Run, label
 from ..stats.counted import counted_attempts
 from ..text import clock_time, duration, one_line, plural, some
+from .words import solved_count
 
 _MOST_REASONS = 20
 _CAUSES = {
@@ -22,7 +23,7 @@ _CAUSES = {
 def solved_counts(run: Run) -> str | None:
     """How many tasks each agent solved, where a repeat is a share of its task. None if no task counts."""
     counts = [
-        f"{label(each.agent, each.kind)} {round(each.solve_rate * each.tasks, 1):g} of {each.tasks:,}"
+        f"{label(each.agent, each.kind)} {solved_count(each)}"
         for each in run.standings.agents
         if each.solve_rate is not None
     ]
