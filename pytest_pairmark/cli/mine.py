@@ -6,6 +6,7 @@ import shlex
 import threading
 import time
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 from ..errors import PairmarkError, use_flags
@@ -92,7 +93,8 @@ def main(options: Namespace) -> int:
     for author in folder.pattern.judges:
         refuse_unready(author, full_auto=False)
     halt = threading.Event()
-    benches = [Workbench(project.top, halt) for _ in range(min(options.workers, len(commits)))]
+    new_bench = partial(Workbench, project.top, halt, keeps_caches=True)
+    benches = [new_bench() for _ in range(min(options.workers, len(commits)))]
     have = {commit.id for commit in commits if folder.known.has(commit)}
     prospect = Prospect(*folder.known.count_ready(commits), goal=options.limit or USUALLY_ENOUGH)
     wanted = max(options.limit - len(have) if options.limit else USUALLY_ENOUGH - prospect.had, 0)
@@ -107,7 +109,7 @@ def main(options: Namespace) -> int:
     runs = (options.runs or _RUNS_ON_BASE, options.runs or _RUNS_WITH_SOLUTION)
     times: list[float] = []
     schedule = Schedule(untried, have, wanted, only_ready=not options.limit)
-    miners = [Miner(folder, each, Workbench(project.top, halt), hooks, times, *runs) for each in benches]
+    miners = [Miner(folder, each, new_bench(), hooks, times, *runs) for each in benches]
     workers = Workers(miners, halt, schedule, drops, MiningProgress(schedule), prospect)
     try:
         workers.run()

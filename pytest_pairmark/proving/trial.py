@@ -185,12 +185,15 @@ class Trial:
 class Workbench:
     """Makes trials outside a run, which store nothing. They share a tree, so it serves one thread."""
 
-    def __init__(self, home: Path, halt: threading.Event | None = None) -> None:
+    def __init__(
+        self, home: Path, halt: threading.Event | None = None, *, keeps_caches: bool = False
+    ) -> None:
+        """`keeps_caches` lets test runs reuse each other's work, which those of a race never do."""
         self._home = home
         self.halt = halt or threading.Event()
         self._folder = new_folder()
         self.environment = DatedEnvironment(new_folder())
-        self._pool = WorkspacePool(lambda _: self.environment)
+        self._pool = WorkspacePool(lambda _: self.environment, keeps_caches=keeps_caches)
         self._bases = Bases(home, self._folder)
 
     def trial(self, task: Task, hooks: Hooks) -> Trial:

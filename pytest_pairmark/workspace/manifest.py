@@ -96,7 +96,9 @@ class Manifest:
     A key is a path from the tree's parent folder: `./src/a.py` lies in the tree, and `venv/bin` beside it.
     """
 
-    def __init__(self, tree: Path) -> None:
+    def __init__(self, tree: Path, spared: Collection[str] = ()) -> None:
+        """`spared` are names beside the tree that a sweep leaves alone."""
+        self._spared = spared
         self.root = tree.parent
         self.tree = tree
         self.stamps: dict[str, Stamp] = {}
@@ -114,6 +116,8 @@ class Manifest:
         intact = []
         for name, stamp in _entries(str(self.root)):
             key = TREE if name == self.tree.name else name
+            if key in self._spared:
+                continue
             if self.stamps.get(key) != stamp:
                 delete(key, stamp)
                 continue

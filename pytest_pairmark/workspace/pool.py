@@ -24,8 +24,9 @@ _TEMPLATES_KEPT = 3
 class WorkspacePool:
     """Hands out workspaces by name, and what they are reset with."""
 
-    def __init__(self, environment: Callable[[Path], Environment]) -> None:
+    def __init__(self, environment: Callable[[Path], Environment], *, keeps_caches: bool = False) -> None:
         """`environment` makes the source of dependencies, given a folder for its copies."""
+        self._keeps_caches = keeps_caches
         self.scratch = new_folder()
         self.environment = environment(self.scratch)
         self._templates: dict[str, RepoTemplate] = {}  # the most recently used last
@@ -53,7 +54,7 @@ class WorkspacePool:
     def workspace(self, name: str) -> Workspace:
         """The workspace of this name, as its last user left it."""
         if name not in self._workspaces:
-            self._workspaces[name] = Workspace(name, self.folder() / "index")
+            self._workspaces[name] = Workspace(name, self.folder() / "index", keeps_cache=self._keeps_caches)
         return self._workspaces[name]
 
     def tidy_all_but(self, names: Collection[str]) -> None:

@@ -23,19 +23,23 @@ from .scratch import new_folder
 from .template import RepoTemplate
 from .tree import Step, Tree
 
+_CACHE = "pairmark.cache"
+
 
 class Workspace:
     """One tree with its dependencies, which can be reset to a base again and again."""
 
-    def __init__(self, name: str, index: Path) -> None:
+    def __init__(self, name: str, index: Path, *, keeps_cache: bool = False) -> None:
+        """`keeps_cache` gives test runners a folder that outlasts resets. No agent's patch may run here."""
         self.name = name
+        self._keeps_cache = keeps_cache
         self.root = new_folder()  # a parent of its own: `ls ..` shows no rival
         self.seal_state = Path(f"{self.root}.seal")  # a sandbox makes it, for its home and temporary folders
         watcher.delete_at_exit(self.seal_state)
         self.pristine = True
         self.template: RepoTemplate | None = None
         self._index = index  # with file times, so that the tree's first `git status` is quick and right
-        self._manifest = Manifest(self.root / name)
+        self._manifest = Manifest(self.root / name, spared=[_CACHE] if keeps_cache else [])
         self._dependencies = Dependencies()
         self._copies: dict[str, Original] = {}  # by place
         self._relocated: set[str] = set()  # the keys of copied files that hold the tree's path
@@ -64,8 +68,9 @@ class Workspace:
 
     @property
     def environment(self) -> dict[str, str | None]:
-        """The variables that point commands at the tree's own dependencies."""
-        return self._dependencies.environment(self.path)
+        """The variables that point commands at the tree's own dependencies and cache."""
+        cache = str(self.root / _CACHE) if self._keeps_cache else None
+        return self._dependencies.environment(self.path) | {"PAIRMARK_CACHE": cache}
 
     def tree(self, workdir: str, step: Step) -> Tree:
         """The tree, for one step of a race."""

@@ -31,6 +31,11 @@ function passToScripts() {
 }
 
 function start() {
+  // Node has this since version 22, and checks each entry against its source.
+  if (process.env.PAIRMARK_CACHE && Module.enableCompileCache) {
+    process.env.NODE_COMPILE_CACHE = process.env.PAIRMARK_CACHE;
+    Module.enableCompileCache();
+  }
   const script = process.argv[1] || '';
   if (process.execArgv.includes('--test')) {
     require('./node.cjs').runAgainWithReporter();

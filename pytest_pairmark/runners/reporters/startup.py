@@ -9,10 +9,12 @@ from importlib.machinery import ModuleSpec, PathFinder
 
 TYPE_CHECKING = False  # importing `typing` would slow every Python that starts
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 
 PACKAGE = "pairmark_reporters"
+CACHE = os.environ.get("PAIRMARK_CACHE")  # a folder that outlasts this run. Only mining has one
 
 
 class ImportWatcher:
@@ -27,7 +29,10 @@ class ImportWatcher:
         elif name in ("tox", "nox"):
             _own("report").pass_to_children()
         elif name == "unittest.runner":
-            return _spec_that_reports(name, path)
+            return _watched(name, path, lambda module: _own("unittest_reporter").watch(module.TextTestRunner))
+        elif name == "django.db.migrations.executor" and CACHE:
+            cache = _own("cached_work").cache_migrations
+            return _watched(name, path, lambda module: cache(module.MigrationExecutor, CACHE))
         elif name.partition(".")[0] == PACKAGE:
             loader: Any = self
             return ModuleSpec(name, loader, is_package=name == PACKAGE)
@@ -48,7 +53,8 @@ def _own(module: str) -> Any:
     return import_module(f"{PACKAGE}.{module}")
 
 
-def _spec_that_reports(name: str, path: Any) -> Any:
+def _watched(name: str, path: Any, on_import: Callable[[Any], None]) -> Any:
+    """The spec of a module, which calls `on_import` with it once it is loaded."""
     spec: Any = PathFinder.find_spec(name, path)
     if spec is None:
         return None
@@ -56,7 +62,7 @@ def _spec_that_reports(name: str, path: Any) -> Any:
 
     def execute_and_watch(module: Any) -> None:
         execute(module)
-        _own("unittest_reporter").watch(module.TextTestRunner)
+        on_import(module)
 
     spec.loader.exec_module = execute_and_watch
     return spec
@@ -66,6 +72,8 @@ def start(folder: str) -> None:
     """Watch imports, leave the import path, and run the `sitecustomize` that ours stands in front of."""
     sys.meta_path.insert(0, ImportWatcher(folder))
     sys.path[:] = [entry for entry in sys.path if os.path.normpath(entry) != folder]
+    if CACHE:
+        _own("cached_work").cache_bytecode(CACHE)
     ours = sys.modules.pop("sitecustomize")
     try:
         import_module("sitecustomize")
