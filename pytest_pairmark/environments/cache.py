@@ -29,6 +29,9 @@ class DependencyCache:
     def entry(self, recipe: Recipe, day: date) -> Path:
         return self.path / digest(recipe.inputs) / (_LOCKED if recipe.is_locked else str(day))
 
+    def holds(self, recipe: Recipe, day: date) -> bool:
+        return (self.entry(recipe, day) / _COMPLETE).exists()
+
     def days(self, recipe: Recipe) -> list[date]:
         """The days as of which an install of these declarations was begun."""
         locks = (self.path / digest(recipe.inputs)).glob("????-??-??.lock")

@@ -46,6 +46,7 @@ class DatedEnvironment:
         self._scratch = scratch
         self._checkout = CheckoutEnvironment(scratch)
         self._held: set[Path] = set()
+        self.last_used: Dependencies | None = None  # of the last task that had the key
 
     def fix_carried(self, task: Task) -> None:
         self._checkout.fix_carried(task)
@@ -66,7 +67,13 @@ class DatedEnvironment:
                 if is_missing:
                     self._fill(entry, recipe, task, template, install)
             installed[ECOSYSTEMS.index(ecosystem)] = recipe.installed(entry)
-        return self._checkout.around(installed, task, template, overlay=overlay)
+        self.last_used = self._checkout.around(installed, task, template, overlay=overlay)
+        return self.last_used
+
+    def has_installed(self, task: Task, template: RepoTemplate) -> bool:
+        """Whether the cache holds all that a task's `dependencies` stand for."""
+        recipes = self.recipes(task, template).values()
+        return all(cache_of(task).holds(recipe, _day_of(task)) for recipe in recipes)
 
     def recipes(self, task: Task, template: RepoTemplate) -> dict[Ecosystem, Recipe]:
         """The installs that a task's `dependencies` stand for: those for the languages of its tests."""

@@ -95,7 +95,7 @@ def _changed_in(file: ChangedFile) -> list[str]:
         if in_a_mixin or (name in before and not users):  # such as `setUp`, which acts without being named
             return []
         changed += [user for user in users if user not in changed]
-    return [name for name in changed if name in tests]
+    return [each for name in changed for each in tests.get(name, ())]
 
 
 def _statements(source: SourceText) -> dict[str, str]:
@@ -119,12 +119,22 @@ def _statements(source: SourceText) -> dict[str, str]:
     return found
 
 
-def _collected_tests(source: SourceText) -> set[str]:
-    """The full names of the tests that a runner finds under just that name."""
-    inherited = {source[base] for base in source.marked("base")}
-    suites = {each.name for each in source.declarations if each.node in source.marked("suite")} - inherited
-    tests = [each for each in source.declarations if each.node in source.marked("test")]
-    return {test.full_name for test in tests if not test.owner or test.owner in suites}
+def _collected_tests(source: SourceText) -> dict[str, list[str]]:
+    """By a test's full name, those under which a runner finds it: a class's heirs in the file run it too."""
+    classes = [each for each in source.declarations if each.node in source.marked("class")]
+    lineage: dict[str, set[str]] = {}  # each class with all that it inherits from
+    for each in classes:
+        bases = [source[span] for span in source.spans("base", within=each.node)]
+        lineage[each.name] = {each.name}.union(*(lineage.get(base, ()) for base in bases))
+    suites = {each.name for each in classes if each.node in source.marked("suite")}
+    collected = [name for name in lineage if lineage[name] & suites]
+
+    found = {}
+    for test in source.declarations:
+        names = [f"{name}.{test.name}" for name in collected if test.owner in lineage[name]]
+        if test.node in source.marked("test") and (names or not test.owner):
+            found[test.full_name] = names or [test.name]
+    return found
 
 
 def _summary(docstring: str) -> str:

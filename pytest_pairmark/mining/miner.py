@@ -11,7 +11,7 @@ from ..ecosystems.recipes import InstallError
 from ..errors import PairmarkError, is_full_disk
 from ..grading.cases import cases_of
 from ..model import Check, CheckResult, Task
-from ..proving.quick_proof import prove_quickly
+from ..proving.quick_proof import passes_on_base, prove_quickly
 from ..proving.trial import Trial, Workbench
 from ..proving.unfit import Reason, UnfitTaskError
 from ..runners import select_tests
@@ -85,6 +85,8 @@ class Miner:
         """Try it with today's dependencies and, if it does not work with them, with those of its time."""
         failure = None
         for bench, each in self._variants(commit, task):
+            if each.dependencies and self._passes_with_last_install(commit, each):
+                raise UnfitTaskError(Reason.PASSES_BEFORE, "with the dependencies of a commit near it")
             try:
                 trial = bench.trial(each, self.hooks)
                 phase("dependencies of its time" if each.dependencies else "tree")
@@ -99,6 +101,17 @@ class Miner:
                     break
         assert failure
         raise failure
+
+    def _passes_with_last_install(self, commit: Commit, task: Task) -> bool:
+        """Whether its tests pass on the base with the packages at hand, which spares it an install."""
+        bench = self.dated_bench
+        at_hand = bench.environment.last_used
+        if not at_hand or bench.environment.has_installed(task, bench.trees(task).template):
+            return False
+        try:
+            return passes_on_base(bench.trial(task, self.hooks, at_hand), changed_tests(commit), self.times)
+        except PairmarkError:  # its own dependencies may do better
+            return False
 
     def _variants(self, commit: Commit, task: Task) -> Iterator[tuple[Workbench, Task]]:
         yield self.bench, task

@@ -140,6 +140,23 @@ def test_mined_commits_share_the_dependencies_of_their_time_until_clean(repo, re
     assert repo.run.races[0].attempts[0].solved
 
 
+def test_a_commit_whose_tests_pass_with_its_neighbours_dependencies_costs_no_install(
+    repo, registry, monkeypatch
+):
+    put_on_path(repo, "uv")
+    start = {"calc.py": "import deep", "requirements.txt": "deep<9"}
+    commit_on(repo, monkeypatch, "2020-02-01", start, "Start")
+    tidy = {"calc.py": "import deep  # tidy", "tests/test_calc.py": "import calc\ndef test_loads(): pass"}
+    commit_on(repo, monkeypatch, "2020-03-01", tidy, "Tidy up")
+    commit_on(repo, monkeypatch, "2020-04-01", {"requirements.txt": "deep"}, "Lift the limit")
+    commit_on(repo, monkeypatch, "2021-01-01", feature("two"), "Add two")
+    commit_on(repo, monkeypatch, "2023-01-01", {"calc.py": "", "requirements.txt": ""}, "Do without deep")
+    commit_on(repo, monkeypatch, "2023-01-02", {"tests/test_calc.py": "def test_it(): pass"}, "Test")
+    result = repo.pairmark("mine", "-n1", "--runs=1")
+    result.stdout.fnmatch_lines(["*Tidy up: dropped: the checks pass without its code (with*near it)"])
+    assert (list(mined(repo)), len(installs(repo))) == (["add-two"], 1)
+
+
 def test_a_commit_whose_dependencies_are_gone_is_dropped_for_that(repo, registry):
     put_on_path(repo, "uv")
     repo.commit(

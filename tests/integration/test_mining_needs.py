@@ -356,6 +356,17 @@ def test_only_the_changed_python_tests_are_selected_unless_shared_code_changed(r
     assert selection.ids == ["test_a.py::TestB::test_b", "test_a.py::test_c", "test_a.py::test_d"]
 
 
+def test_a_changed_test_of_a_base_class_is_selected_in_each_class_that_runs_it(repo):
+    old = "class Shared:\n    def test_a(self): pass\n    def test_b(self): pass\n"
+    old += "class One(Shared, TestCase): pass\nclass Two(One): pass\nclass TestOther: pass\n"
+    mixin = "class Mixin:\n    def test_a(self): pass\ndef test_b(): pass\n"
+    before = {"test_a.py": old, "test_b.py": mixin}
+    after = {path: text.replace("test_a(self): pass", "test_a(self): 1") for path, text in before.items()}
+    selection = changed_tests(commit_of(repo, before, {**after, "a.py": "1"}))
+    assert selection.files == ["test_a.py", "test_b.py"]
+    assert selection.ids == ["test_a.py::One::test_a", "test_a.py::Two::test_a"]
+
+
 def test_the_titles_of_new_tests_say_what_a_vague_message_does_not(repo):
     tests = {
         "test_a.py": "def test_old(): 1\ndef test_pager_keeps_the_stream_open(): pass\n"
