@@ -4,6 +4,7 @@ xdist's default hands out runs of neighbouring items, which can put every race o
 only file that calls a private method of xdist.
 """
 
+from itertools import islice
 from typing import Any
 
 import pytest
@@ -25,6 +26,7 @@ def go_on_without_lost_hosts(config: pytest.Config) -> None:
             clone_node(node)
         except (HostNotFound, OSError, EOFError):
             session.report_line(f"cannot reach the host of {node.gateway.id}: going on without it")
+            session.sched.awaits_replacements = False
             others = session._active_nodes - {node}
             if all(other.shutting_down for other in others) and not session.sched.tests_finished:
                 session.shouldstop = "no worker is left for the remaining races"
@@ -33,6 +35,13 @@ def go_on_without_lost_hosts(config: pytest.Config) -> None:
 
 
 class OneAtATime(LoadScheduling):
+    """Each worker gets its items in their order, as a race may wait for earlier ones to end.
+
+    What a crashed worker held thus goes to its replacement, and never behind a race that waits for it.
+    """
+
+    awaits_replacements = True
+
     def schedule(self) -> None:
         if self.collection is None:
             if not self._check_nodes_have_same_collection():  # private; it also reports the difference
@@ -58,10 +67,14 @@ class OneAtATime(LoadScheduling):
         return crashed_item
 
     def _deal(self, node: Any, number: int) -> None:
-        dealt = self.pending[:number]
-        if dealt:
-            del self.pending[:number]
-            self.node2pending[node] += dealt
+        held = self.node2pending[node]
+        offered = iter(self.pending)
+        if held and self.awaits_replacements:
+            offered = (index for index in offered if self._priority(index) > self._priority(held[-1]))
+        if dealt := list(islice(offered, number)):
+            for index in dealt:
+                self.pending.remove(index)
+            held += dealt
             node.send_runtest_some(dealt)
 
     def _priority(self, index: int) -> tuple[bool, int]:

@@ -189,3 +189,31 @@ def test_after_a_cap_the_stored_tasks_do_not_decide_by_themselves(repo):
     assert repo.run.standings.decision.agent == "good"
     repo.pairmark("compare", "good", "bad", "--yes", "--max-cost", "1")
     assert repo.run.standings.decision.state == "undecided"
+
+
+@thorough
+def test_a_worker_that_crashes_in_the_first_three_tasks_does_not_keep_the_question_from_coming(repo):
+    tasks(repo, {"good": FIX, "bad": WRONG}, 8)
+    repo.conftest(
+        "import os, time\n"
+        "def pytest_pairmark_prepare():\n"
+        "    if os.environ['PYTEST_XDIST_WORKER'] == 'gw0':\n"
+        "        os._exit(1)\n"
+        "def pytest_collection():\n"
+        "    # The replacement comes only when the others have been dealt their next tasks.\n"
+        "    while os.environ.get('PYTEST_XDIST_WORKER') == 'gw3' and len(ended()) < 2:\n"
+        "        time.sleep(0.1)\n"
+        "def pytest_runtest_logfinish():\n"
+        "    if 'PYTEST_XDIST_WORKER' in os.environ:\n"
+        "        print('x', file=open(os.environ['OUTSIDE'] + '/ended', 'a'))\n"
+        "def ended():\n"
+        "    return list(open(os.environ['OUTSIDE'] + '/ended'))\n"
+    )
+    (repo.outside / "ended").touch()
+    keyboard, stdin = pty.openpty()
+    os.write(keyboard, b"y\nn\n")
+    command = [sys.executable, "-m", "pytest_pairmark", "compare", "good", "bad", "-n", "3"]
+    done = subprocess.run(command, stdin=stdin, capture_output=True, text=True, timeout=60)
+    os.close(keyboard)
+    os.close(stdin)
+    assert (done.returncode, len(repo.note("good")), done.stdout.count("Go on?")) == (2, 3, 2)
