@@ -119,6 +119,7 @@ class Attempt(_CallResult):
     stderr: str | None = None
     patch_digest: str | None = None  # SHA-256 of the file `patch`
     sealed: bool = False
+    unguarded: bool = False  # no seal was in force, so it could read the answer. Not stored by 0.1.0
     withheld: list[str] = []  # what its seal refused, with the key that allows it
     own_tests: OwnTests | None = None
     interrupted: bool = False  # the user stopped it, so its status is not its own doing

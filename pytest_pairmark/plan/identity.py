@@ -47,7 +47,7 @@ class Contestant(Record):
     name: str
     identity: str  # of the entry, whatever its name
     in_this_task: str  # of what only this entry gets here: its seal, or the task's solution
-    versioned: bool  # only then may the work of a hook be reused
+    unguarded: bool = False  # only then may its attempts that could read the answer be reused
     description: str  # in words, for a warning
     user_setup: UserSetup | None = None  # of a CLI. `plan/staleness.py` holds stored attempts to it
     facts: dict[str, Any] = {}  # what `identity` digests, of a CLI with no `model`
@@ -141,7 +141,7 @@ def _contestant(entry: Agent, task: Task) -> Contestant:
         name=entry.name,
         identity=digest(facts),
         in_this_task=digest(in_this_task),
-        versioned=entry.version is not None,
+        unguarded=sealing.is_unguarded(task, entry),
         description=_description(entry, task),
         facts=json.loads(json.dumps(facts, default=content_digest)) if _has_default_model(entry) else {},
     )

@@ -16,7 +16,7 @@ from ..errors import PairmarkError
 from ..model import AgentResult, Attempt, Check, Flag, Task, label
 from ..plan.identity import file_digest
 from ..process import watcher
-from ..step import preflight
+from ..step import preflight, sealing
 from ..step.hooks import Hooks, has_setup
 from ..step.recorder import Recorder
 from ..step.services import services_of
@@ -182,6 +182,7 @@ class AgentRunner:
                     *([late] if timed_out else []),
                     *feed.sightings.flags(sealed=tree.step.sandbox.sealed),
                 ],
+                unguarded=sealing.is_unguarded(task, spec.agent),
                 user_setup=user_setup,
                 kept=self._release(workspace, call, patch),
                 events=recorder.link(events),

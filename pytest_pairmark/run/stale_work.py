@@ -28,6 +28,8 @@ class StaleWork:
 
     def why(self, attempt: Attempt, contestant: Contestant) -> str | None:
         """Why an attempt of this very entry does not count."""
+        if attempt.unguarded and not contestant.unguarded:
+            return "it ran with no seal, where it could read the answer"
         key = _key(contestant)
         if key not in self._latest:
             self._latest[key] = latest_model(self.history(contestant))

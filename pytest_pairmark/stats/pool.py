@@ -45,8 +45,9 @@ class _Kept(NamedTuple):
 
 
 class _Payment(NamedTuple):
-    """When a paid attempt was made, by which run, and as what."""
+    """How and when a paid attempt was made, by which run, and as what."""
 
+    unguarded: bool
     made_at: float
     payer: str
     repeat: Hashable  # equal for all tries of one contestant at one repeat of one task
@@ -104,7 +105,7 @@ class _Collector:
                 if attempt.identity:
                     payer = self._original(attempt.reused_from or run.id)
                     repeat = task, attempt.contestant, attempt.identity, attempt.grader
-                    self._payments[payment] = _Payment(attempt.made_at, payer, repeat)
+                    self._payments[payment] = _Payment(attempt.unguarded, attempt.made_at, payer, repeat)
             if self._graders[payment] == attempt.grader:
                 payments[attempt.agent] = payment
         duels = []
@@ -118,9 +119,14 @@ class _Collector:
         )
 
     def later_tries(self) -> set[Hashable]:
-        """The payments for what an earlier run had attempted. They may have been made because that failed."""
+        """The payments for what an earlier run had attempted, maybe made because that failed.
+
+        An attempt that could read the answer gives way to a sealed one, as it does in a sealed run.
+        """
         first_payers: dict[Hashable, str] = {}
-        for each in sorted(self._payments.values(), key=lambda each: (each.made_at, each.payer)):
+        for each in sorted(
+            self._payments.values(), key=lambda each: (each.unguarded, each.made_at, each.payer)
+        ):
             first_payers.setdefault(each.repeat, each.payer)
         return {key for key, each in self._payments.items() if each.payer != first_payers[each.repeat]}
 

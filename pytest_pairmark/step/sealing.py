@@ -35,6 +35,11 @@ def is_sealed(task: Task, entry: Agent) -> bool:
     return task.seal == "true" or entry.cli in CLIS
 
 
+def is_unguarded(task: Task, entry: Agent) -> bool:
+    """Whether a contestant runs in neither kind of seal on this machine."""
+    return entry.kind != "patch" and (task.seal == "false" or not backend().works)
+
+
 def sandbox_for(task: Task, workspace: Workspace, role: Role, entry: Agent | None = None) -> Sandbox:
     """A new sandbox for one step in `workspace`. Checks and installs have no `entry`."""
     if task.seal == "false" or (entry and entry.kind == "patch"):

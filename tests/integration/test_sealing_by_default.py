@@ -119,3 +119,17 @@ def test_only_setup_finds_the_passwords_in_the_settings_of_package_managers(repo
     checks = {"test": f"test $({count}) = 1 && grep -qx 42 answer"}
     race = repo.race({"a": FIX}, setup=[f"test $({count}) = 3"], checks=checks)
     assert race.attempts[0].solved
+
+
+def test_an_attempt_that_could_read_the_answer_counts_only_where_there_is_no_seal(repo):
+    def race(seal):
+        (attempt,) = repo.race({"a": cheat}, (), "--pairmark-reuse", seal=seal, solution="_fix.diff").attempts
+        return attempt.solved, bool(attempt.reused_from)
+
+    repo.write({"races/_fix.diff": SOLUTION})
+    cheat = "git apply $PAIRMARK_TASK_DIR/_fix.diff"
+    assert [race(False), race(False), race("auto")] == [(True, False), (True, True), (False, False)]
+    assert "no longer counts: it ran with no seal" in repo.result.stdout.str()
+    assert race("auto") == (False, True)
+    (standing,) = json.loads(repo.pairmark("standings", "--json").stdout.str())["agents"]
+    assert standing["solve_rate"] == 0

@@ -22,10 +22,7 @@ from pytest_pairmark.stats.task_names import is_outdated
 OPTIONS = RunOptions(margin=0.25)  # so that a few tasks give an answer
 BASE = BaseRequest(repo=".", revision=None, omitted=[], private=[])
 BASES = SimpleNamespace(content=lambda request: "files")
-CONTESTANTS = {
-    name: Contestant(name=name, identity=name, in_this_task="", versioned=False, description="")
-    for name in "ab"
-}
+CONTESTANTS = {name: Contestant(name=name, identity=name, in_this_task="", description="") for name in "ab"}
 
 
 def planned(task, prompt, checks="checks"):
