@@ -25,6 +25,7 @@ _KNOWN = {
     11211: ("memcached|pymemcache", None),
 }
 _LOWEST_FORWARDED = 1024
+_YEARS = range(1970, 2100)  # any project names some of these, and seldom means a port
 _LOCAL_ADDRESSES = ("127.0.0.1", "0.0.0.0", "::", "::1")
 _LEADS_OUTSIDE = re.compile(r"(?i)proxy|index|registry|mirror|docker")  # in the name of a variable
 _SEARCHED_BYTES = 1 << 16
@@ -34,7 +35,9 @@ def named_services(task: Task, template: RepoTemplate) -> list[Service]:
     """What listens here, and is named by the project's files, by its carried files or by a variable."""
     ports, sockets = _listening()
     spellings = {path: _spelling(path) for path in sockets}
-    named = _named(task, template, [*map(str, ports), *spellings.values()])
+    named = _named(
+        task, template, [*(str(port) for port in ports if port not in _YEARS), *spellings.values()]
+    )
     found: list[Service] = []
     for port, address in sorted(ports.items()):
         if str(port) in named or (port in _KNOWN and template.mentions(_KNOWN[port][0])):
