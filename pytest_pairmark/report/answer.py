@@ -1,11 +1,11 @@
 """The decision as the first screen of every output tells it, in words that need no statistics."""
 
-import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ..model import Standings
 from ..model.standings import Decision
+from ..stats.decision.reason import points, rounded_up, weaknesses
 from ..stats.statistics import ALPHA
 from ..text import plural
 from . import words
@@ -13,7 +13,6 @@ from . import words
 _FINDINGS = {"better": "solves more", "cheaper": "is as good, for less", "safe": "is a safe choice"}
 _WORST_CASE = "“At worst” is about future tasks like these, and allows for luck. A point is one task in 100."
 _CLEAR_SAVING = 0.1
-_MOST = 0.75  # of the tasks. Good agents all solve about two thirds, which is no cause for a warning
 
 
 @dataclass(frozen=True)
@@ -75,14 +74,14 @@ class AnswerWords:
         if evidence is None or decision is None:
             return ""
         agent, rival = self.labels[evidence.agent], self.labels[evidence.rival]
-        claim = f"{agent} is no more than {_points(decision.margin)} behind {rival}"
+        claim = f"{agent} is no more than {points(decision.margin)} behind {rival}"
         if evidence.claim == "better":
             claim = f"{agent} solves more than {rival}"
         strength, needed = words.strength(evidence.strength), words.strength(evidence.needed)
         return f"The evidence (an e-value) that {claim} is {strength}; it takes {needed}."
 
     def _surer(self, decision: Decision) -> Iterator[str]:
-        margin = _points(decision.margin)
+        margin = points(decision.margin)
         if decision.agent:
             yield f"A bad pick, one that is over {margin} behind, happens at most {ALPHA:.0%} of the time."
             yield _WORST_CASE
@@ -99,30 +98,15 @@ class AnswerWords:
         behind = decision.behind_at_worst or 0
         if behind <= decision.margin:
             return f"{guess} is not yet shown to beat {rival}."
-        gap = f"it may be up to {_points(behind)} behind. The margin allows {_points(decision.margin)}"
+        gap = f"it may be up to {points(rounded_up(behind))} behind. The margin allows {points(decision.margin)}"
         if (decision.saving or 0) >= _CLEAR_SAVING:
             unit = "tokens" if decision.cost_unit == "tokens" else "cost"
             return f"{guess} saves {decision.saving:.0%} of the {unit} of {rival}, but {gap}."
         return f"{guess} is not yet shown to be as good as {rival}: {gap}."
 
     def _cautions(self, decision: Decision) -> Iterator[str]:
-        for agent, tasks in decision.lost.items():
-            name = self.labels.get(agent, agent)
-            yield f"{name} was unavailable on {plural(tasks, 'task')}. They count against it."
+        yield from weaknesses(decision, self.labels)
         for each in self.standings.agents:
             if each.copied_solutions:
                 copied = plural(each.copied_solutions, "long solution")
                 yield f"{self.labels[each.agent]} wrote {copied} nearly word for word: it may know the repo."
-        if decision.tasks_too_alike or decision.solved_by_all > _MOST * decision.tasks:
-            yield from _too_alike(decision.solved_by_all, decision.tasks, "too easy: everyone solved them")
-        if decision.tasks_too_alike or decision.solved_by_none > _MOST * decision.tasks:
-            yield from _too_alike(decision.solved_by_none, decision.tasks, "too hard: nobody solved them")
-
-
-def _too_alike(some: int, tasks: int, why: str) -> Iterator[str]:
-    if some:
-        yield f"{some:,} of {plural(tasks, 'task')} were {why}. They hide any gap between the agents."
-
-
-def _points(share: float) -> str:
-    return plural(math.ceil(round(share * 100, 6)), "point")  # a bound is rounded against the claim

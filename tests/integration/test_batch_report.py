@@ -14,6 +14,8 @@ from pytest_pairmark.report.html.pages import write_standings
 from pytest_pairmark.report.html.receipt import write_receipts
 from pytest_pairmark.report.outputs import write_outputs
 from pytest_pairmark.report.text.markdown import summary
+from pytest_pairmark.stats.counted import counted
+from pytest_pairmark.stats.standings import standings_of
 from pytest_pairmark.stats.usage import usage
 
 
@@ -183,7 +185,7 @@ def test_tasks_that_nobody_solved_are_not_shown_as_passed(tmp_path, output):
     first_screen = output(run).partition("Why they fail")[0]
     assert "0 of 12" in first_screen
     assert "passed" not in first_screen
-    assert "12 of 12 tasks were too hard" in first_screen
+    assert "0 of 12 were solved by all, and 12 by none" in first_screen
 
 
 @pytest.mark.parametrize("output", [page, summary])
@@ -212,3 +214,11 @@ def test_a_batch_tells_of_waits_models_and_how_patches_compare_with_the_solution
     text = output(stored.run(tmp_path, races, waits=[wait]))
     told = ["opus · CLI 2.1", "Waited 2h 00m for the usage limit of codex", "2.4× its size, 1 extra file"]
     assert [each for each in [*told, "claude wrote 2 long solutions"] if each not in text] == []
+
+
+def test_a_margin_is_shown_as_it_was_given(tmp_path):
+    run = comparison(tmp_path, 12, {"dear": (0.7, 3), "thrifty": (0.7, 1)})
+    standings = standings_of([counted(race) for race in run.races], 0.075)
+    text = summary(run.but(standings=standings))
+    assert "The margin allows 7.5 points" in text
+    assert "no more than 8 points" not in text

@@ -87,7 +87,7 @@ class Wording:
             direction = ""
         else:
             direction = " for the worse" if keep_it else " for the better"
-        return f": {subject} makes no difference{direction} of over {_points(100 * self.decision.margin)}"
+        return f": {subject} makes no difference{direction} of over {points(self.decision.margin)}"
 
     def _solving(self, name: str, rival: str) -> str:
         matchup = self.comparison.matchups[name, rival]
@@ -99,17 +99,17 @@ class Wording:
         return f"{rates}; {self._bound()}."
 
     def _bound(self) -> str:
-        """The worst case, rounded against the claim. The lead itself is too high when a run stops on it."""
+        """The worst case. The lead itself is too high when a run stops on it."""
         decision = self.decision
         assert decision.behind_at_worst is not None
-        behind: float = math.ceil(round(100 * decision.behind_at_worst, 6))
+        behind = rounded_up(decision.behind_at_worst)
         if behind < 0:
-            return f"at worst it is {_points(-behind)} ahead"
+            return f"at worst it is {points(-behind)} ahead"
         if behind == 0:
             return "at worst it is level"
         if decision.agent:
-            behind = min(behind, 100 * decision.margin)
-        return f"at worst it is {_points(behind)} behind"
+            behind = min(behind, decision.margin)
+        return f"at worst it is {points(behind)} behind"
 
     def _spending(self, name: str, rival: str) -> str:
         """What one contestant spends on a task against another, in money or tokens and in time."""
@@ -145,14 +145,7 @@ class Wording:
         decision = self.decision
         if decision.dropped:
             yield f"Dropped for solving less: {self._listed(decision.dropped)}."
-        if decision.lost:
-            losses = some(f"{self.labels[name]} on {plural(n, 'task')}" for name, n in decision.lost.items())
-            yield f"Unavailable: {losses}. Such a task counts against any claim."
-        if decision.tasks_too_alike:
-            yield (
-                f"These tasks cannot tell the agents apart: {decision.solved_by_all:,} of "
-                f"{decision.tasks:,} were solved by all, and {decision.solved_by_none:,} by none."
-            )
+        yield from weaknesses(decision, self.labels)
 
     def _listed(self, names: Sequence[str]) -> str:
         """Contestants in words, such as `a, b and c`."""
@@ -162,8 +155,27 @@ class Wording:
         return some(shown)
 
 
-def _points(points: float) -> str:
-    return "1 point" if points == 1 else f"{points:g} points"
+def weaknesses(decision: Decision, labels: Mapping[str, str]) -> Iterator[str]:
+    """What is wrong with the tasks that the decision rests on: some were lost, or they are too alike."""
+    if decision.lost:
+        losses = some(f"{labels.get(name, name)} on {plural(n, 'task')}" for name, n in decision.lost.items())
+        yield f"Unavailable: {losses}. Such a task counts against any claim."
+    if decision.tasks_too_alike:
+        yield (
+            f"These tasks cannot tell the agents apart: {decision.solved_by_all:,} of "
+            f"{decision.tasks:,} were solved by all, and {decision.solved_by_none:,} by none."
+        )
+
+
+def points(share: float) -> str:
+    """A share of the tasks in words, such as `7.5 points` for 0.075."""
+    number = f"{100 * share:g}"
+    return "1 point" if number == "1" else f"{number} points"
+
+
+def rounded_up(behind: float) -> float:
+    """A bound in whole points, rounded against the claim."""
+    return math.ceil(round(100 * behind, 6)) / 100
 
 
 def _times(own: float, rival: float) -> str:
