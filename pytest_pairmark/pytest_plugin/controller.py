@@ -14,6 +14,7 @@ from ..errors import PairmarkError, flag, use_flags
 from ..model import Figures, Gate, Outcome, Rate, Run
 from ..report import turnout
 from ..report.run_words import spend
+from ..report.words import passed_unsolved
 from ..run.local_coordinator import LocalCoordinator
 from ..stats.rate import rates
 from ..step.hooks import explain
@@ -243,9 +244,8 @@ class Controller:
         terminalreporter.write_line(spend(run))
         if answer := self._front.answer(run):
             terminalreporter.write_line(answer, bold=True)
-        if self.options.measures and (unsolved := turnout.passed_unsolved(run)):
+        if self.options.measures and (ids := {race.id for race in run.races if passed_unsolved(race)}):
             # pytest's last line counts each key, and with one that it does not know it is not green.
-            ids = {race.id for race in unsolved}
             passed = terminalreporter.stats.get("passed", [])
             terminalreporter.stats["unsolved"] = [report for report in passed if report.nodeid in ids]
 

@@ -10,7 +10,7 @@ from ..model import TIE, AgentStanding, Attempt, Duel, Race, Run, Standings
 from ..stats.counted import counted_duels
 from ..stats.standings import current_standings
 from ..stats.usage import MeanFigure, MeanUsage, usage
-from ..text import count, duration, plural, some
+from ..text import count, duration, some
 from . import words
 from .answer import AnswerWords
 from .failures import CAUSES, CRASHED, Failures, UnfairTask, failures_of, possibly_unfair
@@ -86,16 +86,6 @@ class Batch:
     def repos(self) -> str:
         names = [race.base.name for race in self.races if race.base]
         return some(dict.fromkeys(names))
-
-    @property
-    def size(self) -> str:
-        """How many races ran, and of how many tasks if that differs."""
-        ran = [race for race in self.races if race.attempts]
-        tasks = len({race.task for race in ran})
-        if len(ran) < len(self.races):
-            return f"{len(ran):,} of {plural(len(self.races), 'race')} ran"
-        races = plural(len(ran), "race")
-        return races if tasks == len(ran) else f"{races} of {plural(tasks, 'task')}"
 
     @cached_property
     def answer(self) -> AnswerWords:

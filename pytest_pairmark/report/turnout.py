@@ -35,21 +35,21 @@ def solved_counts(run: Run) -> str | None:
     return one_line(f"Tasks solved: {', '.join(counts)}.{nobody}", 1000)
 
 
-def passed_unsolved(run: Run) -> list[Race]:
-    """The races that pytest counts as passed, though no agent succeeded."""
-    passed = [race for race in run.races if race.outcome == "passed" and race.attempts]
-    return [race for race in passed if not any(attempt.succeeded for attempt in race.attempts)]
+def size(run: Run) -> str:
+    """How many races ran to a result: of how many that were planned, or else of how many tasks."""
+    ran = [race for race in run.races if _has_result(race)]
+    if len(ran) < _planned(run):
+        return f"{len(ran):,} of {plural(_planned(run), 'race')} ran to a result"
+    tasks = len({race.task for race in ran})
+    races = plural(len(ran), "race")
+    return races if tasks == len(ran) else f"{races} of {plural(tasks, 'task')}"
 
 
 def races_that_ran(run: Run) -> Iterator[str]:
     """How many races ran, and a line for each reason why others did not. Nothing if all did."""
-    without_result = [race for race in run.races if race.outcome in ("error", "skipped")]
-    planned = max(len(run.planned), len(run.races))
-    not_reached = planned - len(run.races)
-    if not (without_result or not_reached):
-        return
-    ran = len(run.races) - len(without_result)
-    yield f"{ran:,} of {plural(planned, 'race')} ran to a result."
+    not_reached = _planned(run) - len(run.races)
+    if not_reached or not all(map(_has_result, run.races)):
+        yield f"{size(run)}."
     yield from reasons_for_no_result(run)
     if not_reached:
         yield f"{plural(not_reached, 'race')} not reached, because the run was stopped"
@@ -59,7 +59,7 @@ def reasons_for_no_result(run: Run) -> Iterator[str]:
     """A line for each reason why races were skipped or ended in an error. The commonest comes first."""
     groups: dict[tuple[str, ...], list[Race]] = defaultdict(list)
     for race in run.races:
-        if race.outcome in ("error", "skipped"):
+        if not _has_result(race):
             groups[_reason(race)].append(race)
     largest_first = sorted(groups.values(), key=len, reverse=True)
     for races in largest_first[:_MOST_REASONS]:
@@ -92,6 +92,14 @@ def end_of_limit(run: Run) -> str | None:
     """When the usage limits that stopped the run end, if that is known."""
     end = max((attempt.retry_at or 0 for race in run.races for attempt in race.attempts), default=0)
     return clock_time(end) if end > time.time() else None
+
+
+def _has_result(race: Race) -> bool:
+    return race.outcome not in ("error", "skipped")
+
+
+def _planned(run: Run) -> int:
+    return max(len(run.planned), len(run.races))
 
 
 def _unavailable(race: Race) -> list[Attempt]:

@@ -86,8 +86,13 @@ def outcome(race: Race) -> str:
 
 def shown_outcome(race: Race) -> str:
     """Its outcome for a badge. A race that nobody solved may pass as a test, but is never shown in green."""
-    nobody_solved = race.attempts and all(attempt.solved is False for attempt in race.attempts)
-    return "nobody solved" if nobody_solved and outcome(race) == "passed" else outcome(race)
+    return "nobody solved" if passed_unsolved(race) else outcome(race)
+
+
+def passed_unsolved(race: Race) -> bool:
+    """Whether pytest counts a race as passed, though no agent succeeded."""
+    nobody_succeeded = not any(attempt.succeeded for attempt in race.attempts)
+    return race.outcome == "passed" and bool(race.attempts) and nobody_succeeded
 
 
 def mishap(attempt: Attempt) -> str:

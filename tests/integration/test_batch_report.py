@@ -176,6 +176,7 @@ def test_errors_of_one_outage_are_counted_under_one_reason(tmp_path, output):
         return stored.race(tmp_path, f"t{number}", {"claude": {}, "codex": away}, outcome="error")
 
     text = output(stored.run(tmp_path, [lost(number) for number in range(24)]))
+    assert "0 of 24 races ran to a result" in text
     assert "24 races had no contest, because codex met a usage limit" in text
 
 
@@ -222,3 +223,9 @@ def test_a_margin_is_shown_as_it_was_given(tmp_path):
     text = summary(run.but(standings=standings))
     assert "The margin allows 7.5 points" in text
     assert "no more than 8 points" not in text
+
+
+def test_a_passed_race_is_not_green_if_one_agent_failed_and_the_other_was_away(tmp_path):
+    agents = {"claude": {"solved": False}, "codex": {"status": "unavailable", "solved": None}}
+    races = [stored.race(tmp_path, name, agents, outcome="passed") for name in "ab"]
+    assert "nobody solved" in summary(stored.run(tmp_path, races))

@@ -53,7 +53,7 @@ def _many_races(run: Run) -> Iterator[str]:
     yield from _scores(batch)
     yield from block(*(f"- {inert(line, 600)}" for line in answer.surer))
     yield from block(*(f"- **Weakens the answer:** {inert(line, 600)}" for line in answer.cautions))
-    yield from block("; ".join([batch.size, *words.outcomes(run.races).values()]) + ".")
+    yield from block("; ".join([turnout.size(run), *words.outcomes(run.races).values()]) + ".")
     remarks = [*turnout.reasons_for_no_result(run), *turnout.limits_met(run)]
     yield from block(*(f"- {inert(line, 700)}" for line in remarks))
     yield from _standings(batch)
