@@ -45,16 +45,17 @@ _METAVARS = {
 _RACING = "task doctor compare"
 _PAYING = f"{_RACING} rejudge"
 _DECIDING = "compare standings"
+_SHOWING = f"{_DECIDING} report"
 
 OPTIONS = (
     Option("agents", "agents", "race these agents instead of each task's own", "task doctor", "task"),
     Option("judges", "judges", "ask these judges; '' or none for none", _PAYING, "task"),
     Option("repeat", "repeat", "race each task N times"),
     Option("seed", "integer", "seed for the order of tasks, of trees and of ballots", _DECIDING, _DECIDING),
-    Option("html", "path", "also write the HTML report here", "compare report standings"),
+    Option("html", "path", "also write the HTML report here", _SHOWING),
     Option("json", "path", "also write run.json here"),
-    Option("markdown", "path", "write a summary for a pull request or a CI job page", "compare report"),
-    Option("csv", "path", "write one row for each attempt", "compare report standings"),
+    Option("markdown", "path", "write a summary for a pull request or a CI job page", _SHOWING),
+    Option("csv", "path", "write one row for each attempt", _SHOWING),
     Option("seal", "seal", "confine agents, judges and checks to their trees", _RACING, _RACING),
     Option("margin", "share", "how much less the agent to use may solve (0.1)", _DECIDING, _DECIDING),
     Option("baseline", "path", "compare with this baseline, and fail on regressions"),

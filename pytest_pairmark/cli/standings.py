@@ -2,13 +2,15 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from ..errors import PairmarkError
-from ..model import AgentStanding, PairStanding, Run, Standings, label
+from ..model import AgentStanding, FileVariant, PairStanding, Run, Standings, label
 from ..plan.staleness import told_apart
+from ..report.batch import Batch
 from ..report.text.csv import Row, write_rows
+from ..report.text.markdown import standings_summary
 from ..report.text.table import standings_table
 from ..selection import git_top
 from ..stats.counted import Counted
@@ -19,6 +21,7 @@ from ..stats.pool import PooledRace, pool
 from ..stats.standings import describe, standings_of
 from ..stats.usage import usage_of
 from ..text import one_line, plural, some, table
+from .contestants import add_file_options, named_contestants
 from .flags import add_flags, typed_outputs, typed_values
 from .project import Project
 from .stored import all_runs
@@ -28,7 +31,8 @@ _MOST_PAIRS = 15
 
 
 def arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("names", nargs="*", metavar="NAME", help="the contestants to compare (default: all)")
+    parser.add_argument("agents", nargs="*", metavar="NAME", help="the contestants to compare (default: all)")
+    add_file_options(parser)
     add_selection(parser)
     add_flags(parser, "standings")
     parser.add_argument("--json", action="store_true", help="print JSON instead of tables")
@@ -41,8 +45,12 @@ def main(options: Namespace) -> None:
     runs = all_runs()
     if not runs:
         raise PairmarkError("there is no run yet: start one with pairmark compare A B, or pytest races/")
+    names, variants = named_contestants(options)
+    runs = told_apart(runs)
+    if variants:
+        runs = _trials_of(variants, runs)
     tasks = TodaysTasks(project, options)
-    races = pool(told_apart(runs), options.names, list(tasks.outlines.values()), tasks.is_wanted)
+    races = pool(runs, names, list(tasks.outlines.values()), tasks.is_wanted)
     for note in _left_out(tasks):
         print(f"pairmark: {note}", file=sys.stderr)
     in_order = _in_order(races, tasks, values.get("seed", DEFAULT_SEED))
@@ -50,15 +58,30 @@ def main(options: Namespace) -> None:
     if "csv" in outputs:
         rows = (Row(run, race, attempt) for run, race, counted in races for attempt in counted.attempts)
         write_rows(rows, outputs["csv"])
+    usage = usage_of([each.counted for each in races])
+    if "markdown" in outputs:
+        from ..report.outputs import write_summary  # it brings the templates too
+
+        write_summary(standings_summary(Batch([], standings, usage)), outputs["markdown"])
     if "html" in outputs:
         from ..report.html.pages import write_standings  # the templates are slow to import
 
-        usage = usage_of([each.counted for each in races])
         write_standings(standings, usage, _run_count(races), outputs["html"])
     if options.json:
         print(standings.model_dump_json(indent=1))
     else:
         print(*_lines(standings, races), sep="\n")
+
+
+def _trials_of(variants: Mapping[str, FileVariant], runs: Sequence[Run]) -> list[Run]:
+    """The runs that compared these very texts of a file. Others may have had the same names."""
+    trials = [run for run in runs if run.overrides.variants == variants]
+    if not trials:
+        raise PairmarkError(
+            f"no stored run compared {' with '.join(variants)}, with the file as it is now: "
+            "give `pairmark compare` the same arguments"
+        )
+    return trials
 
 
 def _left_out(tasks: TodaysTasks) -> Iterator[str]:

@@ -98,7 +98,8 @@ class AnswerWords:
         behind = decision.behind_at_worst or 0
         if behind <= decision.margin:
             return f"{guess} is not yet shown to beat {rival}."
-        gap = f"it may be up to {points(rounded_up(behind))} behind. The margin allows {points(decision.margin)}"
+        bound, margin = points(rounded_up(behind)), points(decision.margin)
+        gap = f"it may be up to {bound} behind. The margin allows {margin}"
         if (decision.saving or 0) >= _CLEAR_SAVING:
             unit = "tokens" if decision.cost_unit == "tokens" else "cost"
             return f"{guess} saves {decision.saving:.0%} of the {unit} of {rival}, but {gap}."

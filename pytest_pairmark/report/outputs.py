@@ -29,18 +29,17 @@ def write_copies(run: Run, copies: Mapping[str, Path]) -> None:
     if "csv" in copies:
         write_csv(run, copies["csv"])
     if "markdown" in copies:
-        _write_summary(run, copies["markdown"])
+        write_summary(summary(run), copies["markdown"], run)
 
 
-def _write_summary(run: Run, path: Path) -> None:
+def write_summary(markdown: str, path: Path, run: Run | None = None) -> None:
     """Replace the file, unless it is a GitHub step's summary: other commands of the step write there too."""
-    markdown = summary(run)
     step_summary = os.environ.get("GITHUB_STEP_SUMMARY")
     if not (step_summary and path.resolve() == Path(step_summary).resolve()):
         write_whole(path, markdown)
         return
-    mark = f"<!-- pairmark {run.id} so far -->"
-    if not run.finished:
+    mark = f"<!-- pairmark {run and run.id} so far -->"
+    if run and not run.finished:
         markdown = f"{mark}\n\n{markdown}\n{mark}\n"
     earlier = path.read_bytes() if path.is_file() else b""
     others = re.sub(f"(?s)(\n\n)?{re.escape(mark)}.*{re.escape(mark)}\n".encode(), b"", earlier)

@@ -179,6 +179,10 @@ def test_compare_races_an_instruction_file_against_none_or_an_older_one(repo, ag
         "a+RULES.md",
         [True, False],
     )
+    standings = ["standings", "a", "--file", "RULES.md", *against]
+    assert repo.pairmark(*standings).outlines[-1] == repo.run.standings.decision.reason
+    repo.write({"RULES.md": "newer rules\n"})
+    assert "with the file as it is now" in repo.pairmark(*standings).text
 
 
 @thorough

@@ -31,13 +31,14 @@ def test_two_undecided_runs_are_decided_together_and_a_damaged_one_is_skipped(re
     (Store(repo.path).make("runs", "damaged") / "run.json").write_text("{")
     repo.pairmark("runs").stdout.fnmatch_lines(["*good (command) 100%, bad 0%*undecided, 4 tasks*"] * 2)
 
-    result = repo.pairmark("standings", "--csv=../all.csv", "--html=../all.html")
+    result = repo.pairmark("standings", "--csv=../all.csv", "--html=../all.html", "--markdown=../all.md")
     assert result.outlines[-1].startswith("Use good (command). It solved 100% of 8 tasks and bad 0%;")
     assert "damaged" in result.stderr.str()
     assert len(rows(repo.path.parent / "all.csv")) == 16
     assert "solves more than bad" in repo.read("../all.html")
+    assert repo.read("../all.md").startswith("## pairmark: Use good")
 
-    standings = json.loads(repo.pairmark("standings", "bad", "good", "--json").stdout.str())
+    standings = json.loads(repo.pairmark("standings", "bad,good", "--json").stdout.str())
     assert standings["decision"].items() >= {"state": "better", "agent": "good", "tasks": 8}.items()
 
 

@@ -13,10 +13,10 @@ from ...model import Overrides, Run
 from ...pytest_plugin.front import say_waiting
 from ...store import lock_store
 from ...text import one_line
+from ..contestants import add_file_options, contestants, refuse_unknown
 from ..flags import add_flags, typed_values
 from ..project import Project
 from ..todays_tasks import add_selection, marks_wanted
-from .contestants import contestants, refuse_unknown
 from .session import NOT_CONFIRMED, CompareCommand
 
 _INTERRUPTED = 130
@@ -27,8 +27,7 @@ _MOST_FRESH_STARTS = 4
 def arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("agents", nargs="*", metavar="AGENT", help="a CLI, CLI:MODEL, or the name of an entry of `agents`")
-    add("--file", type=Path, metavar="PATH", help="compare one agent with and without this instruction file")
-    add("--against", metavar="REV", help="with --file: against that revision's file, not against none")
+    add_file_options(parser)
     add("--yes", "-y", action="store_true", help="do not ask before spending")
     add("--dry-run", action="store_true", help="stop after the forecast")
     add("-n", dest="workers", metavar="N", help="race this many tasks at a time")
@@ -44,7 +43,7 @@ def main(options: Namespace) -> int:
     if resumed and not options.agents:
         names, variants = resumed.overrides.agents or [], resumed.overrides.variants
     else:
-        names, variants = contestants(project, options)
+        names, variants = contestants(options)
     refuse_unknown(project, Overrides(agents=names, variants=variants, comparing=True))
     typed |= {"agents": names, "variants": variants, "comparing": True, "reuse": True, "until_decided": True}
     if resumed:

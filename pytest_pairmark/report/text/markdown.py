@@ -31,6 +31,12 @@ def summary(run: Run) -> str:
     return "\n".join(kept) + "\n"
 
 
+def standings_summary(batch: Batch) -> str:
+    """The Markdown for the standings over many runs."""
+    lines = [f"## pairmark: {inert(batch.answer.headline)}", *_answer(batch), *_standings(batch)]
+    return "\n".join(lines) + "\n"
+
+
 def _one_race(run: Run) -> Iterator[str]:
     (race,) = run.races
     labels = words.agent_labels(run.races)
@@ -48,11 +54,7 @@ def _many_races(run: Run) -> Iterator[str]:
     yield from _alerts(run, batch.labels)
     if not run.races:
         return
-    yield from block(answer.finding and f"**{inert(answer.finding)}.**")
-    yield from block(inert(answer.reason, 1000))
-    yield from _scores(batch)
-    yield from block(*(f"- {inert(line, 600)}" for line in answer.surer))
-    yield from block(*(f"- **Weakens the answer:** {inert(line, 600)}" for line in answer.cautions))
+    yield from _answer(batch)
     yield from block("; ".join([turnout.size(run), *words.outcomes(run.races).values()]) + ".")
     remarks = [*turnout.reasons_for_no_result(run), *turnout.limits_met(run)]
     yield from block(*(f"- {inert(line, 700)}" for line in remarks))
@@ -64,6 +66,15 @@ def _many_races(run: Run) -> Iterator[str]:
         yield from block("### The statistics behind the answer")
         yield from block(inert(answer.evidence, 1000))
     yield from _races(run.races)
+
+
+def _answer(batch: Batch) -> Iterator[str]:
+    answer = batch.answer
+    yield from block(answer.finding and f"**{inert(answer.finding)}.**")
+    yield from block(inert(answer.reason, 1000))
+    yield from _scores(batch)
+    yield from block(*(f"- {inert(line, 600)}" for line in answer.surer))
+    yield from block(*(f"- **Weakens the answer:** {inert(line, 600)}" for line in answer.cautions))
 
 
 def _alerts(run: Run, labels: dict[str, str]) -> Iterator[str]:

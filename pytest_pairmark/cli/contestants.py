@@ -2,37 +2,48 @@
 
 import os
 import re
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from base64 import b64encode
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from ...agents import CLIS
-from ...agents.imports import imports_of
-from ...errors import OptionError, PairmarkError
-from ...model import FileVariant, Overrides
-from ...plan.todays_instructions import TodaysInstructions
-from ...step.conftests import Conftests
-from ...tasks.keys import MAX_AGENTS
-from ...tasks.lineup import LineupError
-from ...tasks.loader import Loader
-from ...workspace import source
-from ...workspace.git import users
-from ..project import Project
+from ..agents import CLIS
+from ..agents.imports import imports_of
+from ..errors import OptionError, PairmarkError
+from ..model import FileVariant, Overrides
+from ..plan.todays_instructions import TodaysInstructions
+from ..step.conftests import Conftests
+from ..tasks.keys import MAX_AGENTS
+from ..tasks.lineup import LineupError
+from ..tasks.loader import Loader
+from ..workspace import source
+from ..workspace.git import users
+from .project import Project
 
 
-def contestants(project: Project, options: Namespace) -> tuple[list[str], dict[str, FileVariant]]:
+def add_file_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--file", type=Path, metavar="PATH", help="compare one agent with and without this instruction file")
+    add("--against", metavar="REV", help="with --file: against that revision's file, not against none")
+
+
+def named_contestants(options: Namespace) -> tuple[list[str], dict[str, FileVariant]]:
     """Their names, and those among them that --file makes."""
     names = [name for given in options.agents for name in given.replace(",", " ").split()]
     if options.against and not options.file:
         raise PairmarkError("--against names a revision of a file: add --file PATH")
-    variants = {}
-    if options.file:
-        if len(names) != 1:
-            raise PairmarkError("--file compares one agent with itself: name only one")
-        variants = _file_variants(names[0], options.file, options.against, project.top)
-        names = list(variants)
+    if not options.file:
+        return names, {}
+    if len(names) != 1:
+        raise PairmarkError("--file compares one agent with itself: name only one")
+    variants = _file_variants(names[0], options.file, options.against, Project.here().top)
+    return list(variants), variants
+
+
+def contestants(options: Namespace) -> tuple[list[str], dict[str, FileVariant]]:
+    """The named contestants, if they are enough for a race and not too many."""
+    names, variants = named_contestants(options)
     if len({name.lower() for name in names}) < max(len(names), 2):
         raise PairmarkError("name two or more different agents, or one with --file PATH")
     if len(names) > MAX_AGENTS:
