@@ -12,6 +12,7 @@ from .. import process
 from ..errors import PairmarkError, did_you_mean
 from ..model import Agent, AgentResult, Figures
 from ..text import one_line
+from ..workspace.patch import damage_in
 from ..workspace.tree import Tree
 from .call_folder import call_folder, is_plain_file
 from .causes import cause_in
@@ -48,7 +49,7 @@ def apply(patch: Path, tree: Tree) -> AgentResult:
     # From a sub-folder, git would skip the paths outside it and still exit 0.
     done = tree.run(["git", "-C", str(tree.path), "apply", "--whitespace=nowarn", str(patch)])
     if done.returncode:
-        why = f"{patch.name} does not apply to the base ({one_line(done.stderr, 400)})"
+        why = f"{patch.name} does not apply to the base ({damage_in(patch) or one_line(done.stderr, 400)})"
         return AgentResult(status="unavailable", cause="start", detail=f"{why}: make it again, or set `base`")
     return AgentResult(summary=f"Applied the stored patch {patch.name}.")
 

@@ -86,7 +86,7 @@ class Project:
 def overridden(settings: Iterable[str]) -> dict[str, str]:
     """Our own ini options among the values of pytest's `-o name=value`."""
     pairs = (setting.partition("=") for setting in settings)
-    options = {name: value for name, _, value in pairs if name.startswith("pairmark")}
+    options = {name: value for name, _, value in pairs if name.lower().startswith("pairmark")}
     _refuse_unknown(options, "-o")
     return options
 
@@ -94,7 +94,7 @@ def overridden(settings: Iterable[str]) -> dict[str, str]:
 def _ini_in(folder: Path) -> dict[str, str]:
     """Our options in the folder's own pytest configuration."""
     files = (path for path in folder.iterdir() if path.suffix in (".toml", ".ini", ".cfg") and path.is_file())
-    if not any(b"pairmark" in path.read_bytes() for path in files):
+    if not any(b"pairmark" in path.read_bytes().lower().replace(b"\0", b"") for path in files):  # UTF-16 too
         return {}  # a file that is not about us must not stop a command, however broken it is
 
     import pytest
@@ -107,7 +107,7 @@ def _ini_in(folder: Path) -> dict[str, str]:
     if found_in != folder:
         return {}
     texts = {key: _as_text(setting) for key, setting in settings.items()}
-    ours = {key: text for key, text in texts.items() if key.startswith("pairmark")}
+    ours = {key: text for key, text in texts.items() if key.lower().startswith("pairmark")}
     _refuse_unknown(ours, str(path))
     return ours | _options_in(texts.get("addopts", ""))
 
@@ -121,7 +121,7 @@ def _as_text(setting: object) -> str:
 def _refuse_unknown(options: Iterable[str], where: str) -> None:
     for name in options:
         if name not in INI_NAMES:
-            raise PairmarkError(f"{where}: unknown option `{name}`: {did_you_mean(name, INI_NAMES)}")
+            raise PairmarkError(f"{where}: unknown option `{name}`: {did_you_mean(name.lower(), INI_NAMES)}")
 
 
 def _options_in(addopts: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """A patch: the difference between two snapshots of a tree, stored as a file."""
 
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -20,6 +21,15 @@ _CHANGES: dict[str, _Change] = {
     "R": "renamed",
     "M": "modified",
     "T": "modified",
+}
+
+_DAMAGE = {
+    rb"\A(\xff\xfe|\xfe\xff)": "it was saved as UTF-16, and not with `git diff --output=FILE`",
+    rb"(?m)^\x1b\[": "it holds colour codes, which `git diff --no-color` leaves out",
+    rb"(?m)^(diff|---|\+\+\+|@@)\xc2\xa0": "its spaces were turned into no-break spaces",
+    rb"(?m)^(diff --git|\+\+\+) [^\n]*\r": "its line ends were changed to those of Windows",
+    rb"(?m)^\+\+\+ [^\n]* $": "spaces were added at the ends of its lines",
+    rb"[^\n]\Z": "its last line has lost its newline",
 }
 
 
@@ -105,6 +115,12 @@ class Patch:
                     yield piece
 
 
+def damage_in(patch: Path) -> str | None:
+    """What an editor, a terminal or a web page has done to a patch that git refuses, if that shows."""
+    content = patch.read_bytes() if patch.is_file() else b""
+    return next((damage for sign, damage in _DAMAGE.items() if re.search(sign, content)), None)
+
+
 def _applied(patch: Path, start: Snapshot, folder: Path) -> Snapshot:
     """The snapshot that a stored patch makes of `start`."""
     if patch.is_file() and patch.stat().st_size == 0:
@@ -114,7 +130,8 @@ def _applied(patch: Path, start: Snapshot, folder: Path) -> Snapshot:
     try:
         git("apply", "--cached", "--whitespace=nowarn", str(patch.absolute()))
     except GitError as error:
-        raise PairmarkError(f"the stored patch {patch} does not apply to its base ({error})") from None
+        why = damage_in(patch) or error
+        raise PairmarkError(f"the stored patch {patch} does not apply to its base ({why})") from None
     tree = git.text("write-tree")
     differing = git.fields("diff-tree", "-r", "--name-only", "-z", start.tree, tree)
     return Snapshot(git, tree, start.touched.union(differing))

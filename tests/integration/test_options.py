@@ -123,3 +123,17 @@ def test_a_broken_file_with_our_options_is_refused(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(PairmarkError, match="cannot be read"):
         Project(tmp_path, "").values_for("task")
+
+
+@pytest.mark.parametrize(
+    ("key", "encoding", "said"),
+    [
+        ("PAIRMARK_MAX_COST", "utf-8", "`pairmark_max_cost`"),
+        ("pairmark_max_cost", "utf-16", "cannot be read"),
+    ],
+)
+def test_a_cap_that_pytest_would_not_read_stops_a_command(repo, key, encoding, said):
+    repo.task()
+    (repo.path / "pytest.ini").write_text(f"[pytest]\n{key} = 5\n", encoding=encoding)
+    result = repo.pairmark("compare", "good", "bad", "--yes")
+    assert (result.ret, said in result.text) == (1, True)

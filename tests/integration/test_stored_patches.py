@@ -69,3 +69,24 @@ def test_each_git_call_is_logged(template, caplog):
     with caplog.at_level(logging.DEBUG, logger="pytest_pairmark.git"):
         template.git("rev-parse", "HEAD")
     assert caplog.messages == [f"git rev-parse HEAD (in {template.git_dir})"]
+
+
+DIFF = "diff --git a/answer b/answer\n--- a/answer\n+++ b/answer\n@@ -1 +1 @@\n-41\n+42\n"
+DAMAGED = {
+    "line ends were changed": DIFF.replace("\n", "\r\n").encode(),
+    "UTF-16": DIFF.encode("utf-16"),
+    "colour codes": "".join(f"\x1b[1m{line}\x1b[m\n" for line in DIFF.splitlines()).encode(),
+    "no-break spaces": DIFF.replace(" ", "\xa0").encode(),
+    "spaces were added": DIFF.replace("\n", " \n").encode(),
+    "lost its newline": DIFF.rstrip().encode(),
+}
+
+
+def test_a_patch_that_was_damaged_on_its_way_is_refused_with_the_cause(repo):
+    for number, content in enumerate(DAMAGED.values()):
+        repo.task({"a": "true"}, file=f"t{number}", solution=f"_{number}.diff")
+        (repo.path / f"races/_{number}.diff").write_bytes(content)
+    said = repo.pairmark("validate").text
+    assert [cause for cause in DAMAGED if cause not in said] == []
+    (attempt,) = repo.race({"a": {"patch": "_0.diff"}}, (), "-k", "task").attempts
+    assert "line ends were changed" in attempt.detail
