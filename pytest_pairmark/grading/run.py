@@ -7,6 +7,7 @@ from typing import Literal
 
 from ..model import Check, CheckResult
 from ..process import Exit, environment
+from ..runners import RUNNERS
 from ..runners.junit import read_junit
 from ..runners.recording import recording
 from ..runners.reports import Report, merged
@@ -14,13 +15,11 @@ from ..text import tail
 from ..workspace.tree import Tree
 
 LOG_TAIL = 2000
-_OWN_JUNIT = re.compile(r"""pytest\b.*--junit-?xml[= ]["']?([^\s"';&|$]+)""")
 
 
 def run_check(check: Check, tree: Tree) -> CheckResult:
     """The check's result by itself, before it is held against that of the base."""
-    own_junit = _OWN_JUNIT.search(check.run)
-    junit = check.junit or (own_junit[1] if own_junit else None)
+    junit = check.junit or _junit_named_in(check.run)
     for stale in _matches(tree, junit):
         stale.unlink()
     with recording(tree.path, tree.workdir, environment(tree.env)) as record:
@@ -46,6 +45,12 @@ def run_check(check: Check, tree: Tree) -> CheckResult:
 
 def status_of(ended: Exit) -> Literal["passed", "failed", "timed_out"]:
     return "timed_out" if ended.timed_out else "failed" if ended.code else "passed"
+
+
+def _junit_named_in(command: str) -> str | None:
+    """Where a command tells its runner to write JUnit XML."""
+    options = (re.search(runner.junit_option, command) for runner in RUNNERS if runner.junit_option)
+    return next((option[1] for option in options if option), None)
 
 
 def _with_junit(recorded: Report, pattern: str, tree: Tree, exited_0: bool) -> Report:

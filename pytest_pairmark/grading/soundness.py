@@ -5,15 +5,12 @@ import re
 from ..errors import PairmarkError
 from ..model import Check, CheckResult, Task
 from ..runners import RUNNERS
-from ..runners.calls import Place, find_calls
+from ..runners.calls import NO_SUCH_SCRIPT, SCRIPTS, Place, find_calls
 from ..runners.protocol import Read
 from ..text import one_line, plain, some
 from .cases import excuse, with_cases
 from .globs import is_listed
 
-_DIRECT_PYTEST = re.compile(
-    r"((\S*python[\d.]*( -\w)* -m|uv run|poetry run) )?(\S*/)?pytest\b(?!.*--version)"
-)
 _NO_SUCH_TARGET = r"^make: \*\*\* No rule to make target '[\w-]+'\.  Stop\.$"
 _NO_SUCH_COMMAND = re.compile(
     "|".join([_NO_SUCH_TARGET, *(runner.not_installed for runner in RUNNERS if runner.not_installed)]),
@@ -23,7 +20,6 @@ _NO_SUCH_COMMAND = re.compile(
 _NO_SUCH_PROGRAM = re.compile(
     r"(?m)^\S*sh: (?:(?:line )?\d+: )?\S+: (?:command )?not found$|^command not found: "
 )
-_NO_SUCH_SCRIPT = re.compile(r'(?m)Missing script:|^error Command "[^"]+" not found')
 
 
 def fail_false_pass(check: Check, result: CheckResult, on_base: CheckResult | None) -> CheckResult:
@@ -52,15 +48,10 @@ def _owes_results(check: Check, result: CheckResult, on_base: CheckResult | None
         return False
     if check.junit:
         return True
-    # A pytest that ran its tests on the base (exit 1) and reported none cannot be reached by our reporters.
-    return on_base is not None and on_base.exit_code != 1 and _runs_pytest(check)
-
-
-def _runs_pytest(check: Check) -> bool:
-    """Whether the check's exit code is that of a pytest which runs tests."""
-    if re.search(r"[|;]|--co\b|--collect-only", check.run):
+    # A runner that ran its tests on the base (exit 1) and reported none cannot be reached by our reporters.
+    if on_base is None or on_base.exit_code == 1:
         return False
-    return _DIRECT_PYTEST.match(check.run) is not None
+    return any(runner.surely_runs_tests(check.run) for runner in RUNNERS)
 
 
 def note_on_results(task: Task, check: Check, on_base: CheckResult, read: Read) -> str | None:
@@ -99,10 +90,8 @@ def refuse_unsound(task: Task, check: Check, on_base: CheckResult) -> None:
     if check.optional or on_base.passed:
         return
     log = plain(on_base.log)
-    may_add_scripts = any(
-        is_listed(path, task.allow) for path in ("package.json", f"{task.workdir}/package.json")
-    )
-    if _command_is_missing(on_base) or (_NO_SUCH_SCRIPT.search(log) and not may_add_scripts):
+    may_add_scripts = any(is_listed(path, task.allow) for path in (SCRIPTS, f"{task.workdir}/{SCRIPTS}"))
+    if _command_is_missing(on_base) or (NO_SUCH_SCRIPT.search(log) and not may_add_scripts):
         raise PairmarkError(
             f"the command of check `{check.name}` ({one_line(check.run)}) does not exist in a tree: "
             f"{one_line(log[-400:], 400)}\n"

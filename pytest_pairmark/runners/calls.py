@@ -12,6 +12,8 @@ from .protocol import Read, TestRunner
 from .shell import is_assignment, simple_commands, words_of
 from .shell_script import ScriptStart, script_lines
 
+SCRIPTS = "package.json"  # holds the scripts that a package manager runs
+NO_SUCH_SCRIPT = re.compile(r'(?m)Missing script:|^error Command "[^"]+" not found')
 _DEEPEST = 6  # scripts may call each other in a circle
 _SCRIPT = re.compile(r"(?<!\S)(npm|pnpm|yarn|bun)(?: -\S+)*(?: run(?:-script)?)?(?: -\S+)* ([\w:.-]+)(.*)")
 _SCRIPT_LIST = re.compile(r"(?:run-[sp]|npm-run-all) (.*)")
@@ -77,7 +79,7 @@ def _unquoted(word: str) -> str:
 def scripts_of(folder: str, read: Read) -> dict[str, str]:
     """The scripts in a folder's package.json; none if it is missing or invalid."""
     try:
-        scripts = json.loads(read(posixpath.normpath(f"{folder}/package.json")) or b"")["scripts"]
+        scripts = json.loads(read(posixpath.normpath(f"{folder}/{SCRIPTS}")) or b"")["scripts"]
         return {name: line for name, line in scripts.items() if isinstance(line, str)}
     except (AttributeError, LookupError, TypeError, ValueError):
         return {}

@@ -37,6 +37,7 @@ class TestRunner:
     test_names: str  # the usual names of its test files, as gitignore patterns between spaces
     configuration = ""  # the same for the files that configure it
     not_installed = ""  # a pattern for the end of the log of a run that lacked the runner
+    junit_option = ""  # a pattern for its command with the option for JUnit XML. Its group is the path
     loads_all_or_none = False  # one new test file that does not build or load can stop the others
     reports_by_output = False  # its report is a copy of what it prints, and no stream of JSON
     programs: tuple[str, ...] = ()  # those that get a stand-in on the PATH: see reporters/launch.sh
@@ -45,6 +46,10 @@ class TestRunner:
     def variables(self, reporters: Path) -> dict[str, tuple[str, str]]:
         """What brings in its reporter from that folder: for a variable, a part to add and the separator."""
         return {}
+
+    def surely_runs_tests(self, line: str) -> bool:
+        """Whether a shell command's exit code is that of this runner, and it is to run tests."""
+        return False
 
     def read(self, report: Path, top: Path) -> Report:
         """The tests in one report. `top` is the top of the tree."""

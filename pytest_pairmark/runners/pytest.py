@@ -15,6 +15,7 @@ from .shell import quoted, without_paths, words_of
 SETTINGS = ("pyproject.toml", "pytest.ini", "pytest.toml", "tox.ini", "setup.cfg")
 _TAKES_A_PATH = r"-[ckmopW]|--(cov(-\S+)?|deselect|ignore(-glob)?|rootdir|confcutdir|basetemp|junit-?xml|ds)"
 _WORKERS = re.compile(r"(?<!\S)(-n ?|--numprocesses[= ])(\d+|auto|logical)(?!\S)")
+_DIRECT = re.compile(r"((\S*python[\d.]*( -\w)* -m|uv run|poetry run) )?(\S*/)?pytest\b(?!.*--version)")
 _QUICK = ["--assert=plain", "--tb=line"]
 
 
@@ -29,12 +30,16 @@ class Pytest(TestRunner):
         /pytest.py /pytest/__*__.py /*.dist-info/entry_points.txt
     """
     not_installed = r": No module named (?:pytest|mypy|ruff|flake8|black)$"
+    junit_option = r"""pytest\b.*--junit-?xml[= ]["']?([^\s"';&|$]+)"""
     programs = ("pytest", "python", "python3")
     usual_command = "python -m pytest"
 
     def variables(self, reporters: Path) -> dict[str, tuple[str, str]]:
         """The `sitecustomize` beside the reporters serves unittest too."""
         return {"PYTHONPATH": (str(reporters.parent), os.pathsep)}
+
+    def surely_runs_tests(self, line: str) -> bool:
+        return bool(_DIRECT.match(line)) and not re.search(r"[|;]|--co\b|--collect-only", line)
 
     def select(self, words: list[str], selection: Selection) -> str:
         arguments = without_paths(words[1:], _TAKES_A_PATH) if selection.files else words[1:]

@@ -22,6 +22,7 @@ class Toolchain:
     settings: str = ""  # the files that every sealed step gets
     registry_settings: str = ""  # those that name registries, and may hold their passwords
     registry_logins: str = ""  # those that only installs get
+    upload_logins: str = ""  # those for publishing. No step gets them, and their secrets are masked
     registry_variables: str = ""  # each names a file of registry settings
     index_variables: str = ""  # each lists indexes, which may be folders of this machine
     credentials: str = ""  # patterns for the secret variables that installs and `setup` keep

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..agents import CLIS
 from ..agents.settings_files import matching
 from ..agents.setup import files_in_arguments
-from ..ecosystems import TOOLCHAIN
+from ..ecosystems import GENERATED, TOOLCHAIN, ecosystem_of
 from ..model import Task
 from ..process import environment
 from ..process.secrets import secrets_in_text, secrets_in_variable
@@ -21,16 +21,16 @@ _LARGEST_FILE = 1 << 20
 _MOST_FILES_IN_A_FOLDER = 500
 _IN_HOME = (
     *(".aws/credentials", ".aws/sso/cache/*.json", ".config/gcloud/application_default_credentials.json"),
-    *(".git-credentials", ".gitconfig", ".config/gh/hosts.yml", ".env", ".pypirc"),
+    *(".git-credentials", ".gitconfig", ".config/gh/hosts.yml", ".env"),
     *TOOLCHAIN.registry_settings.split(),
     *TOOLCHAIN.registry_logins.split(),
+    *TOOLCHAIN.upload_logins.split(),
 )
 _FILE_VARIABLES = ("GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE")
 _SETTINGS_FILE = re.compile(
     r"(?i)(^|\.)env\b|secret|credential|settings|token|passw|^id_"
     r"|\.(json|ya?ml|toml|ini|cfg|conf|pem|key|properties)$"
 )
-_CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".go", ".rs", ".rb", ".php")
 # In a .env file, a value that looks random is a secret whatever its name.
 _RANDOM = r"[\w+/=.-]*?(?=[a-zA-Z]*\d)(?=\d*[a-zA-Z])[a-zA-Z\d]{16}[\w+/=.-]*"
 _PUBLIC = "SHA|COMMIT|REV|VERSION|RELEASE|DIR|PATH"
@@ -88,7 +88,7 @@ def _of_the_checkout(task: Task) -> Iterator[Path]:
 @lru_cache(maxsize=64)
 def _settings_below(folder: Path) -> list[Path]:
     """A carried folder may be a whole build, so only what looks like settings is read."""
-    files = (file for file in folder.rglob("*") if "node_modules" not in file.parts)
+    files = (file for file in folder.rglob("*") if set(GENERATED.large).isdisjoint(file.parts))
     settings = (
         file for file in files if _SETTINGS_FILE.search(file.name) or _SETTINGS_FILE.search(file.parent.name)
     )
@@ -103,7 +103,8 @@ def _in_file(file: Path, _modified: int) -> set[str]:
     text = head(file, _LARGEST_FILE)
     if "\0" in text:
         return set()
-    found = secrets_in_text(text, is_code=file.suffix in _CODE) | set(_OAUTH_TOKEN.findall(text))
+    is_code = ecosystem_of(file.name) is not None or file.suffix == ".php"
+    found = secrets_in_text(text, is_code=is_code) | set(_OAUTH_TOKEN.findall(text))
     if re.search(r"(^|\.)env", file.name):
         found.update(_RANDOM_VARIABLE.findall(text))
     if _SETTINGS_FILE.search(f"{file.parent.name}/{file.name}") and re.fullmatch(

@@ -15,6 +15,7 @@ from .paths import remove
 
 _SYSTEM_FOLDERS = ("/tmp", "/var/tmp")
 # Tools look for these in every folder above a project, so a stray one would change a tree's checks.
+# They are listed here, and not by ecosystem, because all layers must choose the same root.
 _FOUND_FROM_BELOW = (
     ".cargo",
     ".editorconfig",
@@ -24,6 +25,7 @@ _FOUND_FROM_BELOW = (
     ".ruff.toml",
     ".yarnrc.yml",
     "Cargo.toml",
+    "Gemfile",
     "go.mod",
     "go.work",
     "node_modules",

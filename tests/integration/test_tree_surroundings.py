@@ -8,6 +8,7 @@ import pytest
 from managers import put_on_path
 from sample import COMMENT, FIX, fingerprint
 
+from pytest_pairmark.ecosystems import ECOSYSTEMS
 from pytest_pairmark.ecosystems.node import yarn
 from pytest_pairmark.workspace.scratch import scratch_root
 
@@ -148,3 +149,13 @@ def test_a_yarn_project_without_node_modules(repo, monkeypatch):
     before = fingerprint(repo.path / ".yarn"), repo.read(".pnp.cjs")
     assert solved(repo, f"yarn run test && {FIXED}") == [True, False]
     assert (fingerprint(repo.path / ".yarn"), repo.read(".pnp.cjs")) == before
+
+
+@pytest.mark.parametrize("ecosystem", ECOSYSTEMS, ids=lambda each: each.name)
+def test_no_tree_is_made_below_a_stray_manifest(ecosystem, tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    assert scratch_root().is_relative_to(tmp_path)
+    for name in (name[1:] for name in ecosystem.manifests if name.startswith("/")):
+        (tmp_path / name).touch()
+        assert not scratch_root().is_relative_to(tmp_path), name
+        (tmp_path / name).unlink()

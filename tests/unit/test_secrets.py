@@ -12,6 +12,7 @@ from pytest_pairmark.model import Agent
 from pytest_pairmark.plan.identity import grading_code
 from pytest_pairmark.process import environment
 from pytest_pairmark.process.secrets import holds_secret, secrets_in_text
+from pytest_pairmark.step.known_secrets import known_secrets
 from pytest_pairmark.step.redactor import MASK, Redactor
 from pytest_pairmark.text import clip
 
@@ -170,3 +171,13 @@ def test_the_grader_is_known_by_its_source_and_not_by_the_version(tmp_path, file
     changed = shutil.copytree(package, tmp_path / "package", ignore=shutil.ignore_patterns("__pycache__"))
     (changed / file).write_text("changed")
     assert (grading_code(changed) != grading_code(package)) == regrades
+
+
+@pytest.mark.parametrize(
+    ("file", "line"), [(".pypirc", "password = {}"), (".gem/credentials", ":rubygems_api_key: {}")]
+)
+def test_a_login_for_publishing_is_a_known_secret(tmp_path, monkeypatch, file, line):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / file).parent.mkdir(exist_ok=True)
+    (tmp_path / file).write_text(line.format("invented0123456789"))
+    assert "invented0123456789" in known_secrets(None)

@@ -29,6 +29,7 @@ class Python(Ecosystem):
             .pip/pip.conf .config/pip/pip.conf .config/uv/uv.toml .config/pypoetry/config.toml
         """,
         registry_logins=".config/pypoetry/auth.toml",
+        upload_logins=".pypirc",
         registry_variables="PIP_CONFIG_FILE PIP_CONSTRAINT UV_CONFIG_FILE",
         index_variables="""
             PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_FIND_LINKS

@@ -26,7 +26,10 @@ class Ruby(Ecosystem):
     conventions = RubyConventions()
     package_folders = ("ruby/*", "lib/ruby/gems/*")
     toolchain = Toolchain(
-        registry_settings=".bundle/config .gemrc", credentials="BUNDLE_*", path_variables="RUBYLIB"
+        registry_settings=".bundle/config .gemrc",
+        upload_logins=".gem/credentials",
+        credentials="BUNDLE_*",
+        path_variables="RUBYLIB",,
     )
     files = FileRules(
         configuration=".rspec .rubocop.yml .standard.yml .simplecov **/.bundle/config",
