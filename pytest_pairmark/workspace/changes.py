@@ -14,6 +14,7 @@ from .template import RepoTemplate
 DEEPEST_PATH = 256
 # Another tree or a checkout may lie at a longer path than this one, and the files must fit there too.
 _PATH_MARGIN = 300
+_GIT = f"{TREE}/.git"
 
 
 @dataclass
@@ -23,6 +24,7 @@ class Changes:
     written: dict[str, int] = field(default_factory=dict)  # ignored files too; with their sizes
     gone: list[str] = field(default_factory=list)
     too_deep: list[str] = field(default_factory=list)  # not looked at
+    wrote_to_git: bool = True  # whether anything in the tree's `.git` may be new or changed
 
 
 def changes_in(
@@ -57,7 +59,19 @@ def changes_in(
         unchanged = scan(tree, TREE, visit, known=stamps, skip=copies)
     absent = template.files.keys() - [key[prefix_length:] for key in unchanged] - changes.written.keys()
     changes.gone = [path for path in absent if template.files[path].mode != GITLINK]
+    changes.wrote_to_git = _GIT not in unchanged or _was_written_to(tree / ".git", _GIT, stamps)
     return changes
+
+
+def _was_written_to(folder: Path, key: str, stamps: Mapping[str, Stamp]) -> bool:
+    written: list[str] = []
+
+    def note(key: str, stamp: Stamp) -> bool:
+        written.append(key)
+        return False
+
+    scan(folder, key, note, known=stamps)
+    return bool(written)
 
 
 def _is_file_or_link(mode: int) -> bool:

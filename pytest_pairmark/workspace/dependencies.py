@@ -53,6 +53,8 @@ class Dependencies:
     borrowed: tuple[Path, ...] = ()  # folders outside the tree that the copies refer to
     checkout_name: str | None = None
     borrowed_packages: frozenset[Path] = field(default=frozenset(), compare=False)  # as the race found them
+    # By tree. Each remembers where the folders of the search paths lead, which every step asks again.
+    _for_variables: dict[Path, Relocation] = field(default_factory=dict, init=False, compare=False)
 
     def original(self, place: str) -> Original:
         """What a place is copied from."""
@@ -76,7 +78,8 @@ class Dependencies:
 
     def environment(self, tree: Path) -> dict[str, str | None]:
         """The variables that point commands at a tree's own dependencies."""
-        relocation = self.relocation(tree)
+        relocation = self._for_variables.get(tree) or self.relocation(tree)
+        self._for_variables[tree] = relocation
         env: dict[str, str | None] = {"GIT_CEILING_DIRECTORIES": str(tree.parent)}
         # mise trusts a project's settings by their path, and its shims fail in any other.
         env[_MISE_TRUST] = os.pathsep.join(filter(None, [str(tree), os.environ.get(_MISE_TRUST)]))

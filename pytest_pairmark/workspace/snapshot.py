@@ -85,7 +85,8 @@ def snapshot(
     work = GitWork()
     unstaged: set[str] = set()
     if start:
-        work = git_work(workspace.path, template)
+        if changes.wrote_to_git:
+            work = git_work(workspace.path, template)
         own = {path for path in ignored - unwanted if _is_own_work(workspace, template, start, path)}
         unstaged = own - work.added - _no_longer_ignored(workspace, template, changes, own)
         ignored -= own - unstaged
