@@ -125,7 +125,7 @@ def end(find: Callable[[], list[psutil.Process]]) -> None:
     while (left := find()) and (waited := time.monotonic() - asked) < _KILL_PATIENCE:
         if waited > _TERM_GRACE:
             _signal(left, signal.SIGKILL)
-        time.sleep(0.01)
+        time.sleep(min(waited / 2, 0.01))  # most are gone at once
 
 
 def _signal(processes: list[psutil.Process], number: signal.Signals) -> bool:

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import stat
+import subprocess
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from ..interface import Backend
 from ..policy import Policy
 from .seal import ISOLATION, BubblewrapSeal
 
+_SECONDS = 30
 _APPARMOR = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
 _LIFT_APPARMOR = "run `sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0`"
@@ -44,12 +46,12 @@ class Bubblewrap(Backend):
             Path(lower, "folder").mkdir()
             Path(lower, "folder", "file").touch()
             overlay = ["--overlay-src", lower, "--overlay", upper, work, lower]
-            return _trial(self.program, overlay, ["rm", "-r", f"{lower}/folder"]).returncode == 0
+            return _succeeds(_sealed(self.program, overlay, ["rm", "-r", f"{lower}/folder"]))
 
     @cached_property
     def nests(self) -> bool:
         inner = [self.program, "--unshare-user", "--unshare-net", "--ro-bind", "/", "/", "true"]
-        return self.works and _trial(self.program, [], inner).returncode == 0
+        return self.works and _succeeds(_sealed(self.program, [], inner))
 
     def describe(self) -> tuple[str, list[str]]:
         version = _ask([self.program, "--version"]).stdout.strip()
@@ -72,7 +74,7 @@ def probe() -> Bubblewrap:
 
 @cache
 def _tried(program: str) -> Bubblewrap:
-    answer = _trial(program, [], ["true"])
+    answer = _ask(_sealed(program, [], ["true"]))
     if answer.returncode == 0:
         return Bubblewrap(program)
     said = one_line(answer.stderr, 300) or f"it exited {answer.returncode}"
@@ -102,9 +104,29 @@ def diagnose(said: str, *, restricted: bool, contained: bool) -> tuple[str, str]
     )
 
 
-def _trial(program: str, options: Sequence[str], command: Sequence[str]) -> process.Completed:
-    return _ask([program, "--ro-bind", "/", "/", *ISOLATION, *options, "--", *command])
+def _sealed(program: str, options: Sequence[str], command: Sequence[str]) -> list[str]:
+    return [program, "--ro-bind", "/", "/", *ISOLATION, *options, "--", *command]
+
+
+def _succeeds(argv: Sequence[str]) -> bool:
+    """Run a trial, and do not wait for the kernel to take its seal down, as a step does.
+
+    Unmounting an overlay first writes out all that is pending on its disk, which can take seconds.
+    """
+    try:
+        done = subprocess.run(
+            argv,
+            cwd="/",
+            env={"PATH": os.defpath},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            timeout=_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return False
+    return done.returncode == 0
 
 
 def _ask(argv: Sequence[str]) -> process.Completed:
-    return process.ask(argv, cwd=Path("/"), env={"PATH": os.defpath}, timeout=30)
+    return process.ask(argv, cwd=Path("/"), env={"PATH": os.defpath}, timeout=_SECONDS)

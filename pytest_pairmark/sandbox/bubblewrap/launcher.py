@@ -7,8 +7,6 @@ Port 0 is the proxy's. This file runs without our package, and imports little in
 
 import _socket
 import os
-import signal
-import struct
 import sys
 
 PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
@@ -28,13 +26,14 @@ def listen(address: str) -> _socket.socket:
 def main(arguments: list[str]) -> None:
     split = arguments.index("--")
     listeners = [listen(address) for address in arguments[1:split]]
-    descriptors = b"".join(struct.pack("i", listener.fileno()) for listener in listeners)
+    descriptors = b"".join(listener.fileno().to_bytes(4, sys.byteorder) for listener in listeners)
     outside = _socket.socket(fileno=int(arguments[0]))
     outside.sendmsg([b"started"], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, descriptors)])
     outside.close()
     # Python ignores these two, and the command would inherit that.
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    signals = __import__("_signal")  # `signal` would take as long to import as Python takes to start
+    signals.signal(signals.SIGPIPE, signals.SIG_DFL)
+    signals.signal(signals.SIGXFSZ, signals.SIG_DFL)
     os.execv(arguments[split + 1], arguments[split + 1 :])
 
 

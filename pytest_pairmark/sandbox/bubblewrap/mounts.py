@@ -133,8 +133,9 @@ class Mounts:
             self._clear()
 
     def _clear(self) -> None:
+        places = {parent: self.private_place(parent) for parent in {each.parent for each in self._mounts}}
         for target in self._mounts:
-            place = self.private_place(target.parent)
+            place = places[target.parent]
             if place is not None:
                 with files.opened(*place) as folder:
                     files.remove(folder, target.name)
