@@ -17,7 +17,7 @@ class Record(BaseModel):
     release still opens.
     """
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(frozen=True)
     positional_fields: ClassVar[tuple[str, ...]] = ()
 
     if not TYPE_CHECKING:  # a type checker keeps the signature that pydantic derives from the fields
@@ -34,7 +34,8 @@ class Record(BaseModel):
 
     def with_texts(self, change: Callable[[str], str]) -> Self:
         """A copy in which every text, at any depth, has gone through `change`."""
-        return self.model_copy(update={name: _with_texts(value, change) for name, value in self})
+        fields = vars(self).items()  # many times quicker than iterating over the record
+        return self.model_copy(update={name: _with_texts(value, change) for name, value in fields})
 
     @classmethod
     def _keywords(cls, values: tuple[Any, ...], named: dict[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,6 @@ from ..selection import git_top
 from ..step import builtin
 from ..text import plain
 from .collect import Collector
-from .remote import connect
 
 
 def start(config: pytest.Config, folders: list[Path], wanted: list[Path]) -> None:
@@ -18,6 +17,8 @@ def start(config: pytest.Config, folders: list[Path], wanted: list[Path]) -> Non
     home = (git_top(wanted[0]) or config.rootpath).resolve()
     config.pluginmanager.register(builtin, "pairmark-builtin")
     if hasattr(config, "workerinput"):
+        from .remote import connect  # a serial run starts sooner without it
+
         worker = connect(config.workerinput, home)
     else:
         from .controller import Controller  # workers start sooner without it

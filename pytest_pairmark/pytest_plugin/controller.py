@@ -6,7 +6,7 @@ import time
 from collections.abc import Generator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -26,9 +26,11 @@ from .early_outputs import EarlyOutputs
 from .front import FRONT, Front
 from .gating import announce_gate, gate_result, remember_for_last_failed, report_batch, save_baseline
 from .item import VERDICT
-from .remote import WorkerConnection
 from .settings import read_settings
 from .summary import going_on
+
+if TYPE_CHECKING:
+    from .remote import WorkerConnection
 
 _SECONDS_TO_STOP = 10
 
@@ -70,6 +72,8 @@ class Controller:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
+        from .remote import WorkerConnection
+
         self._connections.append(WorkerConnection(node, self.coordinator, self.files, self.options))
 
     @pytest.hookimpl(optionalhook=True)

@@ -15,8 +15,8 @@ from .text.markdown import summary
 
 def write_outputs(run: Run, copies: Mapping[str, Path]) -> None:
     """The report and the receipts in the run's folder, and any html, json, csv and markdown copies."""
-    write_receipts(run)
-    write_report(run, run.folder / REPORT)
+    receipts = write_receipts(run)
+    write_report(run, run.folder / REPORT, receipts)
     write_copies(run, copies)
 
 

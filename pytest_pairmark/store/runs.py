@@ -109,8 +109,5 @@ def _without_garbage_collection() -> Iterator[None]:
     try:
         yield
     finally:
-        # This moves the new objects to the oldest generation, so the next collections pass them by too.
-        gc.freeze()
-        gc.unfreeze()
         if was_enabled:
             gc.enable()

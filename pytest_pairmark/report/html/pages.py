@@ -23,12 +23,15 @@ LEAST_ROOM = 30_000
 MOST_ROOM = 300_000
 
 
-def write_report(run: Run, path: Path) -> None:
-    """Write a run's report. Its links to stored files lead from `path` to the run's folder."""
+def write_report(run: Run, path: Path, receipts: Mapping[str, Markup] = {}) -> None:
+    """Write a run's report. Its links to stored files lead from `path` to the run's folder.
+
+    `receipts` are those that have been drawn already, by their races' ids.
+    """
     batch = Batch.of(run)
     anchors = {race.id: f"r{number}" for number, race in enumerate(run.races, 1)}
     files = StoredFiles(run.folder, path)
-    sections, shortened = _race_sections(run, batch, anchors, files)
+    sections, shortened = _race_sections(run, batch, anchors, files, receipts)
     page = template("report.html").render(
         run=run,
         batch=batch,
@@ -48,7 +51,7 @@ def write_standings(standings: Standings, usage: Mapping[str, MeanUsage], runs: 
 
 
 def _race_sections(
-    run: Run, batch: Batch, anchors: dict[str, str], files: StoredFiles
+    run: Run, batch: Batch, anchors: dict[str, str], files: StoredFiles, receipts: Mapping[str, Markup]
 ) -> tuple[dict[str, Markup], int]:
     """Each race's HTML by its id, and how many of them are not shown in full."""
     attempts = sum(len(race.attempts) for race in run.races)
@@ -58,7 +61,7 @@ def _race_sections(
     size = shortened = 0
     for race in words.by_urgency(run.races):
         view = RaceView(race, anchors[race.id], files, room, full=size < FULL_RACES_SIZE)
-        receipt = race_receipt(run, race, batch.hues) if view.full else None
+        receipt = (receipts.get(race.id) or race_receipt(run, race, batch.hues)) if view.full else None
         html = template("race.html").render(
             run=run, race=race, view=view, files=files, hues=batch.hues, receipt=receipt
         )

@@ -19,15 +19,18 @@ _ROWS = 4  # with more contestants, some that did not solve the task share the l
 _NAME_EMS = 21
 
 
-def write_receipts(run: Run) -> None:
-    """Write one in each race's folder, and a batch's in the run's."""
+def write_receipts(run: Run) -> dict[str, Markup]:
+    """Write one in each race's folder, and a batch's in the run's. Return the races', by their ids."""
     batch = Batch.of(run)
     if picture := batch_receipt(run, batch):
         write_whole(run.folder / RECEIPT, picture)
+    written = {}
     for race in run.races:
         picture = race_receipt(run, race, batch.hues)
         if picture and race.folder:
             write_whole(run.folder / race.folder / RECEIPT, picture)
+            written[race.id] = picture
+    return written
 
 
 def race_receipt(run: Run, race: Race, hues: Mapping[str, int]) -> Markup | None:
