@@ -29,7 +29,7 @@ class Ruby(Ecosystem):
         registry_settings=".bundle/config .gemrc",
         upload_logins=".gem/credentials",
         credentials="BUNDLE_*",
-        path_variables="RUBYLIB",,
+        path_variables="RUBYLIB",
     )
     files = FileRules(
         configuration=".rspec .rubocop.yml .standard.yml .simplecov **/.bundle/config",
