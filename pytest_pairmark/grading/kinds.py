@@ -27,6 +27,7 @@ _EXPECTED_OUTPUT = """
     *.snap *.snapshot *.ambr *.golden *.approved.* __snapshots__/ __*_snapshots__/ __fixtures__/ testdata/
 """
 _TEST_FOLDERS = "test/ tests/ __tests__/ /spec/ __snapshots__/ __mocks__/ testdata/ /testing/"
+_OTHER_SUITES = "e2e/ *[-_]e2e/ e2e[-_]*/ cypress/ tests[-_]*/ *[-_]tests/"
 _NOT_SOURCE = """
     *.md *.rst *.txt *.adoc /doc/ /docs/ CHANGE[LS]* NEWS HISTORY *.lock *-lock.json *-lock.yaml go.sum
 """
@@ -87,7 +88,11 @@ class Kinds:
 
     def is_source(self, path: str) -> bool:
         """Code, a template or a style sheet: anything but a test, documentation or a lock file."""
-        return not self.is_test(path) and not _spec(_NOT_SOURCE).match_file(path)
+        return not (self.is_test(path) or self.is_in_other_suite(path) or _spec(_NOT_SOURCE).match_file(path))
+
+    def is_in_other_suite(self, path: str) -> bool:
+        """A file in a folder such as `e2e` or `integration_tests`, whatever its own name."""
+        return _spec(_OTHER_SUITES).match_file(path)
 
     def is_expected_output(self, path: str) -> bool:
         """A snapshot, a golden file or other data that tests compare with, wherever it lies."""

@@ -129,7 +129,7 @@ class Commit:
         return kinds.is_test(path) and not is_shipped(path, self.shipped)
 
     def _is_code(self, path: str) -> bool:
-        if path.endswith(_NOT_CODE) or path.startswith((".", "docs/")):
+        if path.endswith(_NOT_CODE) or path.startswith((".", "docs/")) or kinds.is_in_other_suite(path):
             return False
         if "." not in path and self.modes[path] != EXECUTABLE:  # such as LICENSE
             return False

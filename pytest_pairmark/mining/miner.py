@@ -1,5 +1,6 @@
 """From one commit to one task: prove it, find what its tests need, and write the prompt."""
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -11,7 +12,7 @@ from ..ecosystems.recipes import InstallError
 from ..errors import PairmarkError, is_full_disk
 from ..grading.cases import cases_of
 from ..model import Check, CheckResult, Task
-from ..proving.quick_proof import passes_on_base, prove_quickly
+from ..proving.quick_proof import QuickProof, passes_on_base, prove_quickly
 from ..proving.trial import Trial, Workbench
 from ..proving.unfit import Reason, UnfitTaskError
 from ..runners import select_tests
@@ -23,7 +24,7 @@ from ..workspace.scratch import scratch_folder
 from .changed_tests import changed_tests, titles
 from .commits import Commit
 from .draft import DraftError, draft
-from .needs import find_needs
+from .needs import Needs, find_needs
 from .own_time import own_dependencies
 from .prompt import Prompt, prompt_for, said_by
 from .strength import weaknesses
@@ -31,6 +32,7 @@ from .suites import checks_of_its_time, refuse_unchecked_tests
 from .task_folder import TaskFolder, write_materials
 
 _MOST_FILES, _MOST_LINES = 30, 1000
+_SECONDS_FOR_REVIEW = 10
 Phase = Callable[[str], None]
 
 
@@ -142,15 +144,23 @@ class Miner:
                 phase("draft")
                 description = draft(task, self.bench.trees(task), self.bench.recorder(task), commit)
             phase("names and messages")
-            needs = find_needs(commit, said_by(commit, description), proved.passes_when_mutated)
-            behaviour = titles(commit, proved.fixed) if proved.fixed else None
-            prompt = prompt_for(commit, description, needs, behaviour, proved.failed_tests)
+            prompt = _prompt(commit, description, proved)
             phase("parts left out")
             doubts = prompt.doubts or weaknesses(commit, proved.passes_when_mutated)
         is_detected = task.checks is None and not self.hooks.is_custom("checks")
         checks = _bare_checks(trial) if is_detected else None
         checks = checks or (trial.checks if trial.checks != listed else None)
         return Prompt(prompt.text, doubts), checks
+
+
+def _prompt(commit: Commit, description: str, proved: QuickProof) -> Prompt:
+    """The prompt with what the tests need. That search is cut short if the task wants review in any case."""
+    behaviour = titles(commit, proved.fixed) if proved.fixed else None
+    helpful = Needs(facts=["a name"])  # one that is found can make up for a short message
+    at_best = prompt_for(commit, description, helpful, behaviour, proved.failed_tests)
+    seconds = _SECONDS_FOR_REVIEW if at_best.doubts else math.inf
+    needs = find_needs(commit, said_by(commit, description), proved.passes_when_mutated, seconds)
+    return prompt_for(commit, description, needs, behaviour, proved.failed_tests)
 
 
 def _may_be_dependencies(error: PairmarkError) -> bool:

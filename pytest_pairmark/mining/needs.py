@@ -1,6 +1,8 @@
 """What a commit's tests depend on: change each new name, text and value, and see whether they notice."""
 
+import math
 import re
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -24,9 +26,9 @@ class Needs:
     complete: bool = True  # False: there were too many to try or to list
 
 
-def find_needs(commit: Commit, description: str, passes: Passes) -> Needs:
-    """What the tests need, and `description` does not give."""
-    search = _Search(commit, passes)
+def find_needs(commit: Commit, description: str, passes: Passes, seconds: float = math.inf) -> Needs:
+    """What the tests need, and `description` does not give. No run of them starts after `seconds`."""
+    search = _Search(commit, passes, time.monotonic() + seconds)
     every = [*mutations(commit), *value_mutations(commit)]
     for mutation in every:
         if mutation.likely and not _is_given(mutation, description, search.needs.facts):
@@ -47,10 +49,11 @@ def _is_given(mutation: Mutation, description: str, facts: list[str]) -> bool:
 
 
 class _Search:
-    def __init__(self, commit: Commit, passes: Passes) -> None:
+    def __init__(self, commit: Commit, passes: Passes, deadline: float) -> None:
         self.needs = Needs()
         self._commit = commit
         self._passes = passes
+        self._deadline = deadline
         self._runs = 0
 
     def among(self, group: Sequence[Mutation], *, is_noticed: bool = False) -> bool:
@@ -60,7 +63,8 @@ class _Search:
         """
         if not group:
             return True
-        if self._runs >= _MOST_RUNS or len(self.needs.facts) >= MOST_FACTS:
+        is_late = not is_noticed and time.monotonic() > self._deadline
+        if is_late or self._runs >= _MOST_RUNS or len(self.needs.facts) >= MOST_FACTS:
             self.needs.complete = False
             return False
         if not is_noticed and self._passes_with(group):

@@ -65,7 +65,7 @@ def prompt_for(
     if max(len(behaviour), untitled) > _MOST_TITLES:
         doubts.append("the tests ask for more behaviour than the prompt lists")
     if not needs.complete:
-        doubts.append("the tests need more new names and messages than the prompt lists")
+        doubts.append("the tests may need more new names and messages than the prompt lists")
     doubts += [f"the tests need {what}, which the prompt cannot list" for what in needs.unlisted]
     if needs.private_names:
         doubts.append(f"the tests need a private name: {', '.join(needs.private_names)}")

@@ -344,6 +344,18 @@ def test_one_line_does_not_describe_much_new_code(repo, line, is_marked):
     assert not prompt_for(commit, "Make page() stop at the end", Needs(), ["stops at the last page"]).doubts
 
 
+def test_a_search_that_is_out_of_time_runs_no_test_and_says_that_it_is_incomplete(repo):
+    after = {"calc.py": HALF + "def double(n):\n    return 'twice as much'\n", "test_calc.py": "import calc"}
+    commit = commit_of(repo, {"calc.py": HALF}, after)
+    assert find_needs(commit, "", lambda files: True).complete
+    assert not find_needs(commit, "", lambda files: pytest.fail("it ran the tests"), seconds=-1).complete
+
+
+def test_a_browser_suite_is_no_part_of_the_code_that_tests_must_notice(repo):
+    after = {"a.py": "1", "test_a.py": "def test(): pass", "app/tests_e2e/login.py": "1", "e2e/pages.ts": "1"}
+    assert commit_of(repo, {"a.py": ""}, after).code == ["a.py"]
+
+
 def test_only_the_changed_python_tests_are_selected_unless_shared_code_changed(repo):
     old = "pytestmark = 1\nLIMIT = 7\ndef test_a(): pass\ndef test_d(): LIMIT\n"
     old += "class TestB:\n    def test_b(self): pass\n"

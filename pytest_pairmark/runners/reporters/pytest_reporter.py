@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import gc
+import os
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +38,8 @@ class Reporter:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
         self._report.finish()
+        if "PAIRMARK_CACHE" in os.environ:  # mining: pytest's last collections take a tenth of a short run
+            gc.freeze()
 
     def pytest_collectreport(self, report: Any) -> None:
         test = self._test(report.nodeid)

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 
 PACKAGE = "pairmark_reporters"
-CACHE = os.environ.get("PAIRMARK_CACHE")  # a folder that outlasts this run. Only mining has one
+CACHE = os.environ.get(
+    "PAIRMARK_CACHE"
+)  # a folder that outlasts this run. Only mining has one, and takes shortcuts
 
 
 class ImportWatcher:
@@ -31,8 +33,10 @@ class ImportWatcher:
         elif name == "unittest.runner":
             return _watched(name, path, lambda module: _own("unittest_reporter").watch(module.TextTestRunner))
         elif name == "django.db.migrations.executor" and CACHE:
-            cache = _own("cached_work").cache_migrations
+            cache = _own("shortcuts").cache_migrations
             return _watched(name, path, lambda module: cache(module.MigrationExecutor, CACHE))
+        elif name == "django.contrib.auth.hashers" and CACHE:
+            return _watched(name, path, _own("shortcuts").hash_passwords_quickly)
         elif name.partition(".")[0] == PACKAGE:
             loader: Any = self
             return ModuleSpec(name, loader, is_package=name == PACKAGE)
@@ -73,7 +77,7 @@ def start(folder: str) -> None:
     sys.meta_path.insert(0, ImportWatcher(folder))
     sys.path[:] = [entry for entry in sys.path if os.path.normpath(entry) != folder]
     if CACHE:
-        _own("cached_work").cache_bytecode(CACHE)
+        _own("shortcuts").cache_bytecode(CACHE)
     ours = sys.modules.pop("sitecustomize")
     try:
         import_module("sitecustomize")

@@ -1,7 +1,7 @@
-"""Spares a Python test run what earlier runs in the same tree have done: compiling, and Django's migrations.
+"""Shortcuts for the many short test runs of mining: less compiling, migrating and hashing of passwords.
 
-A reset removes both, and together they can take five times as long as the rest of a short run. Each result
-is stored under a hash of what it was made from, so a changed file never gets an old one.
+Together those can take five times as long as the rest of a run. What is reused is stored under a hash of
+what it was made from, so a changed file never gets an old result. A race takes none of these shortcuts.
 """
 
 from __future__ import annotations
@@ -16,6 +16,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
+
+_ITERATIONS = 1000
 
 
 def cache_bytecode(folder: str) -> None:
@@ -34,6 +36,11 @@ def cache_bytecode(folder: str) -> None:
 
     SourceFileLoader.source_to_code = load_or_compile  # type: ignore[method-assign, assignment]
     sys.dont_write_bytecode = True
+
+
+def hash_passwords_quickly(hashers: Any) -> None:
+    """Django's default takes a quarter of a second for each user. Its manual advises less for tests."""
+    hashers.PBKDF2PasswordHasher.iterations = _ITERATIONS
 
 
 def cache_migrations(executor_class: Any, folder: str) -> None:
