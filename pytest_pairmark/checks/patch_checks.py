@@ -9,8 +9,7 @@ from ..ecosystems import kinds
 from ..errors import PairmarkError
 from ..grading.blame import Blame, Inquiry
 from ..grading.cases import excuse, failing_cases, red_checks, with_cases, without_built_files
-from ..grading.change import Change
-from ..grading.flags import changed_configuration
+from ..grading.change import Change, changed_configuration
 from ..grading.missing import find_missing
 from ..grading.own_files import at_odds_with_hidden, counted_tests, forgive_own_tests, untraceable_added_tests
 from ..grading.put_back import PutBack

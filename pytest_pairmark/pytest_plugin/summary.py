@@ -8,6 +8,7 @@ from ..report import turnout
 from ..report.text.table import standings_table
 from ..run.forecast import Forecast
 from ..run.settings import Settings
+from ..stats.decision.reason import points
 from ..stats.standings import describe
 from ..text import count, duration, if_known, money, one_line, plural, table
 
@@ -132,8 +133,7 @@ def header(forecast: Forecast, settings: Settings, run_id: str) -> Iterator[str]
     if settings.options.reuse or forecast.reused:
         yield reuse_line(forecast)
     if settings.options.until_decided:
-        points = settings.options.margin * 100
-        yield f"it stops as soon as the answer is known, with a margin of {points:g} points"
+        yield f"it stops as soon as the answer is known, with a margin of {points(settings.options.margin)}"
     run = f"run {run_id}, seed {settings.options.seed}"
     if settings.resumed:
         run += f", resumed with {plural(forecast.finished, 'race')} done"

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..model import TIE, AgentStanding, Attempt, Duel, Race, Run, Standings
-from ..stats.counted import counted_duels
+from ..stats.counted import by_task, counted_duels
 from ..stats.standings import current_standings
 from ..stats.usage import MeanFigure, MeanUsage, usage
 from ..text import count, duration, some
@@ -77,10 +77,7 @@ class Batch:
     @cached_property
     def tasks(self) -> dict[str, list[Race]]:
         """Each task's races."""
-        tasks = defaultdict(list)
-        for race in self.races:
-            tasks[race.task].append(race)
-        return dict(tasks)
+        return by_task(self.races)
 
     @property
     def repos(self) -> str:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..grading.cases import red_checks
 from ..model import Attempt, CheckResult, Race
 from ..stats.counted import counted_attempts
 from ..text import plain
@@ -75,7 +76,7 @@ def causes(race: Race, attempt: Attempt) -> set[str]:
         return {CHANGED_NOTHING}
     on_base = {check.name: check for check in race.base_checks}
     found = set()
-    for check in _failing(attempt.checks):
+    for check in red_checks(attempt.checks):
         found |= _causes_in(check, on_base.get(check.name))
     # A patch that fails no check is unsolved only because it changed the tests or their configuration.
     if not found or any(flag.kind == "tests-weakened" for flag in attempt.flags):
@@ -111,9 +112,7 @@ def telling_lines(log: str) -> list[str]:
 
 def possibly_unfair(races_of_a_task: Sequence[Race]) -> UnfairTask | None:
     """The task, if it had two contestants or more, any of them tried, and all fail the same test."""
-    attempts: list[Attempt] = []
-    for race in races_of_a_task:
-        attempts += counted_attempts(race)
+    attempts = [attempt for race in races_of_a_task for attempt in counted_attempts(race)]
     contestants = {attempt.agent for attempt in attempts}
     if len(contestants) < 2 or not any(attempt.files for attempt in attempts):
         return None
@@ -125,10 +124,6 @@ def possibly_unfair(races_of_a_task: Sequence[Race]) -> UnfairTask | None:
 
 def _failing_tests(attempt: Attempt) -> set[str]:
     tests: set[str] = set()
-    for check in _failing(attempt.checks):
+    for check in red_checks(attempt.checks):
         tests.update(check.failed_tests)
     return tests
-
-
-def _failing(checks: Sequence[CheckResult]) -> list[CheckResult]:
-    return [check for check in checks if not check.passed and not check.excused]

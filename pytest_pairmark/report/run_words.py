@@ -6,6 +6,7 @@ from ..model import Attempt, Figures, Hearing, PaidCall, Run
 from ..stats.gate.cost import describe_cost
 from ..text import count, plural, some
 from . import words
+from .turnout import planned_races
 
 _MOST_NAMED = 10
 
@@ -14,9 +15,8 @@ def interruption(run: Run) -> str:
     """How far a run got; empty for one that came to its end."""
     if run.finished and len(run.races) >= len(run.planned):
         return ""
-    planned = max(len(run.planned), len(run.races))
     under_way = sum(race.stopped for race in run.races)
-    parts = [f"{len(run.races) - under_way:,} of {plural(planned, 'race')} ended"]
+    parts = [f"{len(run.races) - under_way:,} of {plural(planned_races(run), 'race')} ended"]
     if under_way:
         parts.append(f"{under_way:,} stopped under way")
     return f"This run was interrupted: {', '.join(parts)}."

@@ -38,8 +38,8 @@ def solved_counts(run: Run) -> str | None:
 def size(run: Run) -> str:
     """How many races ran to a result: of how many that were planned, or else of how many tasks."""
     ran = [race for race in run.races if _has_result(race)]
-    if len(ran) < _planned(run):
-        return f"{len(ran):,} of {plural(_planned(run), 'race')} ran to a result"
+    if len(ran) < planned_races(run):
+        return f"{len(ran):,} of {plural(planned_races(run), 'race')} ran to a result"
     tasks = len({race.task for race in ran})
     races = plural(len(ran), "race")
     return races if tasks == len(ran) else f"{races} of {plural(tasks, 'task')}"
@@ -47,7 +47,7 @@ def size(run: Run) -> str:
 
 def races_that_ran(run: Run) -> Iterator[str]:
     """How many races ran, and a line for each reason why others did not. Nothing if all did."""
-    not_reached = _planned(run) - len(run.races)
+    not_reached = planned_races(run) - len(run.races)
     if not_reached or not all(map(_has_result, run.races)):
         yield f"{size(run)}."
     yield from reasons_for_no_result(run)
@@ -98,7 +98,7 @@ def _has_result(race: Race) -> bool:
     return race.outcome not in ("error", "skipped")
 
 
-def _planned(run: Run) -> int:
+def planned_races(run: Run) -> int:
     return max(len(run.planned), len(run.races))
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ..model import Attempt, Duel, Race
 
@@ -34,8 +34,11 @@ def counted(race: Race) -> Counted:
     return whole._replace(unavailable=unavailable, unopposed=unopposed)
 
 
-def by_task(races: Iterable[Counted]) -> dict[str, list[Counted]]:
-    grouped: dict[str, list[Counted]] = defaultdict(list)
+_Race = TypeVar("_Race", Race, Counted)
+
+
+def by_task(races: Iterable[_Race]) -> dict[str, list[_Race]]:
+    grouped: dict[str, list[_Race]] = defaultdict(list)
     for race in races:
         grouped[race.task].append(race)
     return dict(grouped)

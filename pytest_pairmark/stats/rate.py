@@ -1,24 +1,18 @@
 """The `task[rate]` result: did enough of a task's repeats meet `expect`?"""
 
 import math
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 
 from ..model import Outcome, Race, Rate
 from ..text import plural
+from .counted import by_task
 
 
 def rates(races: Sequence[Race]) -> list[Rate]:
     """The result of each task that expects a rate."""
-    by_task: dict[str, list[Race]] = defaultdict(list)
-    for race in races:
-        by_task[race.task].append(race)
-    results = []
-    for repeats in by_task.values():
-        rate = repeats[0].expect.rate
-        if rate is not None:
-            results.append(_rate(repeats, rate))
-    return results
+    tasks = by_task(races).values()
+    return [_rate(repeats, rate) for repeats in tasks if (rate := repeats[0].expect.rate) is not None]
 
 
 def _rate(repeats: Sequence[Race], rate: float) -> Rate:

@@ -2,18 +2,30 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from statistics import fmean
+from statistics import fmean, median
 
-from ..model import AgentStanding, Attempt, JudgeStanding, Kind, Opinion, PairStanding, Race, Run, Standings
+from ..model import (
+    AgainstSolution,
+    AgentStanding,
+    Attempt,
+    JudgeStanding,
+    Kind,
+    Opinion,
+    PairStanding,
+    Race,
+    Run,
+    Standings,
+)
 from ..text import plural
-from .counted import Counted, counted
+from .counted import Counted, by_task, counted
 from .decision.comparison import Comparison
 from .decision.decide import DEFAULT_MARGIN, DecisionTally
 from .decision.matchup import all_tokens
 from .decision.reason import FileTrial
-from .likeness import with_likeness
 from .statistics import wilson
 from .usage import Repeats, is_cost_estimated, repeats_by_agent, task_means
+
+_Solves = dict[str, list[AgainstSolution]]  # at one task, by agent
 
 
 def standings(
@@ -101,6 +113,42 @@ def _agent(name: str, kind: Kind, tasks: Sequence[Repeats]) -> AgentStanding:
         models=sorted({each.model for repeats in tasks for each in repeats if each.model}),
         versions=sorted({each.version for repeats in tasks for each in repeats if each.version}),
     )
+
+
+def with_likeness(standings: Standings, races: Sequence[Counted]) -> Standings:
+    """The standings with each agent's medians, and with its count of copied solutions.
+
+    Only tasks that all solved give medians: an agent must not look tidy for solving just the small ones.
+    """
+    everyone = {each.agent for each in standings.agents}
+    shared = [solves for solves in map(_solves, by_task(races).values()) if solves.keys() == everyone]
+
+    def extended(standing: AgentStanding) -> AgentStanding:
+        name = standing.agent
+        copied = {
+            race.task
+            for race in races
+            for each in race.attempts
+            if each.agent == name and each.copied_long_solution
+        }
+        medians = _medians([_medians(solves[name]) for solves in shared]) if shared else None
+        return standing.but(against_solution=medians, copied_solutions=len(copied))
+
+    return standings.but(agents=[extended(each) for each in standings.agents], solved_by_all=len(shared))
+
+
+def _solves(races: Sequence[Counted]) -> _Solves:
+    solves: _Solves = {}
+    for race in races:
+        for attempt in race.attempts:
+            if attempt.solved and attempt.against_solution:
+                solves.setdefault(attempt.agent, []).append(attempt.against_solution)
+    return solves
+
+
+def _medians(figures: Sequence[AgainstSolution]) -> AgainstSolution:
+    names = AgainstSolution.model_fields
+    return AgainstSolution(**{name: median(getattr(each, name) for each in figures) for name in names})
 
 
 def _pairs(races: Sequence[Counted], comparison: Comparison) -> list[PairStanding]:

@@ -6,7 +6,7 @@ from .. import agents, verdict
 from ..ecosystems import kinds
 from ..ecosystems.checks import detect
 from ..errors import PairmarkError
-from ..grading.flags import file_flags
+from ..grading.change import file_flags
 from ..grading.run import run_check
 from ..judging.answer import SCHEMA, read_answer
 from ..model import (

@@ -6,7 +6,7 @@ from pytest_pairmark.ecosystems import kinds
 from pytest_pairmark.grading.likeness import likeness
 from pytest_pairmark.model import AgainstSolution, AgentStanding, Attempt, FileChange, Standings
 from pytest_pairmark.stats.counted import Counted
-from pytest_pairmark.stats.likeness import with_likeness
+from pytest_pairmark.stats.standings import with_likeness
 
 LONG = [f"x{number} = {number}" for number in range(20)]
 
