@@ -108,3 +108,17 @@ def test_random_damage_leaves_no_trace(repo, seed):
                 if path.resolve() == path and (path.is_file() or path.is_dir()):
                     dice.choice(DAMAGES)(path)
     assert (fingerprint(repo.path), fingerprint(outside)) == users
+
+
+def test_a_tree_knows_whether_its_git_was_written_to(repo):
+    commit, run = repo.commit({"src/a.py": "a"}), repo.path.parent / "run"
+    base = fix_base(repo.path, commit, [], repo.path, run, GENERATED)
+    folder = repo.path.parent / "template"
+    build_template(folder, TemplateSpec(base=base, history=9, generated=GENERATED), repo.path, run)
+    template, workspace = RepoTemplate(folder), Workspace("alpha", repo.path.parent / "index")
+    for write in (git("add", "new"), git("branch", "other"), lambda tree: remove(tree / ".git")):
+        workspace.reset(template, Dependencies())
+        (workspace.path / "new").write_text("new")
+        assert not workspace.changes().wrote_to_git
+        write(workspace.path)
+        assert workspace.changes().wrote_to_git
