@@ -1,6 +1,7 @@
 """What the harness costs. Run `python benchmarks/run.py [NAME...]` where the package is installed.
 
 The sides of a comparison take turns, round after round, and their medians are compared.
+`--against PYTHON` compares this version with the one that another Python has installed.
 """
 
 import argparse
@@ -20,7 +21,6 @@ from statistics import median
 import psutil
 from projects import project, shell, write_tasks
 
-PYTEST = f"{shlex.quote(sys.executable)} -m pytest -q -p no:cacheprovider"
 PLAIN_RECIPE = """
 for tree in alpha beta base; do git worktree add -q --detach ../plain-$tree; done
 for tree in alpha beta; do cp -a node_modules ../plain-$tree/; done
@@ -31,6 +31,13 @@ FAKE_CLI = """#!/bin/sh
 echo "$0" >> edited
 echo '{"type": "result", "is_error": false, "result": "Done."}'
 """
+
+
+def pytest_of(python: str) -> str:
+    return f"{shlex.quote(python)} -m pytest -q -p no:cacheprovider"
+
+
+PYTEST = pytest_of(sys.executable)
 
 
 def timed(command: str, cwd: Path, env: dict[str, str] | None = None) -> float:
@@ -50,10 +57,12 @@ def medians(rounds: int, *sides: Callable[[], float]) -> list[float]:
     ]
 
 
-def batch(repo: Path, count: int, options: str = "", sleep: int = 0, seal: str = "false") -> float:
+def batch(
+    repo: Path, count: int, options: str = "", sleep: int = 0, seal: str = "false", pytest: str = PYTEST
+) -> float:
     """Unsealed unless asked, as the recipes that it is compared with are."""
     write_tasks(repo, count, sleep)
-    return timed(f"{PYTEST} races --pairmark-seal {seal} {options}", repo)
+    return timed(f"{pytest} races --pairmark-seal {seal} {options}", repo)
 
 
 def trees(folder: Path, rounds: int) -> None:
@@ -66,26 +75,21 @@ def trees(folder: Path, rounds: int) -> None:
     print(f"each later race {later:.2f} s ({plain / later:.2f}x faster)")
 
 
-def small_race_sealed(folder: Path, rounds: int) -> None:
+def sealed(folder: Path, rounds: int) -> None:
     """What each back end adds. A bwrap that fails leaves the sealing to nono."""
     small = project(folder / "small", 10)
     (folder / "broken").mkdir()
     (folder / "broken/bwrap").symlink_to(shutil.which("false") or "false")
     paths = {"bubblewrap": os.environ["PATH"], "nono": f"{folder}/broken:{os.environ['PATH']}"}
-    write_tasks(small, 1, 0)
-
-    def race(seal: str, path: str) -> float:
-        return timed(f"PATH={shlex.quote(path)} {PYTEST} races --pairmark-seal {seal}", small)
-
     for name, path in paths.items():
-        sides = [partial(race, seal, path) for seal in ("false", "auto", "true")]
+        pytest = f"PATH={shlex.quote(path)} {PYTEST}"
+        sides = [partial(batch, small, 1, seal=seal, pytest=pytest) for seal in ("false", "auto", "true")]
         without, by_default, fully = medians(rounds * 3, *sides)
         print(f"one race on 10 files, {name}: unsealed {without:.2f} s,", end=" ")
         print(f"`auto` {by_default - without:+.2f} s, `true` {fully - without:+.2f} s")
 
 
-def sealed(folder: Path, rounds: int) -> None:
-    small_race_sealed(folder, rounds)
+def overlays(folder: Path, rounds: int) -> None:
     large = project(folder / "large", 10_000, 30_000)
     without, within = medians(rounds, lambda: batch(large, 1), lambda: batch(large, 1, seal="true"))
     print(f"the first race on the large repo: unsealed {without:.2f} s, sealed {within:.2f} s", end=" ")
@@ -115,10 +119,10 @@ def peer(folder: Path, rounds: int) -> None:
 def unrelated(folder: Path, rounds: int) -> None:
     (folder / "test_one.py").write_text("def test_one():\n    assert 1\n")
     without = f"{PYTEST} -p no:pairmark"
-    on, off, off_again = medians(
-        rounds * 8, *(lambda c=c: timed(c, folder) for c in (PYTEST, without, without))
-    )
+    commands = (PYTEST, without, without, f"{without} -p no:anyio")  # genai-prices installs that plugin
+    on, off, off_again, bare = medians(rounds * 8, *(partial(timed, each, folder) for each in commands))
     print(f"with the plugin {on * 1000:.0f} ms; without it {off * 1000:.0f} ms and {off_again * 1000:.0f} ms")
+    print(f"without anyio's plugin too {bare * 1000:.0f} ms")
 
 
 def workers(folder: Path, rounds: int) -> None:
@@ -153,20 +157,45 @@ def opening_time(report: Path) -> float:
         return time.perf_counter() - started
 
 
-BENCHMARKS = {function.__name__: function for function in (trees, sealed, peer, unrelated, workers, scale)}
+def against(python: str, folder: Path, rounds: int) -> None:
+    """Our side of the benchmarks, for two versions in turn. What they are compared with is the same."""
+    small, medium = project(folder / "small", 10), project(folder / "medium", 10_000)
+    large = project(folder / "large", 10_000, 30_000)
+    works = {
+        "one race on 10 files": partial(batch, small, 1),
+        "ten races on 10 files": partial(batch, small, 10),
+        "100 races on 10 files": partial(batch, small, 100),
+        "16 races of sleeping agents, -n 8": partial(batch, small, 16, "-n8", sleep=5),
+        "ten races on 10,000 files": partial(batch, medium, 10),
+        "the first race on the large repo": partial(batch, large, 1),
+        "that race, sealed": partial(batch, large, 1, seal="true"),
+        "six races on the large repo": partial(batch, large, 6),
+    }
+    for name, work in works.items():
+        other, this = medians(rounds, partial(work, pytest=pytest_of(python)), work)
+        print(f"{name}: the other {other:.2f} s, this {this:.2f} s ({this / other - 1:+.0%})", flush=True)
+
+
+BENCHMARKS = {each.__name__: each for each in (trees, sealed, overlays, peer, unrelated, workers, scale)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(BENCHMARKS)} (default: all)")
     parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--against", metavar="PYTHON", type=os.path.abspath, help="of another version")
     options = parser.parse_args()
+    if unknown := set(options.names) - BENCHMARKS.keys():
+        parser.error(f"there is no benchmark {min(unknown)}: choose from {', '.join(BENCHMARKS)}")
+    chosen = {name: BENCHMARKS[name] for name in options.names}
+    if options.against:
+        chosen["against"] = partial(against, options.against)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
-    for name in options.names or BENCHMARKS:
+    for name, benchmark in (chosen or BENCHMARKS).items():
         print(f"## {name}", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
             os.environ["TMPDIR"] = tempfile.tempdir = tempfile.mkdtemp(dir=scratch)
             try:
-                BENCHMARKS[name](Path(tempfile.mkdtemp(dir=scratch)), options.rounds)
+                benchmark(Path(tempfile.mkdtemp(dir=scratch)), options.rounds)
             except subprocess.CalledProcessError as error:
                 sys.exit(str(error))
             tempfile.tempdir = str(Path(scratch).parent)
