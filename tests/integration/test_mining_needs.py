@@ -345,7 +345,8 @@ def test_one_line_does_not_describe_much_new_code(repo, line, is_marked):
 
 
 def test_a_search_that_is_out_of_time_runs_no_test_and_says_that_it_is_incomplete(repo):
-    after = {"calc.py": HALF + "def double(n):\n    return 'twice as much'\n", "test_calc.py": "import calc"}
+    test = "import calc\nassert calc.double(1) == 'twice as much'\n"
+    after = {"calc.py": HALF + "def double(n):\n    return 'twice as much'\n", "test_calc.py": test}
     commit = commit_of(repo, {"calc.py": HALF}, after)
     assert find_needs(commit, "", lambda files: True).complete
     assert not find_needs(commit, "", lambda files: pytest.fail("it ran the tests"), seconds=-1).complete
