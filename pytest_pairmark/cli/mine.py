@@ -14,6 +14,7 @@ from ..mining.commits import Commit
 from ..mining.head_setup import set_up_head
 from ..mining.history import candidates, is_shallow, lacks_files
 from ..mining.miner import Miner
+from ..mining.own_time import OwnTime
 from ..mining.progress import MiningProgress
 from ..mining.prospect import USUALLY_ENOUGH, Prospect
 from ..mining.schedule import MOST_FAILURES_IN_A_ROW, Schedule
@@ -108,8 +109,9 @@ def main(options: Namespace) -> int:
     remembered = len(commits) - len(have) - len(untried)
     runs = (options.runs or _RUNS_ON_BASE, options.runs or _RUNS_WITH_SOLUTION)
     times: list[float] = []
+    own_time = OwnTime()
     schedule = Schedule(untried, have, wanted, only_ready=not options.limit)
-    miners = [Miner(folder, each, new_bench(), hooks, times, *runs) for each in benches]
+    miners = [Miner(folder, each, new_bench(), hooks, times, own_time, *runs) for each in benches]
     workers = Workers(miners, halt, schedule, drops, MiningProgress(schedule), prospect)
     try:
         workers.run()

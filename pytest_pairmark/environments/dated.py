@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date
+from functools import cache
 from pathlib import Path
 
 from ..ecosystems import ECOSYSTEMS, PATH_HOLDERS, ecosystem_of, kinds
@@ -18,7 +19,9 @@ from ..model import Task
 from ..model.values import AS_OF
 from ..selection import git_top
 from ..text import decode
+from ..workspace import source
 from ..workspace.dependencies import Dependencies, Installed, Installer
+from ..workspace.git import GITLINK, users
 from ..workspace.manifest import MODE, stamps_below
 from ..workspace.patch import Patch
 from ..workspace.paths import clear, discard, is_below, name_of, parent_of
@@ -40,13 +43,12 @@ _failures: dict[Path, str] = {}  # by entry. A later process tries again, as the
 
 
 class DatedEnvironment:
-    """Installs what a task's base or solution declares. All else comes from the checkout."""
+    """Installs what a task's base, its solution or another commit declares. All else is the checkout's."""
 
     def __init__(self, scratch: Path) -> None:
         self._scratch = scratch
         self._checkout = CheckoutEnvironment(scratch)
         self._held: set[Path] = set()
-        self.last_used: Dependencies | None = None  # of the last task that had the key
 
     def fix_carried(self, task: Task) -> None:
         self._checkout.fix_carried(task)
@@ -56,24 +58,23 @@ class DatedEnvironment:
     ) -> Dependencies:
         if task.dependencies is None:
             return self._checkout.dependencies(task, template, install, overlay=overlay)
-        day, cache = _day_of(task), cache_of(task)
-        if cache.path not in self._held:
-            self._held.add(cache.path)
-            weakref.finalize(self, os.close, cache.hold())
+        day, installs = _day_of(task), cache_of(task)
+        if installs.path not in self._held:
+            self._held.add(installs.path)
+            weakref.finalize(self, os.close, installs.hold())
         installed = self._checkout.installed(task, template)
         for ecosystem, recipe in self.recipes(task, template).items():
-            entry = cache.entry(recipe, day)
-            with cache.filling(entry) as is_missing:
+            entry = installs.entry(recipe, day)
+            with installs.filling(entry) as is_missing:
                 if is_missing:
                     self._fill(entry, recipe, task, template, install)
             installed[ECOSYSTEMS.index(ecosystem)] = recipe.installed(entry)
-        self.last_used = self._checkout.around(installed, task, template, overlay=overlay)
-        return self.last_used
+        return self._checkout.around(installed, task, template, overlay=overlay)
 
     def has_installed(self, task: Task, template: RepoTemplate) -> bool:
         """Whether the cache holds all that a task's `dependencies` stand for."""
         recipes = self.recipes(task, template).values()
-        return all(cache_of(task).holds(recipe, _day_of(task)) for recipe in recipes)
+        return bool(recipes) and all(cache_of(task).holds(recipe, _day_of(task)) for recipe in recipes)
 
     def recipes(self, task: Task, template: RepoTemplate) -> dict[Ecosystem, Recipe]:
         """The installs that a task's `dependencies` stand for: those for the languages of its tests."""
@@ -161,9 +162,12 @@ def _outside_tests(folder: str) -> str:
 
 
 def _changed_declarations(task: Task, template: RepoTemplate) -> dict[str, bytes | None]:
-    """What the solution makes of the declarations, if the task asks for those. None removes a file."""
-    if not str(task.dependencies).startswith("solution"):
+    """The declarations that the task asks for in place of the base's. None removes a file."""
+    whose = str(task.dependencies).partition(AS_OF)[0]
+    if whose == "base":
         return {}
+    if whose != "solution":
+        return {**dict.fromkeys(filter(_declares, template.files)), **_declarations_of(task.repo, whose)}
     if task.solution is None:
         raise InstallError(
             f"`dependencies: {task.dependencies}` needs a `solution`: add one, or write `base`"
@@ -171,6 +175,15 @@ def _changed_declarations(task: Task, template: RepoTemplate) -> dict[str, bytes
     with scratch_folder() as scratch:
         patch = Patch.stored(template, scratch, task.copy_of(task.solution))
         return {path: patch.after(path) for path in patch.paths if _declares(path)}
+
+
+@cache
+def _declarations_of(repo: Path, commit: str) -> dict[str, bytes]:
+    if not source.has_commit(repo, commit):
+        raise InstallError(f"`dependencies` names the commit {commit}, which {repo} lacks: fetch it")
+    git = users(repo)
+    files = {path: entry for path, entry in git.listing(commit).items() if entry.mode != GITLINK}
+    return {path: git("cat-file", "blob", entry.oid) for path, entry in files.items() if _declares(path)}
 
 
 def _move(results: list[Path], root: Path, entry: Path) -> None:

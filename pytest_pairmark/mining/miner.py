@@ -12,7 +12,7 @@ from ..ecosystems.recipes import InstallError
 from ..errors import PairmarkError, is_full_disk
 from ..grading.cases import cases_of
 from ..model import Check, CheckResult, Task
-from ..proving.quick_proof import QuickProof, passes_on_base, prove_quickly
+from ..proving.quick_proof import QuickProof, prove_quickly
 from ..proving.trial import Trial, Workbench
 from ..proving.unfit import Reason, UnfitTaskError
 from ..runners import select_tests
@@ -25,7 +25,7 @@ from .changed_tests import changed_tests, titles
 from .commits import Commit
 from .draft import DraftError, draft
 from .needs import Needs, find_needs
-from .own_time import own_dependencies
+from .own_time import OwnTime
 from .prompt import Prompt, prompt_for, said_by
 from .strength import weaknesses
 from .suites import checks_of_its_time, refuse_unchecked_tests
@@ -51,6 +51,7 @@ class Miner:
     dated_bench: Workbench  # for commits with their own dependencies, so that today's stay in their tree
     hooks: Hooks
     times: list[float]  # of the commits' tests so far, shared by all workers
+    own_time: OwnTime
     runs_on_base: int
     runs_with_solution: int
 
@@ -87,38 +88,30 @@ class Miner:
         """Try it with today's dependencies and, if it does not work with them, with those of its time."""
         failure = None
         for bench, each in self._variants(commit, task):
-            if each.dependencies and self._passes_with_last_install(commit, each):
-                raise UnfitTaskError(Reason.PASSES_BEFORE, "with the dependencies of a commit near it")
             try:
                 trial = bench.trial(each, self.hooks)
                 phase("dependencies of its time" if each.dependencies else "tree")
-                return each, *self._try(commit, trial, phase, earlier)
+                prompt, checks = self._try(commit, trial, phase, earlier)
             except DraftError:
                 raise
             except PairmarkError as error:
                 if error is earlier:
                     raise
                 failure = _as_drop(error, each, failure)
-                if not _may_be_dependencies(error):
-                    break
+                if _may_be_dependencies(error):
+                    continue
+                if failure.reason is Reason.PASSES_BEFORE:
+                    self.own_time.served(commit, each)
+                break
+            self.own_time.served(commit, each)
+            return each, prompt, checks
         assert failure
         raise failure
-
-    def _passes_with_last_install(self, commit: Commit, task: Task) -> bool:
-        """Whether its tests pass on the base with the packages at hand, which spares it an install."""
-        bench = self.dated_bench
-        at_hand = bench.environment.last_used
-        if not at_hand or bench.environment.has_installed(task, bench.trees(task).template):
-            return False
-        try:
-            return passes_on_base(bench.trial(task, self.hooks, at_hand), changed_tests(commit), self.times)
-        except PairmarkError:  # its own dependencies may do better
-            return False
 
     def _variants(self, commit: Commit, task: Task) -> Iterator[tuple[Workbench, Task]]:
         yield self.bench, task
         template = self.bench.trees(task).template
-        for dependencies in own_dependencies(commit, task, template, self.bench.environment):
+        for dependencies in self.own_time.choices(commit, task, template, self.bench.environment):
             # Packages that the user has not installed are sealed, as in a race.
             yield self.dated_bench, task.but(dependencies=dependencies, seal=self.folder.seal)
 
@@ -179,7 +172,7 @@ def _as_drop(error: PairmarkError, task: Task, before: UnfitTaskError | None) ->
         return replace(before, reason=Reason.CANNOT_INSTALL, detail=f"{error}. Without them: {before.detail}")
     failure = error if isinstance(error, UnfitTaskError) else UnfitTaskError(Reason.CANNOT_RUN, str(error))
     if task.dependencies:
-        tried = f"with the dependencies of its {task.dependencies}"
+        tried = f"with `dependencies: {task.dependencies}`"
         return replace(failure, detail=": ".join(filter(None, [tried, failure.detail])))
     return failure
 

@@ -13,10 +13,37 @@ from .commits import Commit
 _SAME_TIME = timedelta(days=30)  # an install from so near a day would give the same again
 
 
-def own_dependencies(
+class OwnTime:
+    """Chooses values for the key `dependencies`. All workers share one."""
+
+    def __init__(self) -> None:
+        self._borrowed: str | None = None  # what served the last commit that needed any
+
+    def choices(
+        self, commit: Commit, task: Task, template: RepoTemplate, environment: DatedEnvironment
+    ) -> list[str]:
+        """The best first. Those of a commit near it spare an install, and may build where its own do not."""
+
+        def is_installed(value: str) -> bool:
+            return environment.has_installed(task.but(dependencies=value), template)
+
+        own, borrowed = list(_own_dependencies(commit, task, template, environment)), self._borrowed
+        if own and borrowed and not is_installed(own[0]) and is_installed(borrowed):
+            return [borrowed, *own]
+        return own
+
+    def served(self, commit: Commit, task: Task) -> None:
+        """Note that a commit's tests work with the task's dependencies."""
+        if task.dependencies:
+            whose, _, day = task.dependencies.partition(AS_OF)
+            whose = {"base": commit.parent, "solution": commit.id}.get(whose, whose)
+            self._borrowed = f"{whose}{AS_OF}{day}"
+
+
+def _own_dependencies(
     commit: Commit, task: Task, template: RepoTemplate, environment: DatedEnvironment
 ) -> Iterator[str]:
-    """Values for the key `dependencies`, the best first. There is none if the commit declares nothing.
+    """Those that the commit itself declares, if it declares any.
 
     The base's are what its author started with. The solution's serve a commit that needs a new package.
     """

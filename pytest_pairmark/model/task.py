@@ -126,7 +126,7 @@ class Task(_WithInputFiles):
         Key(
             ATTEMPT | GRADE,
             v.Dated,
-            "Install what the base or the solution declares: base as of 2024-01-31. Default: the checkout's.",
+            "Install what `base`, `solution` or a commit id declares: base as of 2024-01-31.",
             task_only=True,
         ),
     ] = None

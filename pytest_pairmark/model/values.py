@@ -131,7 +131,7 @@ def _share(value: Any) -> float:
 def _dated(text: str) -> str:
     whose, _, day = text.partition(AS_OF)
     with suppress(ValueError):
-        if whose in ("base", "solution"):
+        if re.fullmatch("base|solution|[0-9a-f]{7,64}", whose):
             return f"{whose}{AS_OF}{date.fromisoformat(day)}"
     raise ValueError(f"`{one_line(text, 40)}` names no dependencies: write it as `base as of 2024-01-31`")
 

@@ -74,7 +74,7 @@ def prove_quickly(
     `times` has the seconds that other tasks' tests took with their solutions, and gets this one's.
     """
     phase("tests on the base")
-    checks, limit = trial.selecting(selection), _usual_limit(times)
+    checks, limit = trial.selecting(selection), _time_limit(median(times or [0]))
     before = trial.run_on_base(trial.limited(checks, limit))
     refuse_passing_base(before)
 
@@ -100,14 +100,6 @@ def prove_quickly(
         raise UnfitTaskError(Reason.FAILS_AFTER, "it only skips or removes the tests that failed")
     proof = prove(trial, checks, before, after, retry_with=None)
     return QuickProof(trial, solution, proof, fixed, _selection_of(fixed) or selection)
-
-
-def passes_on_base(trial: Trial, selection: Selection, times: list[float]) -> bool:
-    return trial.run_on_base(trial.limited(trial.selecting(selection), _usual_limit(times))).passed
-
-
-def _usual_limit(times: list[float]) -> float:
-    return _time_limit(median(times or [0]))
 
 
 def _time_limit(seconds_with_solution: float) -> float:

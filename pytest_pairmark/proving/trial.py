@@ -22,7 +22,6 @@ from ..step.redactor import Redactor
 from ..step.run_files import LocalFiles
 from ..step.trees import TaskTrees
 from ..tasks.lineup import SOLUTION
-from ..workspace.dependencies import Dependencies
 from ..workspace.patch import Patch
 from ..workspace.paths import clear, discard, is_below
 from ..workspace.pool import WorkspacePool
@@ -197,12 +196,8 @@ class Workbench:
         self._pool = WorkspacePool(lambda _: self.environment, keeps_caches=keeps_caches)
         self._bases = Bases(home, self._folder)
 
-    def trial(self, task: Task, hooks: Hooks, dependencies: Dependencies | None = None) -> Trial:
-        """`dependencies` stand in for the task's own."""
-        trees = self.trees(task)
-        if dependencies:
-            trees.dependencies = dependencies
-        return Trial(task, CheckRunner(task, trees, hooks, self.recorder(task)))
+    def trial(self, task: Task, hooks: Hooks) -> Trial:
+        return Trial(task, CheckRunner(task, self.trees(task), hooks, self.recorder(task)))
 
     def trees(self, task: Task) -> TaskTrees:
         base = self._bases.base(BaseRequest.of(task, self._home))

@@ -99,6 +99,23 @@ def test_pip_keeps_to_its_pins_where_it_cannot_go_by_the_day(repo, registry):
     assert solves_with(repo, ASK_PYTHON, "2.0.0")
 
 
+def test_a_pinned_release_that_cannot_be_installed_gives_way_to_todays(repo, registry):
+    repo.commit({"requirements.txt": 'deep == 0.9.* ; python_version != "2.7"  # gone', "calc.py": ""})
+    assert solves_with(repo, ASK_PYTHON, "2.0.0")
+
+
+@pytest.mark.parametrize("manager", ["uv", "poetry"])
+def test_a_lock_file_that_cannot_be_installed_gives_way_to_todays_releases(repo, registry, manager):
+    put_on_path(repo, manager)
+    files, ask, lock = PROJECTS[manager]
+    repo.commit({path: text.replace("URL", registry.url) for path, text in files.items()})
+    subprocess.run(lock, shell=True, cwd=repo.path, check=True)
+    locked = (repo.path / f"{manager}.lock").read_text()
+    repo.commit({f"{manager}.lock": locked.replace("2.0.0", "1.5.0")})
+    del registry.pages["/deep-1.0.0-py3-none-any.whl"]
+    assert solves_with(repo, ask, "2.0.0")
+
+
 def commit_on(repo, monkeypatch, day, files, message):
     monkeypatch.setenv("GIT_COMMITTER_DATE", f"{day}T12:00:00Z")
     repo.commit(files, message)
@@ -140,21 +157,36 @@ def test_mined_commits_share_the_dependencies_of_their_time_until_clean(repo, re
     assert repo.run.races[0].attempts[0].solved
 
 
-def test_a_commit_whose_tests_pass_with_its_neighbours_dependencies_costs_no_install(
-    repo, registry, monkeypatch
-):
+def test_a_commit_borrows_its_neighbours_dependencies_unless_it_fails_with_them(repo, registry, monkeypatch):
     put_on_path(repo, "uv")
-    start = {"calc.py": "import deep", "requirements.txt": "deep<9"}
-    commit_on(repo, monkeypatch, "2020-02-01", start, "Start")
-    tidy = {"calc.py": "import deep  # tidy", "tests/test_calc.py": "import calc\ndef test_loads(): pass"}
-    commit_on(repo, monkeypatch, "2020-03-01", tidy, "Tidy up")
-    commit_on(repo, monkeypatch, "2020-04-01", {"requirements.txt": "deep"}, "Lift the limit")
-    commit_on(repo, monkeypatch, "2021-01-01", feature("two"), "Add two")
+    picky = {"calc.py": "import deep\nassert deep.VERSION == '1.0.0'", "requirements.txt": "deep<2"}
+    commit_on(repo, monkeypatch, "2020-02-01", picky, "Start")
+    commit_on(repo, monkeypatch, "2020-03-01", feature("one"), "Add one")
+    commit_on(
+        repo, monkeypatch, "2022-02-01", {"calc.py": "import deep", "requirements.txt": "deep<9"}, "Lift"
+    )
+    commit_on(repo, monkeypatch, "2022-03-01", feature("two"), "Add two")
+    commit_on(repo, monkeypatch, "2022-04-01", {"requirements.txt": "deep"}, "Lift again")
+    commit_on(repo, monkeypatch, "2022-05-01", feature("three"), "Add three")
     commit_on(repo, monkeypatch, "2023-01-01", {"calc.py": "", "requirements.txt": ""}, "Do without deep")
-    commit_on(repo, monkeypatch, "2023-01-02", {"tests/test_calc.py": "def test_it(): pass"}, "Test")
-    result = repo.pairmark("mine", "-n1", "--runs=1")
-    result.stdout.fnmatch_lines(["*Tidy up: dropped: the checks pass without its code (with*near it)"])
-    assert (list(mined(repo)), len(installs(repo))) == (["add-two"], 1)
+    repo.pairmark("mine", "-n1", "--runs=1")
+    tasks = mined(repo)
+    assert {name: task["dependencies"] for name, task in tasks.items()} == {
+        "add-one": "base as of 2020-03-01",
+        "add-two": f"{tasks['add-three']['base']} as of 2022-05-01",
+        "add-three": "base as of 2022-05-01",
+    }
+    assert len(installs(repo)) == 2
+
+    repo.pairmark("clean")
+    repo.pytest("races", "-k", "add-two", "--pairmark-agents=solution").assert_outcomes(passed=1)
+    assert repo.run.races[0].attempts[0].solved
+
+
+def test_dependencies_of_a_commit_that_the_clone_lacks_are_refused_by_name(repo, registry):
+    repo.commit({"requirements.txt": "deep", "calc.py": ""})
+    race = repo.race({"a": "true"}, checks={"test": "true"}, dependencies="abcdef1234 as of 2021-01-01")
+    assert "names the commit abcdef1234" in race.message
 
 
 def test_a_commit_whose_dependencies_are_gone_is_dropped_for_that(repo, registry):

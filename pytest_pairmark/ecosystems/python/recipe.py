@@ -27,6 +27,7 @@ _INSTALL_KEYS = (
 )
 _PATH_IN_TOML = re.compile(r"""\bpath\s*=\s*["']([^"']+)["'](?![^\n]*(?:editable|develop)\s*=\s*true)""")
 _PATH_IN_REQUIREMENTS = re.compile(r"(?m)^(?:(?:-f|--find-links|-c|--constraint|-r)[\s=]*|file:)?([\w./-]+)")
+_PIN = re.compile(r"(?m)^(\w[\w.\[\], -]*)== *[^\s;#]+")
 _MINUTES_A_DAY = 24 * 60
 # Whatever the user has set, nothing is installed anywhere but in the new environment.
 _ENTER = f"""\
@@ -59,7 +60,8 @@ class _PythonRecipe(Recipe):
         root = folder
         if self._manager == "uv":
             root = next((each for each in with_uv if declared.has(each, "uv.lock")), with_uv[-1])
-        self.is_locked = declared.has(root, f"{self._manager}.lock")
+        self._lock_file = joined(root, f"{self._manager}.lock")
+        self.is_locked = self._lock_file in declared.texts
 
         texts = declared.below(root)
         local = {place for path, text in texts.items() for place in _local_paths(path, text)}
@@ -79,7 +81,10 @@ class _PythonRecipe(Recipe):
         if self._manager != "pip":
             require(self._manager)
         days = (None, day) if self.is_locked else (day, None)
-        return [self._script(python, each) for each in days for python in self._pythons(day)]
+        attempts = [self._script(python, each) for each in days for python in self._pythons(day)]
+        if self._unpinning():
+            attempts.append(self._script(self._python, None, unpinned=True))
+        return attempts
 
     def programs(self, day: date) -> list[Path]:
         return [python.parent for python in self._pythons(day)]
@@ -119,14 +124,26 @@ class _PythonRecipe(Recipe):
     def _pythons(self, day: date) -> list[Path]:
         return list(dict.fromkeys(filter(None, [self._python, machine.python_of(day)])))
 
-    def _script(self, python: Path, day: date | None) -> str:
+    def _unpinning(self) -> list[str]:
+        """Commands that free each package from its exact version."""
+        top = f'"$ROOT/{TREE}"'
+        if self.is_locked:
+            return [f"rm {top}/{shlex.quote(self._lock_file)}"]
+        return [
+            f"printf %s {shlex.quote(_without_pins(text))} > {top}/{shlex.quote(path)}"
+            for path, text in self._declared.below(self.folder).items()
+            if REQUIREMENTS_FILE.search(path) and _without_pins(text) != text
+        ]
+
+    def _script(self, python: Path, day: date | None, *, unpinned: bool = False) -> str:
         """Without a day, it keeps to the lock file or takes today's releases."""
         by_uv = self._manager == "uv" or machine.prefers_uv(self._declared.today)
         install = f"uv pip install {_UV_PYTHON}" if by_uv else "python -m pip install"
         options = "--without-pip" if by_uv else ""
-        steps = [f'{shlex.quote(str(python))} -m venv {options} "$VIRTUAL_ENV"']
+        steps = self._unpinning() if unpinned else []
+        steps.append(f'{shlex.quote(str(python))} -m venv {options} "$VIRTUAL_ENV"')
         if self._manager == "uv":
-            steps.append(self._uv_sync(day))
+            steps.append(self._uv_sync(day, keeps_lock=self.is_locked and not unpinned))
         elif self._manager == "poetry":
             steps += self._poetry_install(day)
         elif day is None:
@@ -142,12 +159,12 @@ class _PythonRecipe(Recipe):
             steps.append(f"python -c 'import pytest' 2>/dev/null || {install} pytest")
         return "\n".join(["set -e", _ENTER, *steps])
 
-    def _uv_sync(self, day: date | None) -> str:
+    def _uv_sync(self, day: date | None, *, keeps_lock: bool) -> str:
         exclusive = exclusive_sections(self._settings)
         options = [f"--{each.kind}={each.name}" for each in self._sections if each not in exclusive]
         if day:
             options.append(f"--exclude-newer={end_of(day)}")
-        elif self.is_locked:
+        elif keeps_lock:
             options.append("--frozen")
         return f"uv sync --no-install-project {_UV_PYTHON} {shlex.join(options)}"
 
@@ -225,6 +242,11 @@ def _requirements_files(declared: Declared, folder: str) -> list[str]:
             purposes[path] = re.sub(r"requirements|\.txt$|[-_./]", "", inner)
     more = _FOR_TESTS if set(purposes.values()) & set(_FOR_TESTS) else _FOR_DEVELOPERS
     return [path for path, purpose in purposes.items() if purpose in (*_FOR_ALL, *more)]
+
+
+def _without_pins(requirements: str) -> str:
+    """A file with hashes is left as it is, as its author trusts only those releases."""
+    return requirements if "--hash" in requirements else _PIN.sub(r"\1", requirements)
 
 
 def _local_paths(path: str, text: str) -> list[str]:
