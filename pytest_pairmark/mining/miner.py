@@ -85,7 +85,7 @@ class Miner:
     def _try_dependencies(
         self, commit: Commit, task: Task, phase: Phase, earlier: UnfitTaskError | None
     ) -> tuple[Task, Prompt, list[Check] | None]:
-        """Try it with today's dependencies and, if it does not work with them, with those of its time."""
+        """Try it with one set of dependencies after another, until they cannot be why it fails."""
         failure = None
         for bench, each in self._variants(commit, task):
             try:
@@ -109,11 +109,12 @@ class Miner:
         raise failure
 
     def _variants(self, commit: Commit, task: Task) -> Iterator[tuple[Workbench, Task]]:
-        yield self.bench, task
         template = self.bench.trees(task).template
         for dependencies in self.own_time.choices(commit, task, template, self.bench.environment):
-            # Packages that the user has not installed are sealed, as in a race.
-            yield self.dated_bench, task.but(dependencies=dependencies, seal=self.folder.seal)
+            if dependencies is None:
+                yield self.bench, task
+            else:  # packages that the user has not installed are sealed, as in a race
+                yield self.dated_bench, task.but(dependencies=dependencies, seal=self.folder.seal)
 
     def _try(
         self, commit: Commit, trial: Trial, phase: Phase, earlier: UnfitTaskError | None

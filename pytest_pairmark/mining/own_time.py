@@ -1,4 +1,4 @@
-"""Which dependencies of its own time a commit is tried with, where today's do not do."""
+"""Which dependencies a commit is tried with: today's, a near commit's, or those of its own time."""
 
 from collections.abc import Iterator
 from datetime import date, timedelta
@@ -11,29 +11,39 @@ from ..workspace.template import RepoTemplate
 from .commits import Commit
 
 _SAME_TIME = timedelta(days=30)  # an install from so near a day would give the same again
+_OUTDATED_AFTER = 3  # commits in a row that today's do not serve
 
 
 class OwnTime:
-    """Chooses values for the key `dependencies`. All workers share one."""
+    """Chooses values for the key `dependencies`, where None is today's. All workers share one."""
 
     def __init__(self) -> None:
         self._borrowed: str | None = None  # what served the last commit that needed any
+        self._in_a_row = 0  # of the last commits, those that today's did not serve
 
     def choices(
         self, commit: Commit, task: Task, template: RepoTemplate, environment: DatedEnvironment
-    ) -> list[str]:
+    ) -> Iterator[str | None]:
         """The best first. Those of a commit near it spare an install, and may build where its own do not."""
 
         def is_installed(value: str) -> bool:
             return environment.has_installed(task.but(dependencies=value), template)
 
+        are_todays_outdated = self._in_a_row >= _OUTDATED_AFTER
+        if not are_todays_outdated:
+            yield None
         own, borrowed = list(_own_dependencies(commit, task, template, environment)), self._borrowed
-        if own and borrowed and not is_installed(own[0]) and is_installed(borrowed):
-            return [borrowed, *own]
-        return own
+        if own and is_installed(own[0]):
+            yield own.pop(0)
+        elif borrowed and is_installed(borrowed):
+            yield borrowed
+        if are_todays_outdated:
+            yield None
+        yield from own
 
     def served(self, commit: Commit, task: Task) -> None:
         """Note that a commit's tests work with the task's dependencies."""
+        self._in_a_row = self._in_a_row + 1 if task.dependencies else 0
         if task.dependencies:
             whose, _, day = task.dependencies.partition(AS_OF)
             whose = {"base": commit.parent, "solution": commit.id}.get(whose, whose)
