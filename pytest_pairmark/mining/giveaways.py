@@ -12,6 +12,15 @@ _EDIT_VERB = re.compile(
     r"|chang(e[sd]?|ing)|pass(es|ing)?|add(s|ed|ing)?|set(s|ting)?|check(s|ing)?|guard\w*|appl(y|ies)"
     r"|delegat\w+|via|through|instead of|rather than|by \w+ing)\b"
 )
+_FIX = re.compile(r"(?i)\b(bug|hot)?fix(e[sd])?\b")
+# How the author of a fix turns from the fault to the cure. Verbs of behaviour, like `show`, are not here.
+_CURE = re.compile(
+    r"(?i)(?:(?:so|now|instead|simply|just|also|we|let's|this (?:commit|change|patch|PR)),? )*"
+    r"(?:(?:use|assign|remove|skip|keep|coerce|cast|convert|wrap|replace|move|guard|check|call|pass|switch"
+    r"|extract|hoist|store|compute|compare|initiali[sz]e|reset|catch|iterate|reorder|swap)s? "
+    r"|the (?:fix|solution) is to |(?:fix|solve)(?:e?[sd])? (?:\w+ ){0,2}by )"
+)
+_WORDS_OF_A_REPORT = 20  # enough to have described the fault
 _CODE = re.compile(r"`+(?P<quoted>[^`]+)`+|\w+(?:(?:\.|::)\w+)+|\w+(?=\()|\w*(?:_|[a-z][A-Z])\w+")
 _OPERATOR = re.compile(r"[=<>!&|+*%]|\(.+\)|\b(is|not|or|and)\b")
 _BULLET = r"[ \t]*(?:[-*+]|\d+\.) +"
@@ -54,14 +63,26 @@ class Giveaways:
                 return True
         return False
 
-    def cut_from(self, text: str) -> str:
-        """The text without such sentences, and without the entries of a list of changes by file."""
+    def cut_from(self, text: str, subject: str = "") -> str:
+        """The text without such sentences, and without the entries of a list of changes by file.
+
+        Below the subject of a fix, a text that has described the fault also loses the cure.
+        """
+        is_fix, words_kept = _FIX.search(subject), 0
+
+        def is_harmless(sentence: str) -> bool:
+            nonlocal words_kept
+            is_cure = is_fix and words_kept >= _WORDS_OF_A_REPORT and _CURE.match(sentence)
+            if is_cure or self.spells_out(sentence):
+                return False
+            words_kept += len(sentence.split())
+            return True
 
         def kept(block: re.Match[str]) -> str:
             if re.split(r":| \(", block["text"])[0].strip("`") in self._files:
                 return block["end"][1:]
             sentences = _SENTENCE_END.split(block["text"])
-            harmless = [sentence for sentence in sentences if not self.spells_out(sentence)]
+            harmless = list(filter(is_harmless, sentences))
             if harmless == sentences:
                 return block[0]
             return (

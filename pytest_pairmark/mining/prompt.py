@@ -87,7 +87,7 @@ def said_by(commit: Commit, description: str) -> str:
 def _without_edits(text: str, giveaways: Giveaways) -> str:
     """The first line stays, as the rest may make no sense without it."""
     subject, line_break, body = text.partition("\n")
-    return subject + line_break + giveaways.cut_from(body)
+    return subject + line_break + giveaways.cut_from(body, subject)
 
 
 def _listing(heading: str, items: Sequence[str]) -> str:

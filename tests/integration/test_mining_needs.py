@@ -227,6 +227,25 @@ def test_what_spells_out_the_edit_is_cut_from_the_body_and_marked_in_the_subject
     ]
 
 
+FAULT = "A list of ten entries got one page, though a page holds nine, so nobody could reach the last entry."
+
+
+@pytest.mark.parametrize(
+    ("subject", "body", "kept"),
+    [
+        ("Fix the count of pages", f"{FAULT} Convert the quotient upwards.", FAULT),
+        ("Fix the count of pages", f"{FAULT}\n\nFixed by rounding the quotient up.", FAULT),
+        ("Fix the count of pages", f"{FAULT} Show an empty page for no entries.", None),
+        ("Fix the count of pages", "Keep a page for the entries that are left over.", None),
+        ("Count a last page too", f"{FAULT} Keep a page for the entries that are left over.", None),
+    ],
+)
+def test_a_fix_that_has_described_the_fault_loses_the_cure(repo, subject, body, kept):
+    before, after = (PAGES["a.py"].format(value) for value in ("n // 9", "-(-n // 9)"))
+    commit = commit_of(repo, {"a.py": before}, {"a.py": after, "test_a.py": "pages(1)"})
+    assert prompt_for(commit, f"{subject}\n\n{body}", Needs(), []).text == f"{subject}\n\n{kept or body}"
+
+
 def test_a_new_module_is_listed_and_a_private_name_wants_review(repo):
     after = {"units.py": "_SCALE = 2\n", "test_calc.py": "from units import _SCALE\n"}
     needs = needs_of(repo, {}, after, description="Add _SCALE")
