@@ -193,8 +193,8 @@ def _print_summary(workers: Workers, have: int, remembered: int, seconds: float)
     if workers.schedule.has_given_up:
         print(_GIVEN_UP)
     if kept or have:
-        more = f" Not tried yet: {plural(left, 'commit')}." if (left := workers.schedule.left) else ""
-        print(workers.prospect.outcome(kept - doubted) + ("" if workers.schedule.has_given_up else more))
+        untried = 0 if workers.schedule.has_given_up else workers.schedule.left
+        print(workers.prospect.outcome(kept - doubted, untried))
 
 
 def _print_next_steps(project: Project, out: Path, races: list[Path]) -> None:

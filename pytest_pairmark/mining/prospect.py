@@ -12,22 +12,23 @@ USUALLY_ENOUGH = 50
 _FIRST_ESTIMATE = 10  # commits tried
 _NOTABLE_CHANGE = 1.5
 _MOST_SIMULATED = 200
+_GO_ON = "Mine again with a higher `--limit`, or with none."
 _POOL = "Add another repo's tasks with `pairmark mine --repo PATH`."
 
 
-def enough_for(tasks: int) -> str:
-    """What a comparison of two agents can show with so many tasks."""
+def enough_for(tasks: int, advice: str) -> str:
+    """What a comparison of two agents can show with so many tasks. `advice` says how to get more."""
     better = _fewest_tasks("better", Score(solved=1), Score(solved=0))
     as_good = _fewest_tasks("cheaper", Score(solved=1, usd=0.01), Score(solved=1, usd=1))
     if tasks < better:
-        return f"That can never be enough to show that one agent is better: it takes {better}. {_POOL}"
+        return f"That can never be enough to show that one agent is better: it takes {better}. {advice}"
     if tasks < as_good:
         return (
             f"That can never be enough to choose between two that solve as many: it takes {as_good}. "
-            f"It can name one only if that solves far more. {_POOL}"
+            f"It can name one only if that solves far more. {advice}"
         )
     if tasks < USUALLY_ENOUGH:
-        return f"That is enough only for a clear case: an answer usually takes {USUALLY_ENOUGH}. {_POOL}"
+        return f"That is enough only for a clear case: an answer usually takes {USUALLY_ENOUGH}. {advice}"
     return "That is usually enough for an answer."
 
 
@@ -73,10 +74,12 @@ class Prospect:
         )
         return f"This history is likely to give {tasks}{self._verdict(likely)}"
 
-    def outcome(self, ready: int) -> str:
+    def outcome(self, ready: int, untried: int) -> str:
         total = self.had + ready
-        return f"There {'is' if total == 1 else 'are'} {plural(total, 'ready task')}{self._verdict(total)}"
+        verdict = self._verdict(total, _GO_ON if untried else _POOL)
+        more = f" Not tried yet: {plural(untried, 'commit')}." if untried else ""
+        return f"There {'is' if total == 1 else 'are'} {plural(total, 'ready task')}{verdict}{more}"
 
-    def _verdict(self, tasks: int) -> str:
+    def _verdict(self, tasks: int, advice: str = _POOL) -> str:
         beside = f", beside {self.others} more in the races folder" if self.others else ""
-        return f"{beside}. {enough_for(tasks + self.others)}"
+        return f"{beside}. {enough_for(tasks + self.others, advice)}"

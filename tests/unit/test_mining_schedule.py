@@ -69,3 +69,9 @@ def test_commits_to_try_alone_do_not_wait_for_the_end_of_the_history():
         schedule.try_alone(commit, UnfitTaskError(Reason.FLAKY))
     assert len(schedule.take_failed()) == 10
     assert schedule.next().id == "10"
+
+
+def test_too_few_tasks_ask_for_another_repo_only_once_this_one_is_used_up():
+    prospect = Prospect(had=0, others=0)
+    assert prospect.outcome(12, untried=0).endswith("`pairmark mine --repo PATH`.")
+    assert prospect.outcome(12, untried=298).endswith("`--limit`, or with none. Not tried yet: 298 commits.")
