@@ -73,6 +73,26 @@ def test_child(tmp_path):
     assert statuses(result) == {"test_a.py::test_child": "passed"}
 
 
+@pytest.mark.parametrize("call", ["execv(python, again)", "execve(python, again, dict(os.environ))"])
+def test_a_pytest_that_starts_itself_again_gives_one_whole_report(tmp_path, call):
+    conftest = f"""
+import os, sys
+def pytest_configure():
+    if "AGAIN" not in os.environ:
+        os.environ["AGAIN"] = "1"
+        python, again = sys.executable, [sys.executable, *sys.argv]
+        os.{call}
+"""
+    result = checked(tmp_path, PYTHON | {"conftest.py": conftest}, "python -m pytest -k good")
+    assert (result.status, statuses(result)) == ("passed", {"tests/test_a.py::test_good": "passed"})
+
+
+def test_a_pytest_that_turns_into_another_program_has_failed(tmp_path):
+    files = PYTHON | {"conftest.py": "import os; os.execvp('true', ['true'])"}
+    result = checked(tmp_path, files, "python -m pytest")
+    assert result.note == "it exited 0, but pytest ended before it had run all its tests"
+
+
 def test_a_run_that_exits_0_in_a_test_has_failed_and_names_the_test(tmp_path):
     test = "import os, unittest\nclass T(unittest.TestCase):\n    def test(self): os._exit(0)"
     result = checked(tmp_path, {"test_a.py": test}, "python -m unittest")

@@ -24,6 +24,8 @@ class Reporter:
         self._root = Path(str(getattr(config, "rootpath", None) or config.rootdir))
         self._report = Report("pytest")
         self._running: dict[str, dict[str, Any]] = {}
+        self._stop_following = self._report.follow_exec()
+        config.add_cleanup(self._stop_following)
         config.add_cleanup(self._report.close)
 
     @pytest.hookimpl(hookwrapper=True)
@@ -34,6 +36,9 @@ class Reporter:
         if config.option.help or config.option.version or config.option.markers:  # these have no session
             self._report.finish()
         yield
+
+    def pytest_collection(self) -> None:
+        self._stop_following()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:

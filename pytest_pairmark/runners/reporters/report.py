@@ -10,7 +10,7 @@ from pathlib import Path
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import MutableMapping
+    from collections.abc import Callable, Mapping, MutableMapping
     from typing import Any
 
 _FOLDER = Path(__file__).parent.parent
@@ -19,6 +19,7 @@ _PIECE = 400  # no pipe splits a write of up to 512 bytes
 _PLUGIN = (f"{__package__}.pytest_reporter", ",")
 # By variable: the text that pairmark added to it, and what separates its parts.
 _ADDED = json.loads((_FOLDER / "added.json").read_bytes())
+_CONTINUED = "PAIRMARK_REPORT"  # the name of the report that this process had before an exec
 _dumps = json.dumps  # a test may replace it
 
 UNFINISHED = "the run ended during this test"
@@ -30,7 +31,7 @@ class Report:
     active = False
 
     def __init__(self, runner: str) -> None:
-        self._name = f"{runner}-{time.time_ns()}-{os.getpid()}"
+        self._name = os.environ.pop(_CONTINUED, f"{runner}-{time.time_ns()}-{os.getpid()}")
         self._file = (_FOLDER / "pipe").open("wb", buffering=0)
         self._send({"started": True})
         added = {**_ADDED, "PYTEST_PLUGINS": _PLUGIN}
@@ -38,6 +39,23 @@ class Report:
         for name, (text, separator) in added.items():
             _remove(os.environ, name, text, separator)
         Report.active = True
+
+    def follow_exec(self) -> Callable[[], None]:
+        """If the runner starts itself again, as under libfaketime, the new one goes on with this report.
+
+        Return the function that ends this.
+        """
+        originals, pid = {"execv": os.execv, "execve": os.execve}, os.getpid()
+        real_execve = os.execve
+
+        def execute(path: Any, arguments: Any, env: Mapping[str, str] = os.environ) -> None:
+            if os.getpid() == pid:
+                env = {**env, _CONTINUED: self._name}
+                _add(env, "PYTHONPATH", *_ADDED["PYTHONPATH"])
+            real_execve(path, arguments, env)
+
+        vars(os).update(dict.fromkeys(originals, execute))
+        return lambda: vars(os).update(originals)
 
     def add(self, **test: Any) -> None:
         test["message"] = test.get("message", "")[:_LONGEST_MESSAGE]
