@@ -99,6 +99,38 @@ def test_pip_keeps_to_its_pins_where_it_cannot_go_by_the_day(repo, registry):
     assert solves_with(repo, ASK_PYTHON, "2.0.0")
 
 
+BACKEND = """
+import os, zipfile, deep
+
+def build(folder, files):
+    info = "calc-1.dist-info"
+    files[f"{info}/METADATA"] = "Metadata-Version: 2.1\\nName: calc\\nVersion: 1\\nRequires-Dist: deep"
+    files[f"{info}/WHEEL"] = "Wheel-Version: 1.0\\nRoot-Is-Purelib: true\\nTag: py3-none-any"
+    files[f"{info}/RECORD"] = ""
+    with zipfile.ZipFile(f"{folder}/calc-1-py3-none-any.whl", "w") as wheel:
+        for path, text in files.items():
+            wheel.writestr(path, text)
+    return "calc-1-py3-none-any.whl"
+
+def build_wheel(folder, *_, **__):
+    return build(folder, {"calc.py": "raise ImportError('a copy')"})
+
+if deep.VERSION == "2.0.0":
+    def build_editable(folder, *_, **__):
+        return build(folder, {"calc.pth": os.getcwd() + "/lib"})
+"""
+
+
+def test_the_day_decides_though_its_build_tool_knew_no_editable_install(repo, registry):
+    put_on_path(repo, "uv")
+    project = (
+        '[build-system]\nrequires = ["deep"]\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+        '[project]\nname = "calc"\nversion = "1"\ndynamic = ["dependencies"]\n'
+    )
+    repo.commit({"pyproject.toml": project, "backend.py": BACKEND, "lib/calc.py": ""})
+    assert solves_with(repo, ASK_PYTHON.replace("import deep", "import calc, deep"), "1.0.0")
+
+
 def test_a_pinned_release_that_cannot_be_installed_gives_way_to_todays(repo, registry):
     repo.commit({"requirements.txt": 'deep == 0.9.* ; python_version != "2.7"  # gone', "calc.py": ""})
     assert solves_with(repo, ASK_PYTHON, "2.0.0")

@@ -153,7 +153,10 @@ class _PythonRecipe(Recipe):
         else:
             steps.append(f"{install} 'pip>=26'")  # the first that takes a date
             steps.append(f"{install} --uploaded-prior-to {end_of(day)} {self._pip_arguments()}")
-        if self._is_package:  # many an application names a build system, and cannot be built
+        if self._manager == "pip" and self._is_dynamic:
+            # It was installed as a copy, since the setuptools of its day may know no editable install.
+            steps.append(f"{install} --no-deps -e .")
+        elif self._is_package:  # many an application names a build system, and cannot be built
             steps.append(f"{install} --no-deps -e . || true")
         if python != self._python:  # today's pytest is for today's Python
             steps.append(f"python -c 'import pytest' 2>/dev/null || {install} pytest")
@@ -186,7 +189,7 @@ class _PythonRecipe(Recipe):
         listed = [each.text for each in self._dependencies if each.section in (MAIN, *self._sections)]
         listed = [text for text in listed if index_name(text) != itself]
         if not any("--hash" in text for text in texts):  # pip takes nothing beside those
-            arguments += [*listed, *(["-e", f".[{self._dynamic_extras}]"] if self._is_dynamic else [])]
+            arguments += [*listed, *([f".[{self._dynamic_extras}]"] if self._is_dynamic else [])]
         self._refuse_wrong_source([*listed, *(line for text in texts for line in lines_of(text))])
         return shlex.join(arguments)
 
