@@ -138,7 +138,8 @@ def _find_commits(repo: Path, since: str | None, races: list[Path]) -> list[Comm
         if not lacks_files(repo):
             raise
         raise PairmarkError(f"{error}. {_PARTIAL}") from None
-    print(f"{plural(len(commits), 'commit')} change code and tests together.", flush=True)
+    change = "changes" if len(commits) == 1 else "change"
+    print(f"{plural(len(commits), 'commit')} {change} code and tests together.", flush=True)
     if is_shallow(repo):
         print(_SHALLOW, flush=True)
     if lacks_files(repo):

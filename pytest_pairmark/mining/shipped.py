@@ -41,7 +41,12 @@ def shipped_folders(git: Git, commit: str) -> list[str]:
 def _holds_tests(folder: PurePosixPath, files: Collection[str]) -> bool:
     """Whether it holds test files, apart from those in a test folder of its own."""
     inner = [path.removeprefix(f"{folder}/") for path in files if path.startswith(f"{folder}/")]
-    return any(kinds.is_named_as_test(path) and not kinds.test_root(path) for path in inner)
+    return any(_is_named_as_test(path) and not kinds.test_root(path) for path in inner)
+
+
+def _is_named_as_test(path: str) -> bool:
+    """Within a test folder, `build_tests.py` is one too. Elsewhere it may be code that builds them."""
+    return kinds.is_named_as_test(path) or PurePosixPath(path).stem.endswith("_tests")
 
 
 def _is_imported(git: Git, commit: str, folder: PurePosixPath, ecosystem: Ecosystem) -> bool:
