@@ -45,8 +45,8 @@ def _holds_tests(folder: PurePosixPath, files: Collection[str]) -> bool:
 
 
 def _is_named_as_test(path: str) -> bool:
-    """Within a test folder, `build_tests.py` is one too. Elsewhere it may be code that builds them."""
-    return kinds.is_named_as_test(path) or PurePosixPath(path).stem.endswith("_tests")
+    """Within a test folder, `build_tests.py` and `tests_views.py` are too. Elsewhere they may be code."""
+    return kinds.is_named_as_test(path) or "tests" in PurePosixPath(path).stem.split("_")
 
 
 def _is_imported(git: Git, commit: str, folder: PurePosixPath, ecosystem: Ecosystem) -> bool:

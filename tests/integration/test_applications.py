@@ -113,6 +113,19 @@ def test_djangos_runner_runs_a_selection_and_names_a_file_that_does_not_load(tmp
 
 
 @thorough
+def test_djangos_settings_for_tests_are_named_where_manage_py_names_none(repo, monkeypatch):
+    use(monkeypatch, "pytest@9")
+    test = "from django.test import SimpleTestCase\nfrom calc import add\nclass T(SimpleTestCase):\n"
+    test += "    def test_zero(self): assert add(0, 0) == 0\n"
+    manage = "from django.core.management import execute_from_command_line as run\nrun()"
+    repo.commit({"manage.py": manage, "config/settings/test.py": "", "calc.py": WRONG, "test_calc.py": test})
+    repo.commit({"calc.py": RIGHT, "test_calc.py": f"{test}    def test_two(self): assert add(2, 3) == 5\n"})
+    assert mine(repo) == {
+        "checks": {"test": "python manage.py test --noinput --settings=config.settings.test"}
+    }
+
+
+@thorough
 def test_a_backend_becomes_the_workdir_and_gets_its_ignored_folder_empty(repo):
     start = "import sqlite3\nsqlite3.connect('var/jobs.db').execute('create table jobs (n)')\n"
     history(repo, {"backend/pyproject.toml": "", ".gitignore": "var\nother\n"}, start, "backend/")

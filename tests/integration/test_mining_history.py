@@ -188,6 +188,7 @@ def test_tests_that_hang_on_the_base_are_soon_dropped_and_slow_ones_are_not(hist
         ({"package.json": '{"exports": {"./test": "./dist/test/client.js"}}'}, False),
         ({"pkg/test/__init__.py": "", "pkg/test/unit/test_a.py": ""}, True),
         ({"pkg/test/__init__.py": "", "pkg/test/build_tests.py": ""}, True),
+        ({"pkg/test/__init__.py": "", "pkg/test/tests_views.py": ""}, True),
     ],
 )
 def test_shipped_code_in_a_test_folder_stays_in_the_solution(repo, files, hidden):

@@ -24,6 +24,7 @@ PROJECT_FILES = (
 )
 _PYTEST = "python -m pytest"
 _DJANGO = "python manage.py test --noinput"
+_TEST_SETTINGS = ("*/settings/test.py", "*/settings/testing.py", "*/settings_test.py", "*/test_settings.py")
 _CHECK_SECTIONS = "coverage: flake8 isort mypy pycodestyle pylint testenv tool: tox:"  # how their names start
 _NOT_THE_PROJECT = "benchmarks conftest doc docs examples scripts setup test tests tools"
 # In pytest's order, each with the text that makes it pytest's.
@@ -75,7 +76,7 @@ def other_test_commands(workdir: Path) -> list[str]:
     if not _has_test_files(workdir, r"test.*\.py|.*_test\.py"):
         return []
     if _is_django(workdir):
-        return [_DJANGO, _PYTEST]
+        return [_DJANGO, *(f"{_DJANGO} --settings={name}" for name in _test_settings(workdir)), _PYTEST]
     if _configures_pytest(workdir) or any("pytest" in read_text(workdir / name) for name in PROJECT_FILES):
         return [_PYTEST]
     is_plain_folder = (workdir / "tests").is_dir() and not has_any([workdir], "tests/__init__.py")
@@ -84,6 +85,13 @@ def other_test_commands(workdir: Path) -> list[str]:
 
 def _is_django(workdir: Path) -> bool:
     return "django" in read_text(workdir / "manage.py").lower()
+
+
+def _test_settings(workdir: Path) -> list[str]:
+    """The modules that a Django project keeps as settings for its tests."""
+    files = sorted(path for pattern in _TEST_SETTINGS for path in workdir.glob(pattern))
+    names = (".".join(path.relative_to(workdir).with_suffix("").parts) for path in files)
+    return [name for name in names if re.fullmatch(r"\w[\w.]*", name)]
 
 
 def _has_django_plugin(workdir: Path) -> bool:
