@@ -18,11 +18,16 @@ _HASH = re.compile(r"(?i)\b[0-9a-f]{7,64}\b")
 _DIFF = re.compile(r"(?ms)^(diff --git |@@ -\d).*?(?=^$|\Z)")
 # A subject that starts like this says how the code changed, and not what it now does.
 _SAYS_HOW = re.compile(
-    r"(?i)(?:(?:refactor|chore|style|perf|tests?|build)(?:\(.*?\))?!?:|(?:[\w.# ]+(?:\(.*?\))?!?: *)?"
+    r"(?i)(?:(?:refactor|chore|style|perf|build)(?:\(.*?\))?!?:|(?:[\w.# ]+(?:\(.*?\))?!?: *)?"
     r"(?:refactor|re(?:work|write|structure|organi[sz]e|vert|name|implement)|simplif|clean|tidy|streamline"
     r"|extract|inline|move|split|merge|optimi[sz]e|minimi[sz]e|dedupe|improve|update|upgrade|bump|switch"
     r"|use\b|replace|address|apply|wip\b"
-    r"|remove (?:\w+ )?(?:internal|unused|dead)|(?:add|fix) (?:\w+ )?tests?\b))"
+    r"|remove (?:\w+ )?(?:internal|unused|dead)))"
+)
+# An agent that is told so writes tests, and leaves the code alone.
+_ASKS_FOR_TESTS = re.compile(
+    r"(?i)tests?(?:\(.*?\))?!?:|(?:[\w.# ]+(?:\(.*?\))?!?: *)?(?:add|fix|updat|improv|more)\w* "
+    r"(?:(?!and |with |for |to |in )[\w-]+ ){0,3}(?:unit-?)?tests?(?: cases?| coverage)?(?: for | of |\.?$)"
 )
 _NAMES_CODE = re.compile(r"`|\w\(|\w[_.]\w|[a-z][A-Z]|--\w")
 _TELLING_LENGTH = 12  # a shorter line of code, such as `return None`, gives nothing away
@@ -50,8 +55,11 @@ def prompt_for(
     whole = _without_edits(_without_pointers(description, commit), giveaways)
     text = _without_solution(whole, commit)
     doubts = ["lines of the solution were taken out of the prompt"] if text != whole else []
-    if giveaways.spells_out(text.partition("\n")[0]):
+    subject = text.partition("\n")[0]
+    if giveaways.spells_out(subject):
         doubts.append("the first line of the message gives the edit away")
+    if _ASKS_FOR_TESTS.match(subject):
+        doubts.append("the message asks for tests, though the task is to change the code")
     text = re.sub(r"\n{3,}", "\n\n", text).strip()
 
     behaviour = [giveaways.cut_from(_without_pointers(title, commit)) for title in titles or ()]

@@ -246,6 +246,22 @@ def test_a_fix_that_has_described_the_fault_loses_the_cure(repo, subject, body, 
     assert prompt_for(commit, f"{subject}\n\n{body}", Needs(), []).text == f"{subject}\n\n{kept or body}"
 
 
+@pytest.mark.parametrize(
+    ("subject", "wants_review"),
+    [
+        ("Add tests for the pager", True),
+        ("Added basic test cases", True),
+        ("test: cover the last page", True),
+        ("Add a last page and tests", False),
+        ("Fix the test command's exit code", False),
+    ],
+)
+def test_no_title_makes_up_for_a_message_that_asks_for_tests(repo, subject, wants_review):
+    commit = commit_of(repo, {"a.py": ""}, {"a.py": "pages = 2", "test_a.py": "1"})
+    doubts = prompt_for(commit, subject, Needs(), ["the last page is counted"]).doubts
+    assert doubts == ["the message asks for tests, though the task is to change the code"] * wants_review
+
+
 def test_a_new_module_is_listed_and_a_private_name_wants_review(repo):
     after = {"units.py": "_SCALE = 2\n", "test_calc.py": "from units import _SCALE\n"}
     needs = needs_of(repo, {}, after, description="Add _SCALE")
