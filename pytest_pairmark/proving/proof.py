@@ -13,7 +13,7 @@ from ..checks.layers import FilesLayer, PatchLayer
 from ..checks.versions import CodeVersion, Reruns, files_of, narrowed, preparing, with_hidden
 from ..grading.blame import Inquiry
 from ..grading.cases import excuse, failing_cases, passing_ids, red_checks
-from ..model import Check, CheckResult, Task
+from ..model import Case, Check, CheckResult, Task
 from ..runners import select_tests
 from ..step.withheld import refuse_hindered_checks
 from ..tasks.lineup import SOLUTION
@@ -169,11 +169,26 @@ def _without_bad_luck(trial: Trial, patch: Patch, base: BaseChecks, after: TestR
         ):
             earlier = preparing(sides.check, base.checks, base.results)
             inquiry = Inquiry(Reruns(solution, sides.check, base.results, earlier))
-            failing, passed_before = failing_cases([result]), passing_ids(sides.before.cases or ())
-            lasting = inquiry.repeating([case for case in failing if case.id not in passed_before])
-            result = inquiry.rerun_whole(result, accepted=passed_before | {case.id for case in lasting})
+            suspects = _may_be_the_task(sides, trial.task.hidden_files())
+            lasting = inquiry.repeating(suspects)
+            accepted = {
+                case.id for case in failing_cases([result]) if case not in suspects or case in lasting
+            }
+            result = inquiry.rerun_whole(result, accepted | passing_ids(sides.before.cases or ()))
         results.append(result)
     return TestRun(results, after.tree)
+
+
+def _may_be_the_task(sides: _Sides, hidden: Collection[str]) -> list[Case]:
+    """The tests that fail on both sides. Only hidden ones, if those are what the solution is seen to fix."""
+    passed_before = passing_ids(sides.before.cases or ())
+    failing = [case for case in failing_cases([sides.after]) if case.id not in passed_before]
+    fixed = [
+        case for case in sides.after.cases or () if case.status == "passed" and case.id not in passed_before
+    ]
+    if any(case.file in hidden for case in fixed):
+        return [case for case in failing if case.file is None or case.file in hidden]
+    return failing
 
 
 def refuse_passing_base(before: TestRun) -> None:

@@ -93,6 +93,17 @@ def test_a_comparison_runs_the_whole_suite_once_for_the_base_and_once_for_each_p
     assert len(repo.note("runs")) == 2
 
 
+def test_a_test_that_is_red_beside_the_hidden_ones_costs_the_solution_no_reruns(repo):
+    task(repo, {"right": FIX_CALC}, {"tests/test_other.py": COUNTED + "    assert False\n"})
+    repo.write(
+        {"races/_hidden/tests/test_calc.py": "import calc\ndef test_add(): assert calc.add(2, 3) == 5"}
+    )
+    repo.task({"right": FIX_CALC}, solution="_fix.diff", hidden="_hidden", checks=None, seal=False)
+    repo.pytest("races")
+    assert solved(repo.run.races[0]) == {"right": True}
+    assert len(repo.note("runs")) == 3  # the base, the solution and the patch
+
+
 def test_what_was_excused_while_a_service_was_down_counts_once_it_is_back(repo):
     breaks = "printf 'def add(a, b):\\n    return abs(a) + b\\n' > calc.py"
     files = {"tests/test_store.py": NEEDS_A_SERVICE + "    assert add(-1, 0) == -1\n"}
