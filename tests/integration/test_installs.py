@@ -218,3 +218,17 @@ def test_a_new_member_of_a_node_workspace_is_linked(repo, monkeypatch, manager, 
     (attempt,) = repo.race({"a": f"mkdir -p libs/deep; {writes(written)}"}, checks={"test": check}).attempts
     assert (attempt.solved, "package.json" in attempt.put_back) == (True, True)
     assert f"{manager} install" in attempt.steps[0].run
+
+
+@pytest.mark.thorough
+def test_pnpm_installs_its_workspace_once_however_many_members_changed(repo, monkeypatch):
+    put_on_path(repo, "pnpm")
+    monkeypatch.setenv("npm_config_offline", "true")
+    members = {f"libs/{name}/package.json": {"name": name, "version": "1.0.0"} for name in ("a", "b", "deep")}
+    repo.commit({"package.json": "{}", "pnpm-workspace.yaml": "packages: ['libs/*']"})
+    repo.commit({path: json.dumps(fields) for path, fields in members.items()})
+    needs = {"dependencies": {"deep": "workspace:*"}}
+    work = writes({path: fields | needs for path, fields in members.items() if "deep" not in path})
+    check = "test -e libs/a/node_modules/deep -a -e libs/b/node_modules/deep"
+    (attempt,) = repo.race({"a": work}, checks={"test": check}).attempts
+    assert (attempt.solved, len(attempt.steps)) == (True, 1)

@@ -84,9 +84,17 @@ def installs(tree: PatchedTree) -> Iterator[Install]:
             continue
         package = (top / path).parent
         try:
-            yield Install.within(package, top, _COMMANDS[package_manager(package, top)])
+            manager = package_manager(package, top)
         except PairmarkError:
             yield Install.impossible(f"a package.json above {path} is not valid")
+        else:
+            yield Install.within(_folder_to_install(package, top, manager), top, _COMMANDS[manager])
+
+
+def _folder_to_install(package: Path, top: Path, manager: str) -> Path:
+    """pnpm installs its whole workspace from any folder in it, so once is enough."""
+    above = upward(package, top) if manager == "pnpm" else []
+    return next((folder for folder in above if (folder / "pnpm-workspace.yaml").is_file()), package)
 
 
 def with_dependencies_kept(before: bytes | None, after: bytes | None) -> bytes | None:
