@@ -21,5 +21,5 @@ class Mocha(JavaScriptRunner):
         arguments = without_paths(words[1:], _TAKES_A_PATH)
         has_filter = any(re.match(r"-[gf]$|--f?grep", word) for word in arguments)
         if selection.all_names and not has_filter:
-            arguments += quoted("--grep", f"/{title_pattern(selection.all_names)}/")
+            arguments += quoted("--grep", title_pattern(selection.all_names))
         return " ".join([words[0], *quoted(*selection.files), *arguments])

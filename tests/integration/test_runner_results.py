@@ -217,6 +217,16 @@ def test_a_javascript_runner_reports_beside_its_own_reporter_and_runs_a_selectio
 
 
 @thorough
+def test_an_old_mocha_gives_the_same_ids_and_runs_a_selection(tmp_path, monkeypatch):
+    use(monkeypatch, "npm", "mocha@2")
+    suite = "describe('sums', () => { it('good (1)', () => {}); it('bad', () => { throw Error('no'); }); });"
+    wanted = "test/a.js::sums > good (1)"
+    command = select_tests("mocha", ["test/a.js"], {}.get, ids=[wanted])
+    result = checked(tmp_path, {"package.json": "{}", "test/a.js": suite}, command)
+    assert (result.status, statuses(result)) == ("passed", {wanted: "passed"}), result.log
+
+
+@thorough
 @pytest.mark.parametrize(
     ("tool", "command"),
     [("pnpm@10", "pnpm -r test"), ("yarn@1", "yarn workspaces run test"), ("make", "make")],

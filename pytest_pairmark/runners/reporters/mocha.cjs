@@ -92,8 +92,13 @@ function describe(test) {
   const { createHash } = require('crypto');
   // Mocha keeps no line numbers, but the tests that one loop makes have the same code.
   const definition = test.body ? createHash('sha256').update(test.body).digest('hex').slice(0, 12) : null;
-  const titles = test.titlePath ? test.titlePath() : [test.title];
-  return { file: test.file || (test.parent && test.parent.file), titles, definition };
+  return { file: test.file || (test.parent && test.parent.file), titles: titlesOf(test), definition };
+}
+
+/** Mocha has `titlePath` only from version 4 on. */
+function titlesOf(node) {
+  if (node.titlePath) return node.titlePath();
+  return node.parent ? [...titlesOf(node.parent), node.title] : [];
 }
 
 module.exports = { watch };
