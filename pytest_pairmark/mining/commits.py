@@ -16,6 +16,8 @@ from .shipped import is_shipped
 DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv")
 EXECUTABLE = "100755"
 _NOT_CODE = (".md", ".rst", ".txt", ".lock", "-lock.json", "-lock.yaml", ".png", ".svg")
+# What tests load from among the product's files. No patch could guess a change to it.
+_FOR_TESTS = re.compile(r"(^|/)(fixtures|settings)/test(s|ing)?([._-]\w+)+$")
 _HUNK = re.compile(rb"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 _MERGE_NOTICE = re.compile(r"Merged? (pull request|branch|remote-tracking branch|in) .*|See merge request .*")
 
@@ -99,7 +101,7 @@ class Commit:
         """The configuration that it changes, and the tests that it changes or removes."""
         paths = []
         for path, change in self.changes.items():
-            edits_a_test = kinds.is_test(path) and change != "A"
+            edits_a_test = (kinds.is_test(path) or path in self.tests) and change != "A"
             if edits_a_test or kinds.changes_checks(path, self.before, self.after):
                 paths.append(path)
         return paths
@@ -126,7 +128,7 @@ class Commit:
         return decode(shown).strip()
 
     def _is_test(self, path: str) -> bool:
-        return kinds.is_test(path) and not is_shipped(path, self.shipped)
+        return bool(_FOR_TESTS.search(path)) or (kinds.is_test(path) and not is_shipped(path, self.shipped))
 
     def _is_code(self, path: str) -> bool:
         if path.endswith(_NOT_CODE) or path.startswith((".", "docs/")) or kinds.is_in_other_suite(path):

@@ -115,9 +115,10 @@ class SourceText(Source):
 
     @cached_property
     def added_strings(self) -> list[str]:
-        """The content of each string and regular expression that starts on an added line."""
-        tokens = [token for token in self.tokens if token.kind != "comment"]
-        return [self[token.content] for token in tokens if self.is_added(token.content.start)]
+        """The content of each string and regular expression, as far as it lies on added lines."""
+        strings = (self._lines_of(token.content) for token in self.tokens if token.kind != "comment")
+        added = ([self[line] for line in lines if self.is_added(line.start)] for lines in strings)
+        return ["\n".join(lines) for lines in added if lines]
 
     def literals(self) -> Iterator[Literal]:
         """Every text of the file. A string of several lines gives one for each line."""
@@ -127,6 +128,8 @@ class SourceText(Source):
             if token.kind in ("comment", "regex"):
                 continue
             joint = previous and _JOINT.fullmatch(self.text, previous.whole.end, token.whole.start)
+            if self.text.startswith(".join(", token.whole.end):  # it stands between other texts
+                joint = None
             if joint and joint["value"]:
                 readable += f"<{label_of(joint['value'])}>"
             for number, line in enumerate(self._lines_of(token.content)):

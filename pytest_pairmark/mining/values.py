@@ -1,4 +1,4 @@
-"""The numbers, constants and orders of values that a solution chooses, each with an edit that changes it."""
+"""The numbers, constants, defaults and orders of values that a solution chooses, each with another for it."""
 
 import re
 from collections import Counter
@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from ..syntax.source import Span
 from .commits import Commit
 from .mutations import Edit, Mutation
-from .source_text import SourceText, label_of
+from .source_text import NAME, SourceText, label_of
 
 # Not an index or a bound of a slice: those follow from the data.
 _NUMBER = re.compile(
@@ -15,6 +15,7 @@ _NUMBER = re.compile(
     r"(?>0x(?:_?[\da-fA-F]){1,32}|0o[0-7]+|0b[01]+|\d(?:_?\d){0,31}(?:\.\d+)?)(?!:?\])"
 )
 _CONSTANT = re.compile(r"\b(?P<group>[A-Z]\w*(?:\.|::))[A-Z]\w*\b(?![.(:])")  # as in `Format.CSV`
+_DEFAULT = re.compile(r"""(?im)^(?P<setting>.*default\w* *[=:] *)(?P<value>["'][\w-]+["']|true\b|false\b)""")
 _NO_CHOICE = (0, 1)
 _OFTEN_NO_CHOICE = 2
 
@@ -26,6 +27,7 @@ def value_mutations(commit: Commit) -> list[Mutation]:
     return [
         *_of_numbers(before, after, tests),
         *_of_constants(after, tests),
+        *_of_defaults(before, after),
         *_of_orders(before, after, tests),
     ]
 
@@ -78,6 +80,21 @@ def _of_constants(after: Sequence[SourceText], tests: Sequence[SourceText]) -> I
                 control=_edits(in_tests[constant], others[0]),
                 likely=False,
             )
+
+
+def _of_defaults(before: Sequence[SourceText], after: Sequence[SourceText]) -> Iterator[Mutation]:
+    """Each default that has changed, set back. Tests rely on one without ever naming it."""
+    for old, new in zip(before, after, strict=True):
+        earlier = {found["setting"]: found["value"] for found in _DEFAULT.finditer(old.text)}
+        for found in _DEFAULT.finditer(new.text):
+            span, was = Span(*found.span("value")), earlier.get(found["setting"], found["value"])
+            if new.is_added(span.start) and was != found["value"]:
+                # The line names the setting in quotes, as `--mode`, or else with its first word.
+                names = re.findall(r"""["']([\w-]+)["']""", found["setting"]) or NAME.findall(
+                    found["setting"]
+                )
+                fact = f"the default {found['value']} for `{names[0]}` in `{new.function_at(span.start)}`"
+                yield Mutation(fact, [Edit(new.path, span, was)], likely=False)
 
 
 def _of_orders(

@@ -129,6 +129,30 @@ def test_a_prompt_lists(repo, code, test, facts):
     assert (needs.facts, needs.private_names) == (facts, [])
 
 
+def test_a_text_is_listed_that_changed_within_a_long_string_of_the_tests(repo):
+    test = 'import calc\nEXPECTED = """\n    first\n    {}\n"""\nassert calc.half(1) in EXPECTED\n'
+    before, after = (
+        {"calc.py": f'def half(n):\n    return "{text}"\n', "test_calc.py": test.format(text)}
+        for text in ("has no half", "has no whole half")
+    )
+    assert needs_of(repo, before, after).facts == ['the exact text "has no whole half"']
+
+
+def test_a_changed_default_is_listed_though_no_test_names_it(repo):
+    code = "class Rules:\n    rounding = dict(default='{}')\n"
+    test = "import calc\nassert len(calc.Rules.rounding['default']) == 2\n"
+    after = {"calc.py": code.format("up"), "test_calc.py": test}
+    facts = needs_of(repo, {"calc.py": code.format("down")}, after).facts
+    assert facts == ["the default 'up' for `rounding` in `Rules`"]
+
+
+def test_fixtures_and_settings_for_tests_are_hidden_with_them(repo):
+    for_tests = ["app/fixtures/tests.json", "app/settings/test.py", "test_a.py"]
+    product = ["app/fixtures/countries.json", "app/fixtures/testimonials.json", "app/settings/base.py"]
+    commit = commit_of(repo, {"a.py": ""}, dict.fromkeys([*for_tests, *product], "1"))
+    assert (commit.tests, commit.rest) == (for_tests, product)
+
+
 @pytest.mark.parametrize(("description", "is_listed"), [("Keep the rest", True), ("Add `rest`", False)])
 def test_a_plain_word_of_the_message_does_not_give_a_key(repo, description, is_listed):
     after = {
