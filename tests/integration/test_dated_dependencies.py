@@ -177,6 +177,7 @@ def test_mined_commits_share_the_dependencies_of_their_time_until_clean(repo, re
     commit_on(repo, monkeypatch, "2023-02-01", feature("three"), "Add three")
     repo.pairmark("mine", "-n1", "--runs=1")
     assert {name: task.get("dependencies") for name, task in mined(repo).items()} == {
+        "start": f"{mined(repo)['add-one']['x-commit']} as of 2021-01-01",  # it declares none of its own
         "add-one": "solution as of 2021-01-01",
         "add-two": "base as of 2021-01-01",
         "add-three": None,
