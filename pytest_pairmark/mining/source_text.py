@@ -16,6 +16,8 @@ _PLACEHOLDER = re.compile(
     r"(?<!\{)[$#]?\{(?P<expression>(?:[^{}\n]|\{[^{}\n]*\})*)\}"
     r"|%(?:\((?P<key>\w+)\))?[-+#.\d]*(?P<conversion>[sdfrvqwj])"
 )
+# Functions that show something else than the value that they are given.
+_ASPECTS = {"type": "type of ", "len": "length of ", "repr": "repr of "}
 _ESCAPE = re.compile(r"\\(?:N\{[^}]*\}|u\w{4}|x\w\w|.)", re.DOTALL)
 # What may stand between two strings that make one text: nothing, a plus, or a value between two.
 _JOINT = re.compile(r"\s*\+?\s*|\s*\+\s*(?P<value>[\w.]+(?:\([\w., ]*\)|\[\w+\])?)\s*\+\s*")
@@ -209,5 +211,5 @@ def _readable(content: str, *, is_raw: bool) -> str:
 
 def label_of(expression: str) -> str:
     """A word for a value that is filled in. More of the expression could give the solution away."""
-    simple = re.fullmatch(r"(?:[\w.]+\()?(?:\w+\.)*_*([^\W\d]\w*)\)?", expression.strip())
-    return simple[1] if simple else "value"
+    simple = re.fullmatch(r"(?:([\w.]+)\()?(?:\w+\.)*_*([^\W\d]\w*)\)?", expression.strip())
+    return f"{_ASPECTS.get(simple[1], '')}{simple[2]}" if simple else "value"

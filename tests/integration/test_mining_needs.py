@@ -58,6 +58,11 @@ CASES = {
         FAILS.format("ValueError as error", 'assert "the floor" in str(error)'),
         ['the exact text "<repr of n> is below the floor"', "an error of the type `ValueError`"],
     ),
+    "a message that shows a value's type": (
+        'def half(n):\n    raise Exception(f"cannot halve a {type(n)}")\n',
+        FAILS.format("Exception as error", 'assert "cannot halve a <class" in str(error)'),
+        ['the exact text "cannot halve a <type of n>"'],
+    ),
     "no message that the tests never read": (
         'def half(n):\n    raise ValueError("it is below the floor")\n',
         FAILS.format("Exception", 'print("below the floor")'),
@@ -144,6 +149,19 @@ def test_a_changed_default_is_listed_though_no_test_names_it(repo):
     after = {"calc.py": code.format("up"), "test_calc.py": test}
     facts = needs_of(repo, {"calc.py": code.format("down")}, after).facts
     assert facts == ["the default 'up' for `rounding` in `Rules`"]
+
+
+@pytest.mark.parametrize(("description", "wants_review"), [("Round down", True), ("Use `math.floor`", False)])
+def test_a_new_call_that_the_tests_mock_wants_review_unless_the_message_names_it(
+    repo, description, wants_review
+):
+    test = "import calc\nfrom unittest.mock import patch\nwith patch('math.floor', return_value=1):\n"
+    after = {
+        "calc.py": "import math\ndef half(n):\n    return math.floor(n)\n",
+        "test_calc.py": f"{test}    assert calc.half(0) == 1\n",
+    }
+    needs = needs_of(repo, {"calc.py": HALF}, after, description=description)
+    assert needs.unlisted == ["the very call of `floor` that they mock"] * wants_review
 
 
 def test_fixtures_and_settings_for_tests_are_hidden_with_them(repo):
