@@ -271,7 +271,8 @@ def test_no_sealed_process_outlives_pytest(repo, number):
 
     def sleepers():
         children = psutil.Process(pytest_process.pid).children(recursive=True)
-        return [child for child in children if child.is_running() and child.name() == "sleep"]
+        named = {each.pid for each in psutil.process_iter(["name"]) if each.info["name"] == "sleep"}
+        return [child for child in children if child.pid in named]
 
     wait_until(lambda: len(sleepers()) == 2, "the agent's start")
     started = sleepers()
