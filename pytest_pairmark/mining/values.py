@@ -16,6 +16,7 @@ _NUMBER = re.compile(
 )
 _CONSTANT = re.compile(r"\b(?P<group>[A-Z]\w*(?:\.|::))[A-Z]\w*\b(?![.(:])")  # as in `Format.CSV`
 _DEFAULT = re.compile(r"""(?im)^(?P<setting>.*default\w* *[=:] *)(?P<value>["'][\w-]+["']|true\b|false\b)""")
+_QUOTED_NAME = re.compile(r"""["']([\w-]+)["']""")
 _NO_CHOICE = (0, 1)
 _OFTEN_NO_CHOICE = 2
 
@@ -90,9 +91,7 @@ def _of_defaults(before: Sequence[SourceText], after: Sequence[SourceText]) -> I
             span, was = Span(*found.span("value")), earlier.get(found["setting"], found["value"])
             if new.is_added(span.start) and was != found["value"]:
                 # The line names the setting in quotes, as `--mode`, or else with its first word.
-                names = re.findall(r"""["']([\w-]+)["']""", found["setting"]) or NAME.findall(
-                    found["setting"]
-                )
+                names = _QUOTED_NAME.findall(found["setting"]) or NAME.findall(found["setting"])
                 fact = f"the default {found['value']} for `{names[0]}` in `{new.function_at(span.start)}`"
                 yield Mutation(fact, [Edit(new.path, span, was)], likely=False)
 

@@ -170,10 +170,8 @@ def _without_bad_luck(trial: Trial, patch: Patch, base: BaseChecks, after: TestR
             earlier = preparing(sides.check, base.checks, base.results)
             inquiry = Inquiry(Reruns(solution, sides.check, base.results, earlier))
             suspects = _may_be_the_task(sides, trial.task.hidden_files())
-            lasting = inquiry.repeating(suspects)
-            accepted = {
-                case.id for case in failing_cases([result]) if case not in suspects or case in lasting
-            }
+            unlucky = {case.id for case in suspects} - {case.id for case in inquiry.repeating(suspects)}
+            accepted = TestRun([result]).failing - unlucky
             result = inquiry.rerun_whole(result, accepted | passing_ids(sides.before.cases or ()))
         results.append(result)
     return TestRun(results, after.tree)
