@@ -38,26 +38,31 @@ def titles(commit: Commit, cases: Iterable[Case]) -> list[str]:
     A title that is made from a table of inputs is left out, as it would give the test away.
     """
     sources = {file.path: SourceText.of(file) for file in commit.test_files}
-    found = [_title(case, sources[case.file]) for case in cases if case.file in sources]
+    found = [title_of(case, sources[case.file]) for case in cases if case.file in sources]
     return list(dict.fromkeys(one_line(title, _TITLE_LENGTH) for title in found if title))
 
 
-def _title(case: Case, source: SourceText) -> str:
+def own_name(case: Case) -> str:
+    """A test's name without its file, class, groups and parameters."""
+    return re.split("::| > ", case.function)[-1]
+
+
+def title_of(case: Case, source: SourceText) -> str:
     """Empty unless an added line spells the test's name out."""
-    name = case.function.partition("::")[2]
-    own_name = re.split("::| > ", name)[-1]
+    name = own_name(case)
     for spelt, node in source.tests:
-        is_this_function = node in source.marked("function") and spelt == own_name.partition("/")[0]
+        is_this_function = node in source.marked("function") and spelt == name.partition("/")[0]
         if is_this_function and source.is_added(source.text.find(spelt, node.start_byte)):
             body = node.named_children[-1]
             docstrings = [each for each in source.marked("summary") if each.start_byte == body.start_byte]
             summaries = [_summary(source[source.content(each)]) for each in docstrings]
             return max([*summaries, _in_words(spelt)], key=len)
     strings = map(source.content, source.marked("title"))
-    if not any(source[span] == own_name and source.is_added(span.start) for span in strings):
+    if not any(source[span] == name and source.is_added(span.start) for span in strings):
         return ""
     # A group's title may be made from a table too.
-    return " > ".join(part for part in name.split(" > ") if part in source.text)
+    parts = case.function.partition("::")[2].split(" > ")
+    return " > ".join(part for part in parts if part in source.text)
 
 
 def _holds_tests(file: ChangedFile) -> bool:

@@ -26,7 +26,8 @@ from .commits import Commit
 from .draft import DraftError, draft
 from .needs import Needs, find_needs
 from .own_time import OwnTime
-from .prompt import Prompt, prompt_for, said_by
+from .prompt import FixedTests, Prompt, prompt_for, said_by
+from .revisions import find_revisions
 from .strength import weaknesses
 from .suites import checks_of_its_time, refuse_unchecked_tests
 from .task_folder import TaskFolder, write_materials
@@ -149,12 +150,16 @@ class Miner:
 
 def _prompt(commit: Commit, description: str, proved: QuickProof) -> Prompt:
     """The prompt with what the tests need. That search is cut short if the task wants review in any case."""
-    behaviour = titles(commit, proved.fixed) if proved.fixed else None
+    tests = FixedTests(
+        titles=titles(commit, proved.fixed) if proved.fixed else None,
+        failed=proved.failed_tests,
+        revisions=find_revisions(commit, proved.fixed, proved.failing_when_mutated),
+    )
     helpful = Needs(facts=["a name"])  # one that is found can make up for a short message
-    at_best = prompt_for(commit, description, helpful, behaviour, proved.failed_tests)
+    at_best = prompt_for(commit, description, helpful, tests)
     seconds = _SECONDS_FOR_REVIEW if at_best.doubts else math.inf
     needs = find_needs(commit, said_by(commit, description), proved.passes_when_mutated, seconds)
-    return prompt_for(commit, description, needs, behaviour, proved.failed_tests)
+    return prompt_for(commit, description, needs, tests)
 
 
 def _may_be_dependencies(error: PairmarkError) -> bool:

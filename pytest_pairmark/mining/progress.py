@@ -32,6 +32,9 @@ class MiningProgress:
         line = f"{count} {commit.id[:10]} {one_line(commit.subject, 60)}: {one_line(outcome, 400)}"
         self.say(line)
 
+    def postponed(self, commit: Commit) -> None:
+        self.say(f"{commit.id[:10]} failed while other tests ran, and will be tried alone")
+
     def say(self, line: str) -> None:
         with self._lock:
             print(f"{_ERASE_LINE}{line}" if self._has_bar else line, flush=True)

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from textwrap import indent
 
 from .commits import Commit
 from .giveaways import Giveaways
 from .needs import Needs
+from .revisions import Revisions
 from .source_text import SourceText
 
 _TRAILER = re.compile(
@@ -35,6 +37,7 @@ _FEWEST_WORDS = 4
 _ENOUGH_WORDS = 9  # to stand without a name from the code or a test's title
 _MOST_LINES_A_WORD = 10  # of new code, for each word of the message
 _MOST_TITLES = 15
+_MOST_REVISED_LINES, _MOST_REVISED_CHARACTERS = 60, 5000
 
 
 @dataclass(frozen=True)
@@ -43,14 +46,17 @@ class Prompt:
     doubts: list[str]  # why a person should read it first
 
 
-def prompt_for(
-    commit: Commit, description: str, needs: Needs, titles: Sequence[str] | None, failed_tests: int = 0
-) -> Prompt:
-    """`description` is the commit's message, or an agent's draft.
+@dataclass(frozen=True)
+class FixedTests:
+    """What a prompt can tell of the tests that the solution makes pass."""
 
-    `titles` are those of the tests that the solution makes pass; None without per-test results.
-    `failed_tests` counts those that failed on the base, with a title or without.
-    """
+    titles: Sequence[str] | None = None  # of the new ones. None without per-test results
+    failed: int = 0  # how many failed on the base, with a title or without
+    revisions: Revisions = field(default_factory=Revisions)
+
+
+def prompt_for(commit: Commit, description: str, needs: Needs, tests: FixedTests) -> Prompt:
+    """`description` is the commit's message, or an agent's draft."""
     giveaways = Giveaways(commit)
     whole = _without_edits(_without_pointers(description, commit), giveaways)
     text = _without_solution(whole, commit)
@@ -62,15 +68,18 @@ def prompt_for(
         doubts.append("the message asks for tests, though the task is to change the code")
     text = re.sub(r"\n{3,}", "\n\n", text).strip()
 
-    behaviour = [giveaways.cut_from(_without_pointers(title, commit)) for title in titles or ()]
+    behaviour = [giveaways.cut_from(_without_pointers(title, commit)) for title in tests.titles or ()]
     behaviour = [title for title in behaviour if " " in title and _without_solution(title, commit) == title]
-    untitled = failed_tests - len(behaviour)
-    vague = _why_vague(
-        text, _added_code_lines(commit), has_cases=titles is not None, has_facts=bool(needs.facts)
-    )
-    if vague and not _titles_suffice(behaviour, untitled):
+    revised = _revised(tests.revisions, commit)
+    if tests.revisions.tests and not revised:
+        doubts.append("the solution contradicts old tests, and the prompt cannot show how they change")
+    shown = tests.revisions.tests if revised else 0
+    untold = tests.failed - len(behaviour) - shown
+    has_cases = tests.titles is not None
+    vague = _why_vague(text, _added_code_lines(commit), has_cases=has_cases, has_facts=bool(needs.facts))
+    if vague and not _tests_suffice(behaviour, shown, untold):
         doubts.append(f"{vague}, and the tests' titles do not say what must hold")
-    if max(len(behaviour), untitled) > _MOST_TITLES:
+    if max(len(behaviour), untold) > _MOST_TITLES:
         doubts.append("the tests ask for more behaviour than the prompt lists")
     if not needs.complete:
         doubts.append("the tests may need more new names and messages than the prompt lists")
@@ -82,6 +91,7 @@ def prompt_for(
         text or "Describe the change here.",
         _listing("The change is expected to provide:", needs.facts),
         _listing("This behaviour must hold:", behaviour[:_MOST_TITLES]),
+        revised,
     ]
     return Prompt("\n\n".join(filter(None, sections)), doubts)
 
@@ -100,6 +110,16 @@ def _without_edits(text: str, giveaways: Giveaways) -> str:
 
 def _listing(heading: str, items: Sequence[str]) -> str:
     return "\n- ".join([heading, *items]) if items else ""
+
+
+def _revised(revisions: Revisions, commit: Commit) -> str:
+    """The prompt's section on them. Empty if it would be long, or hold a line of the solution."""
+    diff = revisions.diff
+    is_long = diff.count("\n") >= _MOST_REVISED_LINES or len(diff) > _MOST_REVISED_CHARACTERS
+    new_lines = "\n".join(line for line in diff.split("\n") if line.startswith("+"))
+    if not diff or is_long or _without_solution(new_lines, commit) != new_lines:
+        return ""
+    return f"Existing tests will change like this, and others like them:\n\n{indent(diff, '    ')}"
 
 
 def _why_vague(text: str, code_lines: int, *, has_cases: bool, has_facts: bool) -> str | None:
@@ -121,10 +141,14 @@ def _added_code_lines(commit: Commit) -> int:
     return sum(bool(line.strip()) for text in added for line in text.split("\n"))
 
 
-def _titles_suffice(behaviour: list[str], untitled: int) -> bool:
-    """Whether they make up for a vague message: one is a sentence, and half of the failed tests have one."""
-    has_sentence = any(len(title.split()) >= _FEWEST_WORDS for title in behaviour)
-    return has_sentence and untitled <= len(behaviour)
+def _tests_suffice(behaviour: list[str], shown: int, untold: int) -> bool:
+    """Whether they make up for a vague message. `shown` counts the old tests whose change the prompt has.
+
+    Either all failed tests are among those, or a title is a sentence and half of them are told of.
+    """
+    if any(len(title.split()) >= _FEWEST_WORDS for title in behaviour):
+        return untold <= len(behaviour) + shown
+    return shown > 0 and not behaviour and untold <= 0
 
 
 def _without_pointers(text: str, commit: Commit) -> str:

@@ -92,6 +92,7 @@ class Workers:
                 self._drop(commit, failure)
             else:
                 self.schedule.try_alone(commit, failure)
+                self.progress.postponed(commit)
         else:
             self.schedule.keep(commit, is_ready=not kept.doubts)
             self.kept.append(kept)

@@ -1,6 +1,6 @@
 """Proving a task by a selection of its tests, as `mine` must for hundreds of commits."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
 
@@ -46,14 +46,25 @@ class QuickProof:
 
     def passes_when_mutated(self, files: Mapping[str, bytes | None]) -> bool:
         """Whether the fixed tests still pass with these files in place of the task's."""
-        selection = self.selection
-        if any(path in files and not _names_functions(path) for path in selection.files):
-            selection = Selection(selection.files)  # their titles may have changed
-        checks = self.trial.limited(self._checks(selection), _time_limit(TestRun(self.proof.after).seconds))
-        run = self.trial.run_with(self.solution, checks, self.proof.before, mutated=files)
+        run = self._run_mutated(self.selection, files)
         # An excused failure may hide that the fixed tests did not run. They are counted, as ids may change.
         has_excuses = any(result.excused_tests for result in run.results)
         return run.passed and not (has_excuses and len(run.passing) < len(self.fixed))
+
+    def failing_when_mutated(self, cases: Sequence[Case], files: Mapping[str, bytes | None]) -> list[Case]:
+        """Those of these fixed tests that fail with these files in place of the task's."""
+        selection = _selection_of(cases) or self.selection
+        run = self._run_mutated(selection, files)
+        if selection.ids and not run.cases:  # these files lack one of the tests
+            run = self._run_mutated(Selection(selection.files), files)
+        failing = {case.function for case in run.cases if case.red}
+        return [case for case in cases if case.function in failing]
+
+    def _run_mutated(self, selection: Selection, files: Mapping[str, bytes | None]) -> TestRun:
+        if any(path in files and not _names_functions(path) for path in selection.files):
+            selection = Selection(selection.files)  # their titles may have changed
+        checks = self.trial.limited(self._checks(selection), _time_limit(TestRun(self.proof.after).seconds))
+        return self.trial.run_with(self.solution, checks, self.proof.before, mutated=files)
 
     def _checks(self, selection: Selection) -> list[Check]:
         proved = {check.name for check in self.proof.checks}
@@ -121,7 +132,7 @@ def _fixed(before: TestRun, after: TestRun) -> list[Case]:
     return [case for case in after.cases if case.status == "passed" and failed_before(case)]
 
 
-def _selection_of(cases: list[Case]) -> Selection | None:
+def _selection_of(cases: Sequence[Case]) -> Selection | None:
     """The least that runs all these tests. None if their ids do not say where they are."""
     files = list(dict.fromkeys(case.file or "" for case in cases))
     ids = list(

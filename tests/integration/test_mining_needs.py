@@ -11,7 +11,7 @@ from pytest_pairmark.mining.changed_tests import changed_tests, titles
 from pytest_pairmark.mining.history import candidates
 from pytest_pairmark.mining.mutations import mutations
 from pytest_pairmark.mining.needs import Needs, find_needs
-from pytest_pairmark.mining.prompt import Prompt, prompt_for
+from pytest_pairmark.mining.prompt import FixedTests, Prompt, prompt_for
 from pytest_pairmark.mining.values import value_mutations
 from pytest_pairmark.model import Case
 
@@ -187,7 +187,7 @@ def test_an_order_of_values_without_names_wants_review(repo):
     }
     needs = needs_of(repo, {"calc.py": HALF}, after)
     (commit,) = candidates(repo.path, "HEAD~1", [])
-    assert prompt_for(commit, "Give the neighbours of a number", needs, None).doubts == [
+    assert prompt_for(commit, "Give the neighbours of a number", needs, FixedTests()).doubts == [
         "the tests need the order of the 2 values from `half`, which the prompt cannot list"
     ]
 
@@ -263,8 +263,8 @@ def test_what_spells_out_the_edit_is_cut_from_the_body_and_marked_in_the_subject
     commit = commit_of(repo, {path: before}, {path: after, "test_a.py": "pages(1)"})
     wanted = "Make pages() count a last page that is not full\n\nIt went missing."
     message = f"{wanted} Wrap it\nin math.ceil now.\n\n* {path}: round up\n* test_a.py: cover it"
-    assert prompt_for(commit, message, Needs(), []) == Prompt(wanted, [])
-    assert prompt_for(commit, "Count the last page by calling `ceil`", Needs(), []).doubts == [
+    assert prompt_for(commit, message, Needs(), FixedTests([])) == Prompt(wanted, [])
+    assert prompt_for(commit, "Count the last page by calling `ceil`", Needs(), FixedTests([])).doubts == [
         "the first line of the message gives the edit away"
     ]
 
@@ -285,7 +285,10 @@ FAULT = "A list of ten entries got one page, though a page holds nine, so nobody
 def test_a_fix_that_has_described_the_fault_loses_the_cure(repo, subject, body, kept):
     before, after = (PAGES["a.py"].format(value) for value in ("n // 9", "-(-n // 9)"))
     commit = commit_of(repo, {"a.py": before}, {"a.py": after, "test_a.py": "pages(1)"})
-    assert prompt_for(commit, f"{subject}\n\n{body}", Needs(), []).text == f"{subject}\n\n{kept or body}"
+    assert (
+        prompt_for(commit, f"{subject}\n\n{body}", Needs(), FixedTests([])).text
+        == f"{subject}\n\n{kept or body}"
+    )
 
 
 @pytest.mark.parametrize(
@@ -300,7 +303,7 @@ def test_a_fix_that_has_described_the_fault_loses_the_cure(repo, subject, body, 
 )
 def test_no_title_makes_up_for_a_message_that_asks_for_tests(repo, subject, wants_review):
     commit = commit_of(repo, {"a.py": ""}, {"a.py": "pages = 2", "test_a.py": "1"})
-    doubts = prompt_for(commit, subject, Needs(), ["the last page is counted"]).doubts
+    doubts = prompt_for(commit, subject, Needs(), FixedTests(["the last page is counted"])).doubts
     assert doubts == ["the message asks for tests, though the task is to change the code"] * wants_review
 
 
@@ -309,7 +312,7 @@ def test_a_new_module_is_listed_and_a_private_name_wants_review(repo):
     needs = needs_of(repo, {}, after, description="Add _SCALE")
     assert needs.facts == ["a new file `units.py`", "`_SCALE` in `units.py`"]
     (commit,) = candidates(repo.path, None, [])
-    assert prompt_for(commit, "Add a scale for units", needs, None).doubts == [
+    assert prompt_for(commit, "Add a scale for units", needs, FixedTests()).doubts == [
         "the tests need a private name: _SCALE"
     ]
 
@@ -390,7 +393,7 @@ def test_what_both_the_code_and_its_tests_spell_out_is_tried(repo, after, facts)
 def test_a_prompt_keeps_the_heading_of_a_function_and_hides_its_body(repo):
     code = "def half(number, exact=False):\n    return number // 2\n"
     commit = commit_of(repo, {"a.py": ""}, {"a.py": code, "test_a.py": "def test(): pass"})
-    assert prompt_for(commit, code, Needs(), []).text == "def half(number, exact=False):\n    […]"
+    assert prompt_for(commit, code, Needs(), FixedTests([])).text == "def half(number, exact=False):\n    […]"
 
 
 def test_a_table_of_cases_that_is_named_like_a_test_selects_the_tests_that_read_it(repo):
@@ -410,15 +413,19 @@ def test_a_table_of_cases_that_is_named_like_a_test_selects_the_tests_that_read_
 )
 def test_one_title_does_not_speak_for_many_failed_tests(repo, message, failed_tests, doubt):
     commit = commit_of(repo, {"a.py": ""}, {"a.py": "1", "test_a.py": "def test(): pass"})
-    prompt = prompt_for(commit, message, Needs(), ["stops at the last page"], failed_tests)
+    prompt = prompt_for(commit, message, Needs(), FixedTests(["stops at the last page"], failed_tests))
     assert [each.partition(",")[0] for each in prompt.doubts] == ([doubt] if doubt else [])
 
 
 @pytest.mark.parametrize(("line", "is_marked"), [("a = 1\n", True), ("# A remark.\n\n", False)])
 def test_one_line_does_not_describe_much_new_code(repo, line, is_marked):
     commit = commit_of(repo, {"a.py": ""}, {"a.py": line * 61, "test_a.py": "def test(): pass"})
-    assert bool(prompt_for(commit, "Make page() stop at the end", Needs(), []).doubts) is is_marked
-    assert not prompt_for(commit, "Make page() stop at the end", Needs(), ["stops at the last page"]).doubts
+    assert (
+        bool(prompt_for(commit, "Make page() stop at the end", Needs(), FixedTests([])).doubts) is is_marked
+    )
+    assert not prompt_for(
+        commit, "Make page() stop at the end", Needs(), FixedTests(["stops at the last page"])
+    ).doubts
 
 
 def test_a_search_that_is_out_of_time_runs_no_test_and_says_that_it_is_incomplete(repo):
@@ -470,7 +477,7 @@ def test_the_titles_of_new_tests_say_what_a_vague_message_does_not(repo):
         "a.test.js": ["pager > of 7 > stops at the last page", "page 7"],
     }
     cases = [Case(id=f"{file}::{name}", file=file, status="passed") for file in names for name in names[file]]
-    prompt = prompt_for(commit, "Refactor pager stream handling", Needs(), titles(commit, cases))
+    prompt = prompt_for(commit, "Refactor pager stream handling", Needs(), FixedTests(titles(commit, cases)))
     assert prompt.text.splitlines()[2:] == [
         "This behaviour must hold:",
         "- pager keeps the stream open",
@@ -484,6 +491,6 @@ def test_the_titles_of_new_tests_say_what_a_vague_message_does_not(repo):
         "Issue 12: Update __eq__ of Page",
         "Restrict repeated backtracking",
     ):
-        assert prompt_for(commit, message, Needs(), []).doubts
-    assert prompt_for(commit, "feat: `page`", Needs(["`page()` in `a.py`"]), []).doubts
-    assert not prompt_for(commit, "Make page() stop at the end", Needs(), []).doubts
+        assert prompt_for(commit, message, Needs(), FixedTests([])).doubts
+    assert prompt_for(commit, "feat: `page`", Needs(["`page()` in `a.py`"]), FixedTests([])).doubts
+    assert not prompt_for(commit, "Make page() stop at the end", Needs(), FixedTests([])).doubts
