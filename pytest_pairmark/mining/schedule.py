@@ -21,12 +21,12 @@ class Schedule:
     ) -> None:
         """`have`: the ids of the commits that have a task. `wanted`: how many more tasks to keep.
 
-        With `only_ready`, a task that is marked `review` does not count towards those.
+        With `only_ready`, that is a goal and no limit. A task that is marked `review` does not count, and no
+        worker idles before it is reached, so the commits that are under way by then may add a few more.
         """
         self.total = len(commits)
         self._wanted, self._only_ready = wanted, only_ready
         self._counted = 0
-        self._room = wanted  # less those that are kept or under way
         self._waiting = list(commits)
         self._open = {commit.id for commit in commits}  # waiting, running or to be tried alone
         self.have = set(have)
@@ -40,7 +40,7 @@ class Schedule:
     @property
     def share_done(self) -> float:
         """Of the commits or of the limit, whichever is nearer its end."""
-        of_limit = self._counted / self._wanted if self._wanted else 0
+        of_limit = min(self._counted / self._wanted, 1) if self._wanted else 0
         return max(self.done / max(self.total, 1), of_limit)
 
     @property
@@ -54,9 +54,14 @@ class Schedule:
         """Whether so many commits in a row have failed with their own code that the rest are left."""
         return self._failed_in_a_row >= MOST_FAILURES_IN_A_ROW and bool(self._waiting)
 
+    @property
+    def _has_room(self) -> bool:
+        under_way = len(self._open) - len(self._waiting)
+        return self._counted + (0 if self._only_ready else under_way) < self._wanted
+
     def next(self) -> Commit | None:
         """A commit that may run beside others now."""
-        if not self._room or self.has_given_up or len(self._alone) >= _MOST_TO_TRY_ALONE:
+        if not self._has_room or self.has_given_up or len(self._alone) >= _MOST_TO_TRY_ALONE:
             return None
         for commit in list(self._waiting):
             # A pull request is a task only where none of its commits is.
@@ -65,7 +70,6 @@ class Schedule:
                 self._open.remove(commit.id)
             elif self._open.isdisjoint(commit.merged):
                 self._waiting.remove(commit)
-                self._room -= 1
                 return commit
         return None
 
@@ -82,13 +86,10 @@ class Schedule:
         self.have.add(commit.id)
         if is_ready or not self._only_ready:
             self._counted += 1
-        else:
-            self._room += 1
         self._failed_in_a_row = 0
 
     def drop(self, commit: Commit, reason: Reason) -> None:
         self._open.remove(commit.id)
-        self._room += 1
         if reason in (Reason.FAILS_AFTER, Reason.CANNOT_RUN, Reason.CANNOT_INSTALL):
             self._failed_in_a_row += 1
         elif reason == Reason.PASSES_BEFORE:

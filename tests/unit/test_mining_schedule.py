@@ -34,6 +34,15 @@ def test_by_default_a_task_that_wants_review_leaves_room_for_another():
     assert (schedule.next(), schedule.left) == (None, 3)
 
 
+def test_by_default_no_worker_idles_until_the_goal_is_reached():
+    schedule = schedule_of(5, wanted=1, only_ready=True)
+    first, second = schedule.next(), schedule.next()
+    schedule.keep(first)
+    assert schedule.next() is None
+    schedule.keep(second)
+    assert (schedule.have, schedule.share_done) == ({"0", "1"}, 1)
+
+
 def test_the_yield_is_estimated_after_ten_commits_and_again_only_if_it_has_changed_much():
     prospect = Prospect(had=0, others=0)
     assert prospect.update(ready=4, tried=9, left=201) is None
