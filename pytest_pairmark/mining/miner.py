@@ -205,16 +205,16 @@ def _refuse_too_large(commit: Commit) -> None:
 
 
 def _refuse_removed_package(commit: Commit, on_base: list[CheckResult]) -> None:
-    """Drop a commit whose base misses a package that it removes. No patch could do without that."""
+    """Drop a commit whose base misses a package that it stops using. Its tests show no more than that."""
     output = "\n".join([case.message for case in cases_of(on_base)] + [result.log for result in on_base])
     patterns = [each.missing_package for each in CONVENTIONS if each.missing_package]
-    not_found = {name for pattern in patterns for name in re.findall(pattern, output)}
-    for path in filter(is_declaration, commit.rest):
-        removed = _packages_in(commit.before(path)) - _packages_in(commit.after(path))
-        if missing := {name for name in not_found if name.lower().replace("_", "-") in removed}:
-            why = f"its base needs {min(missing)}, which is not installed"
-            raise UnfitTaskError(Reason.CANNOT_RUN, why, load_error=why)
+    for name in sorted({name for pattern in patterns for name in re.findall(pattern, output)}):
+        for path in (*filter(is_declaration, commit.rest), *commit.code):
+            if _mentions(commit.before(path), name) and not _mentions(commit.after(path), name):
+                why = f"its base needs {name}, which is not installed"
+                raise UnfitTaskError(Reason.CANNOT_RUN, why, load_error=why)
 
 
-def _packages_in(declaration: bytes | None) -> set[str]:
-    return set(re.findall(r"[\w@/.-]+", decode(declaration).lower().replace("_", "-")))
+def _mentions(content: bytes | None, package: str) -> bool:
+    text, name = (each.lower().replace("_", "-") for each in (decode(content), package))
+    return re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", text) is not None

@@ -3,11 +3,16 @@
 import json
 import os
 import subprocess
+from datetime import date
 
 import pytest
 import yaml
 from managers import put_on_path
 from registry import Registry
+
+from pytest_pairmark.ecosystems.python.recipe import find_recipe
+from pytest_pairmark.ecosystems.recipes import Declared
+from pytest_pairmark.workspace.dependencies import Installed
 
 pytestmark = pytest.mark.thorough
 
@@ -129,6 +134,16 @@ def test_the_day_decides_though_its_build_tool_knew_no_editable_install(repo, re
     )
     repo.commit({"pyproject.toml": project, "backend.py": BACKEND, "lib/calc.py": ""})
     assert solves_with(repo, ASK_PYTHON.replace("import deep", "import calc, deep"), "1.0.0")
+
+
+@pytest.mark.parametrize(
+    ("settings", "is_installed"),
+    [("", False), ("[project.scripts]\ncalc = 'calc:main'", True), ("[build-system]\nrequires = []", True)],
+)
+def test_a_package_is_installed_itself_though_it_names_no_build_system(settings, is_installed):
+    texts = {"pyproject.toml": f"[project]\nname = 'calc'\ndependencies = ['deep']\n{settings}"}
+    recipe = find_recipe(Declared(texts, texts, ".", Installed()))
+    assert ("--no-deps -e ." in recipe.attempts(date(2024, 1, 1))[0]) is is_installed
 
 
 def test_a_pinned_release_that_cannot_be_installed_gives_way_to_todays(repo, registry):

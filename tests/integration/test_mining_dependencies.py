@@ -59,6 +59,15 @@ def test_a_commit_whose_base_needs_a_package_that_it_removes_gets_that_package(p
     assert "dependencies: base as of" in path.read_text()
 
 
+def test_a_commit_that_only_stops_importing_a_missing_package_makes_no_task(project):
+    project.commit({"calc.js": "require('old'); exports.answer = 42;"})
+    test = {"test/answers.test.js": f"require('../calc.js');{js_test('a', ANSWER)['test/a.test.js']}"}
+    project.commit({"calc.js": "exports.answer = 42;", **test}, "Support the next version of Node")
+    project.commit(package())
+    project.pairmark("mine").stdout.fnmatch_lines(["*of Node: dropped: the checks pass without its code*"])
+    assert not mined(project)
+
+
 def test_a_patch_need_not_pass_the_tests_that_only_the_solutions_install_fixes(project):
     project.commit(js_test("unrelated", "require('old');"))
     fix = {"calc.js": "exports.answer = 42;", **package("old", "new")}

@@ -25,6 +25,7 @@ _INSTALL_KEYS = (
     *("build-system", "project.name", "project.requires-python", "project.scripts", "project.entry-points"),
     *("tool.uv", "tool.poetry.extras", "tool.poetry.scripts", "tool.poetry.plugins", *SOURCE_SETTINGS),
 )
+_SIGNS_OF_A_PACKAGE = ("build-system", "tool.uv.package", "project.scripts", "project.entry-points")
 _PATH_IN_TOML = re.compile(r"""\bpath\s*=\s*["']([^"']+)["'](?![^\n]*(?:editable|develop)\s*=\s*true)""")
 _PATH_IN_REQUIREMENTS = re.compile(r"(?m)^(?:(?:-f|--find-links|-c|--constraint|-r)[\s=]*|file:)?([\w./-]+)")
 _PIN = re.compile(r"(?m)^(\w[\w.\[\], -]*)== *[^\s;#]+")
@@ -228,7 +229,8 @@ class _PythonRecipe(Recipe):
 
     @property
     def _is_package(self) -> bool:
-        return "build-system" in self._settings or self._declared.has(self.folder, "setup.py")
+        is_declared = any(dig(self._settings, key) for key in _SIGNS_OF_A_PACKAGE)
+        return is_declared or self._declared.has(self.folder, "setup.py")
 
 
 def _uses_uv(declared: Declared, folder: str) -> bool:
