@@ -27,6 +27,10 @@ class Conventions:
         """Whether a command calls a script that does more than start `runner`, such as linting."""
         return False
 
+    def setup_before_manifest(self, folder: Path, read_base: Read) -> Iterable[str]:
+        """Commands that make a base usable which is older than the manifest that this folder has today."""
+        return ()
+
     def formatter_opt_outs(self, repo: Path) -> Mapping[str, str]:
         """The files, by name, that keep the project's formatters out of the folder that they are in."""
         return {}

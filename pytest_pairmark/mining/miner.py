@@ -29,7 +29,7 @@ from .own_time import OwnTime
 from .prompt import FixedTests, Prompt, prompt_for, said_by
 from .revisions import find_revisions
 from .strength import weaknesses
-from .suites import checks_of_its_time, refuse_unchecked_tests
+from .suites import checks_of_its_time, refuse_unchecked_tests, setup_of_its_time
 from .task_folder import TaskFolder, write_materials
 
 _MOST_FILES, _MOST_LINES = 30, 1000
@@ -79,7 +79,9 @@ class Miner:
             builds = [command for command in task.setup if not re.fullmatch(r"mkdir [^;&|\n]*", command)]
             if not has_setup(task.but(setup=builds), self.hooks):
                 task = task.but(history=0)  # it is slow to pack, and only a build asks git for a version
-            refuse_unchecked_tests(task, self.bench.trees(task).template, commit.tests)
+            base = self.bench.trees(task).template
+            refuse_unchecked_tests(task, base, commit.tests)
+            task = task.but(setup=setup_of_its_time(task, base))
             task, prompt, checks = self._try_dependencies(commit, task, phase, earlier)
             return Kept(self.folder.add(commit, task, prompt, checks), prompt.doubts)
 

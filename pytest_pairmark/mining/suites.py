@@ -1,8 +1,9 @@
-"""Which checks a commit's task gets in a repo of several projects, which come and go in its history."""
+"""Which checks and setup a commit's task gets, as projects and their manifests come and go in a history."""
 
 from collections.abc import Collection
 from pathlib import PurePosixPath
 
+from ..ecosystems import CONVENTIONS
 from ..ecosystems.projects import MARKS
 from ..model import Check, Task
 from ..proving.trial import Trial
@@ -21,6 +22,17 @@ def checks_of_its_time(trial: Trial) -> list[Check]:
         return not check.name.startswith("test:") or {*folders} <= {".", *template.folders}
 
     return list(filter(is_there, trial.checks))
+
+
+def setup_of_its_time(task: Task, base: RepoTemplate) -> list[str]:
+    """The task's `setup`, after what makes up for a manifest that the base does not have yet."""
+
+    def read_base(name: str) -> bytes | None:
+        return base.read(str(PurePosixPath(task.workdir, name)))
+
+    folder = task.repo / task.workdir
+    first = [command for each in CONVENTIONS for command in each.setup_before_manifest(folder, read_base)]
+    return [*first, *task.setup]
 
 
 def refuse_unchecked_tests(task: Task, base: RepoTemplate, tests: Collection[str]) -> None:

@@ -136,6 +136,7 @@ class TaskFolder:
             "allow": trial.allow,
             "x-commit": commit.id,
             **self._own_keys,
+            **({"setup": trial.setup} if trial.setup != self.pattern.setup else {}),
             "checks": {check.name: check.run for check in checks or ()},
             "marks": [*self.pattern.marks, "review"] if prompt.doubts else [],
         }

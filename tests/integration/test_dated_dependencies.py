@@ -146,6 +146,13 @@ def test_a_package_is_installed_itself_though_it_names_no_build_system(settings,
     assert ("--no-deps -e ." in recipe.attempts(date(2024, 1, 1))[0]) is is_installed
 
 
+def test_what_only_tox_declares_for_the_tests_is_installed(repo, registry):
+    put_on_path(repo, "uv")
+    tox = "[testenv]\ndeps =\n    deep  # for all\n    py27: gone\n    -r{toxinidir}/gone.txt\n"
+    repo.commit({"tox.ini": tox, "calc.py": ""})
+    assert solves_with(repo, ASK_PYTHON, "1.0.0")
+
+
 def test_a_pinned_release_that_cannot_be_installed_gives_way_to_todays(repo, registry):
     repo.commit({"requirements.txt": 'deep == 0.9.* ; python_version != "2.7"  # gone', "calc.py": ""})
     assert solves_with(repo, ASK_PYTHON, "2.0.0")

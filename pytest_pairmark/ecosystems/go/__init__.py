@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from ...sandbox.toolchains import Toolchain
 from ...text import decode, read_text
 from ...workspace.paths import parent_of
 from ...workspace.template import RepoTemplate
+from ..conventions import Conventions
 from ..files import has_any, nearest_above
 from ..interface import Detected, Ecosystem
 
@@ -25,10 +27,20 @@ def _test_functions(path: str, is_new: bool, read: Read) -> list[tuple[str, str]
     return [(parent_of(path), name) for name in names]
 
 
+class _GoConventions(Conventions):
+    def setup_before_manifest(self, folder: Path, read_base: Read) -> Iterable[str]:
+        module = _MODULE.search(read_text(folder / "go.mod"))
+        if not module or read_base("go.mod") is not None:
+            return []
+        path = re.sub(r"/v\d+$", "", module[1])  # imports named no major version before there were modules
+        return [f"test -e go.mod || {{ go mod init {shlex.quote(path)} && go mod tidy -e; }}"]
+
+
 class Go(Ecosystem):
     name = "go"
     suffixes = (".go",)
     manifests = ("/go.mod",)
+    conventions = _GoConventions()
     toolchain = Toolchain(settings=".config/go/env", credentials="GOPROXY GOAUTH", path_variables="GOROOT")
     files = FileRules(configuration=".golangci.*", compiled_together=True, unique_names=_test_functions)
     inherited_settings = ".golangci.yml"

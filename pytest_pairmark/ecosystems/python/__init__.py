@@ -85,6 +85,9 @@ class Python(Ecosystem):
         **dict.fromkeys(["pytest.ini", "setup.cfg", "tox.ini"], r"pythonpath|mypy_path|^\s*(?:-e\s*)?\.\./"),
     }
 
+    def reads(self, path: str) -> bool:
+        return super().reads(path) or name_of(path) == "tox.ini"
+
     def package_name(self, manifest: str, text: str) -> str:
         if manifest != "pyproject.toml":
             return installed.normalized(re.findall(r"""\bname\s*=\s*["']?([\w.-]+)""", text)[0])

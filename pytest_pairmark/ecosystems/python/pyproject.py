@@ -1,6 +1,7 @@
 """Installing what a patch adds to a pyproject.toml or a setup.cfg: by uv, by Poetry, or else by pip."""
 
 import configparser
+import re
 import shlex
 import shutil
 import tomllib
@@ -95,13 +96,23 @@ def in_pyproject(project: dict[str, Any]) -> list[Dependency]:
 
 def in_setup_cfg(text: str) -> list[Dependency]:
     """The `install_requires` of a setup.cfg."""
+    lines = _ini_lines(text, "options", "install_requires")
+    return _standard(MAIN, [line for line in lines if not line.startswith("file:")])
+
+
+def in_tox_ini(text: str) -> list[str]:
+    """The `deps` that all its environments share, less options and what tox fills in."""
+    lines = _ini_lines(text, "testenv", "deps")
+    return [line for line in lines if line[:1].isalnum() and not re.search("[{:/]", line)]
+
+
+def _ini_lines(text: str, section: str, key: str) -> list[str]:
     parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes="#")
     try:
         parser.read_string(text)
     except configparser.Error:
         return []
-    lines = parser.get("options", "install_requires", fallback="").splitlines()
-    return _standard(MAIN, [line for line in lines if not line.startswith("file:")])
+    return parser.get(section, key, fallback="").splitlines()
 
 
 def _standard(section: Section, entries: object) -> list[Dependency]:

@@ -14,7 +14,16 @@ from ..recipes import TREE, Declared, InstallError, Recipe, end_of, joined, minu
 from . import machine
 from .installed import normalized
 from .pip import REQUIREMENTS_FILE, index_name, lines_of, names_a_source, package_named_by
-from .pyproject import MAIN, SOURCE_SETTINGS, Section, exclusive_sections, in_pyproject, parse_toml, table
+from .pyproject import (
+    MAIN,
+    SOURCE_SETTINGS,
+    Section,
+    exclusive_sections,
+    in_pyproject,
+    in_tox_ini,
+    parse_toml,
+    table,
+)
 
 _VENV = "venv"
 _FOR_TESTS = ("test", "tests", "testing")
@@ -64,18 +73,19 @@ class _PythonRecipe(Recipe):
         self._lock_file = joined(root, f"{self._manager}.lock")
         self.is_locked = self._lock_file in declared.texts
 
-        texts = declared.below(root)
+        texts = {path: text for path, text in declared.below(root).items() if name_of(path) != "tox.ini"}
         local = {place for path, text in texts.items() for place in _local_paths(path, text)}
         self.inputs = [
             *(self._manager, folder, str(self._python)),
             {path: _for_install(path, text) for path, text in texts.items()},
             declared.contents(local - {*above, *texts}),
+            *self._for_tox,
         ]
 
     @property
     def declares_any(self) -> bool:
         lines = [line for path in self._files for line in lines_of(self._declared.texts[path])]
-        return bool(self._dependencies or lines or self._is_dynamic)
+        return bool(self._dependencies or self._for_tox or lines or self._is_dynamic)
 
     def attempts(self, day: date) -> list[str]:
         """Old packages may not build for today's Python. An index need not say when it got its files."""
@@ -188,6 +198,7 @@ class _PythonRecipe(Recipe):
         arguments = [word for path in self._files for word in ("-r", os.path.relpath(path, self.folder))]
         itself = normalized(str(dig(self._settings, "project.name") or ""))
         listed = [each.text for each in self._dependencies if each.section in (MAIN, *self._sections)]
+        listed += self._for_tox
         listed = [text for text in listed if index_name(text) != itself]
         if not any("--hash" in text for text in texts):  # pip takes nothing beside those
             arguments += [*listed, *([f".[{self._dynamic_extras}]"] if self._is_dynamic else [])]
@@ -210,6 +221,14 @@ class _PythonRecipe(Recipe):
         sections = list(dict.fromkeys(each.section for each in self._dependencies if each.section != MAIN))
         for_tests = [each for each in sections if each.name in _FOR_TESTS]
         return for_tests or [each for each in sections if each.name in _FOR_DEVELOPERS]
+
+    @property
+    def _for_tox(self) -> list[str]:
+        """What tox installs, if nothing else says what the tests need."""
+        has_files = any(re.search("test|dev", os.path.relpath(path, self.folder)) for path in self._files)
+        if self._manager != "pip" or self._sections or has_files:
+            return []
+        return in_tox_ini(self._declared.text(self.folder, "tox.ini") or "")
 
     @property
     def _setup_text(self) -> str:
