@@ -188,7 +188,7 @@ def test_a_commit_from_before_go_had_modules_makes_a_task(repo, monkeypatch):
     use(monkeypatch, "go")
     code = "package calc\n\nfunc Add(a, b int) int {{ return a {} b }}\n"
     test = 'package calc_test\n\nimport ("testing"; "example.com/calc")\n'
-    test += 'func TestSum(t *testing.T) { if calc.Add(2, 3) != 5 { t.Fatal("sum") } }\n'
+    test += "func TestSum(t *testing.T) { if calc.Add(2, 3) != 5 { t.Fatalf(t.Name()) } }\n"
     repo.commit({"calc.go": code.format("-")})
     repo.commit({"calc.go": code.format("+"), "calc_test.go": test}, MESSAGE)
     module = "module example.com/calc/v2\n\ngo 1.19\n"

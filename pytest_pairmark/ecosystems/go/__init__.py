@@ -33,7 +33,9 @@ class _GoConventions(Conventions):
         if not module or read_base("go.mod") is not None:
             return []
         path = re.sub(r"/v\d+$", "", module[1])  # imports named no major version before there were modules
-        return [f"test -e go.mod || {{ go mod init {shlex.quote(path)} && go mod tidy -e; }}"]
+        # Today's language has another meaning for loop variables, and `go test` vets it more strictly.
+        steps = f"go mod init {shlex.quote(path)} && go mod edit -go=1.16 && go mod tidy -e"
+        return [f"test -e go.mod || {{ {steps}; }}"]
 
 
 class Go(Ecosystem):
