@@ -146,6 +146,13 @@ def test_a_package_is_installed_itself_though_it_names_no_build_system(settings,
     assert ("--no-deps -e ." in recipe.attempts(date(2024, 1, 1))[0]) is is_installed
 
 
+@pytest.mark.parametrize(("year", "gets_it"), [(2022, True), (2024, False)])
+def test_a_commit_from_the_days_of_setuptools_gets_that_undeclared(year, gets_it):
+    texts = {"requirements.txt": "deep"}
+    recipe = find_recipe(Declared(texts, texts, ".", Installed()))
+    assert ("setuptools<81" in recipe.attempts(date(year, 1, 1))[0]) is gets_it
+
+
 def test_what_only_tox_declares_for_the_tests_is_installed(repo, registry):
     put_on_path(repo, "uv")
     tox = "[testenv]\ndeps =\n    deep  # for all\n    py27: gone\n    -r{toxinidir}/gone.txt\n"

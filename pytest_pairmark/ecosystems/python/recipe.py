@@ -39,6 +39,7 @@ _PATH_IN_TOML = re.compile(r"""\bpath\s*=\s*["']([^"']+)["'](?![^\n]*(?:editable
 _PATH_IN_REQUIREMENTS = re.compile(r"(?m)^(?:(?:-f|--find-links|-c|--constraint|-r)[\s=]*|file:)?([\w./-]+)")
 _PIN = re.compile(r"(?m)^(\w[\w.\[\], -]*)== *[^\s;#]+")
 _MINUTES_A_DAY = 24 * 60
+_PYTHON_3_12 = date(2023, 10, 2)  # until then each environment had setuptools, so few projects declared it
 # Whatever the user has set, nothing is installed anywhere but in the new environment.
 _ENTER = f"""\
 unset CONDA_DEFAULT_ENV PIP_PREFIX PIP_PYTHON PIP_ROOT PIP_TARGET UV_PYTHON UV_SYSTEM_PYTHON
@@ -169,6 +170,8 @@ class _PythonRecipe(Recipe):
             steps.append(f"{install} --no-deps -e .")
         elif self._is_package:  # many an application names a build system, and cannot be built
             steps.append(f"{install} --no-deps -e . || true")
+        if day and day < _PYTHON_3_12:
+            steps.append(f"python -c 'import pkg_resources' 2>/dev/null || {install} 'setuptools<81' || true")
         if python != self._python:  # today's pytest is for today's Python
             steps.append(f"python -c 'import pytest' 2>/dev/null || {install} pytest")
         return "\n".join(["set -e", _ENTER, *steps])
