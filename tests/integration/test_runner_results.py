@@ -217,6 +217,28 @@ def test_a_javascript_runner_reports_beside_its_own_reporter_and_runs_a_selectio
 
 
 @thorough
+@pytest.mark.parametrize("tool", ["mocha@12", "mocha@2"])
+def test_a_file_that_mocha_cannot_load_fails_the_check_and_hides_no_other(tmp_path, monkeypatch, tool):
+    use(monkeypatch, "npm", tool)
+    files = {"package.json": "{}", "test/a.js": "require('absent');", "test/b.js": "it('good', () => {});"}
+    result = checked(tmp_path, files, "mocha")
+    assert statuses(result) == {"test/a.js": "broken", "test/b.js::good": "passed"}, result.log
+    assert (result.exit_code, "absent" in (tmp_path / "check.log").read_text()) == (1, True)
+
+    files["test/a.js"] = "describe('left open', () => require('absent'));"
+    assert statuses(checked(tmp_path, files, "mocha")) == {"test/a.js": "broken"}
+
+
+@thorough
+@pytest.mark.parametrize("tool", ["mocha@12", "jest@30"])
+def test_a_runner_ends_though_a_failed_test_has_left_a_timer_running(tmp_path, monkeypatch, tool):
+    use(monkeypatch, "npm", tool)
+    test = "it('bad', () => { require('timers').setInterval(() => {}, 1000); throw Error('no'); });"
+    result = checked(tmp_path, {"package.json": "{}", "test/a.test.js": test}, tool.partition("@")[0])
+    assert (result.status, statuses(result)) == ("failed", {"test/a.test.js::bad": "failed"}), result.log
+
+
+@thorough
 def test_an_old_mocha_gives_the_same_ids_and_runs_a_selection(tmp_path, monkeypatch):
     use(monkeypatch, "npm", "mocha@2")
     suite = "describe('sums', () => { it('good (1)', () => {}); it('bad', () => { throw Error('no'); }); });"

@@ -1,6 +1,6 @@
 // Reports what Jest's `runCLI` returns, which is what `jest --json` prints.
 'use strict';
-const { Report } = require('./report.cjs');
+const { Report, exitIfLingering } = require('./report.cjs');
 
 function watch(core) {
   async function runCLI(argv, projects) {
@@ -13,6 +13,7 @@ function watch(core) {
     for (const file of files) addFile(report, file);
     report.finish();
     Report.active = false;
+    if (!outcome.results.success) exitIfLingering('jest');
     return outcome;
   }
   return new Proxy(core, { get: (target, name) => (name === 'runCLI' ? runCLI : target[name]) });

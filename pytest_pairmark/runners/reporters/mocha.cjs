@@ -1,44 +1,71 @@
 // Reports the events of Mocha's runner, beside its one reporter.
 'use strict';
-const { Report, messageOf } = require('./report.cjs');
+const path = require('path');
+const { Report, exitIfLingering, messageOf } = require('./report.cjs');
 
 const watched = new WeakSet();
 
 function watch(Mocha) {
   if (typeof Mocha !== 'function' || !Mocha.prototype || !Mocha.prototype.loadFiles || watched.has(Mocha)) return;
   watched.add(Mocha);
-  const { loadFilesAsync, run } = Mocha.prototype;
+  const { loadFiles, loadFilesAsync, run } = Mocha.prototype;
   let outermost = null; // a test may run a Mocha of its own
   let report = null;
+  const broken = []; // the files that did not load
 
   function isOutermost(mocha) {
     if (!Report.active) [outermost, report] = [mocha, new Report('mocha')];
     return mocha === outermost;
   }
 
+  /** Go on with the next file, unless this one has left a suite open that would swallow its tests. */
+  function skipFile(mocha, { file, suitesBefore }, error) {
+    report.add({ file, status: 'broken', message: messageOf(error) });
+    if (mocha.suite.suites.length > suitesBefore) {
+      report.finish();
+      throw error;
+    }
+    console.error(error);
+    broken.push(file);
+  }
+
+  Mocha.prototype.loadFiles = function (done) {
+    if (!isOutermost(this)) return loadFiles.call(this, done);
+    for (const each of oneFileAtATime(this)) {
+      try {
+        loadFiles.call(this);
+      } catch (error) {
+        skipFile(this, each, error);
+      }
+    }
+    if (done) done();
+  };
   if (loadFilesAsync) {
-    Mocha.prototype.loadFilesAsync = function () {
-      const load = () => loadFilesAsync.apply(this, arguments);
-      return isOutermost(this) ? loadAndReport(report, this, load) : load();
+    Mocha.prototype.loadFilesAsync = async function (options) {
+      if (!isOutermost(this)) return loadFilesAsync.call(this, options);
+      for (const each of oneFileAtATime(this)) {
+        await loadFilesAsync.call(this, options).catch((error) => skipFile(this, each, error));
+      }
     };
   }
   Mocha.prototype.run = function () {
     const start = () => run.apply(this, arguments);
-    return isOutermost(this) ? runAndReport(report, this, start) : start();
+    if (!isOutermost(this)) return start();
+    const runner = runAndReport(report, this, start);
+    runner.failures += broken.length; // which is the exit code
+    runner.on('end', () => runner.failures && exitIfLingering('mocha'));
+    return runner;
   };
 }
 
-/** Mocha stops at the first file that does not load. */
-async function loadAndReport(report, mocha, load) {
-  let file = null;
-  mocha.suite.on('pre-require', (context, loading) => (file = loading));
-  try {
-    return await load();
-  } catch (error) {
-    report.add({ file, status: 'broken', message: messageOf(error) });
-    report.finish();
-    throw error;
+/** Mocha would stop at the first file that does not load, and so hide the tests of all others. */
+function* oneFileAtATime(mocha) {
+  const { files } = mocha;
+  for (const file of files) {
+    mocha.files = [file];
+    yield { file: path.resolve(file), suitesBefore: mocha.suite.suites.length };
   }
+  mocha.files = files;
 }
 
 function runAndReport(report, mocha, start) {

@@ -3,11 +3,13 @@
 // Tests may replace these while they run.
 const { openSync, writeSync } = require('fs');
 const { stringify } = JSON;
+const { setTimeout } = require('timers');
 const path = require('path');
 
 // By variable: the text that pairmark added to it, and what separates its parts.
 const ADDED = require('../added.json');
 const LONGEST_MESSAGE = 2000;
+const LINGER_MS = 10000; // for teardown and other reporters
 const PIECE = 400; // no pipe splits a write of up to 512 bytes
 
 /** One run of a runner. While it lasts, a runner that one of its tests starts is left alone. */
@@ -39,6 +41,12 @@ class Report {
       writeSync(this.pipe, Buffer.concat(parts));
     }
   }
+}
+
+/** A failed test may leave a server open, and the runner's command would then wait until the check times out. */
+function exitIfLingering(runner) {
+  const isItsCommand = (process.argv[1] || '').split('/').includes(runner); // another tool may have more to do
+  if (isItsCommand) setTimeout(() => process.exit(1), LINGER_MS).unref();
 }
 
 function without(value, text, separator) {
@@ -77,4 +85,4 @@ function messageOf(error) {
   return `${message}\nexpected: ${shown(error.expected)}\ngot: ${shown(error.actual)}`;
 }
 
-module.exports = { Report, addVariables, messageOf, removeVariables };
+module.exports = { Report, addVariables, exitIfLingering, messageOf, removeVariables };
