@@ -20,8 +20,11 @@ _SCHEMA = {
 _REQUEST = """\
 Below is a commit. Your working directory holds the code before it; change nothing.
 Write the bug report or feature request that could have led to it: what a user sees now, and what should
-happen instead. Name every new function, option and exact message that its tests need. Do not describe or
-quote the fix, and do not mention the commit or its tests.
+happen instead. An engineer will get only your report and this code, and must pass the commit's tests unseen.
+So go through each assertion, and state as a requirement whatever a reasonable engineer might do otherwise:
+new names and their signatures, exact messages, defaults, limits, orders, edge cases, and what must work
+with an argument that is missing or None. Say what must hold, never how: do not describe or quote the fix,
+and do not mention the commit or its tests.
 Reply with one JSON object, whose key `report` holds the text.
 
 # Message

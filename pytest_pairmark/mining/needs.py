@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from .bounds import tested_bounds
 from .commits import Commit
 from .mocks import mocked_calls
 from .mutations import Edit, Mutation, mutated_files, mutations
@@ -30,7 +31,7 @@ class Needs:
 def find_needs(commit: Commit, description: str, passes: Passes, seconds: float = math.inf) -> Needs:
     """What the tests need, and `description` does not give. No run of them starts after `seconds`."""
     search = _Search(commit, passes, time.monotonic() + seconds)
-    every = [*mutations(commit), *value_mutations(commit), *mocked_calls(commit)]
+    every = [*mutations(commit), *value_mutations(commit), *tested_bounds(commit), *mocked_calls(commit)]
     for mutation in every:
         if mutation.likely and not _is_given(mutation, description, search.needs.facts):
             search.among([mutation], is_noticed=mutation.certain)

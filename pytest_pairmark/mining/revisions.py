@@ -18,13 +18,14 @@ from .source_text import SourceText
 # Those of the tests that fail with the solution, if these files are laid over the hidden tests.
 Failing = Callable[[Sequence[Case], Mapping[str, bytes | None]], list[Case]]
 
+_SHORT = 40  # lines, up to which changes that are alike are all shown
 _TOKEN = re.compile(r"\w+|\S")
 
 
 @dataclass(frozen=True)
 class Revisions:
     tests: int = 0  # how many the solution contradicts. Parameters do not count
-    diff: str = ""  # each different change to them once, below the name of its test or file
+    diff: str = ""  # the changes to them, each below the name of its test or file
 
 
 def find_revisions(commit: Commit, fixed: Sequence[Case], failing: Failing) -> Revisions:
@@ -112,10 +113,12 @@ def _changes(place: str, before: list[str], after: list[str]) -> Iterator[_Chang
 
 
 def _diff_of(changes: Sequence[_Change]) -> str:
+    """All of the changes if they are few, as the same words may mean something else in another place."""
+    is_short = sum(len(change.lines) + 1 for change in changes) <= _SHORT
     lines: list[str] = []
     shown: set[str] = set()
     for change in changes:
-        if not shown.issuperset(change.gist):
+        if change.gist and (is_short or not shown.issuperset(change.gist)):
             shown.update(change.gist)
             lines += [f"@@ {change.place}", *change.lines]
     return "\n".join(lines)

@@ -86,7 +86,7 @@ CASES = {
     "a number that the test only bounds, and none that it does not notice": (
         "def half(n):\n    return min(n, 47) if n > -300 else 0\n",
         "import calc\nassert calc.half(900) < 50\n",
-        ["the number 47 in `half`"],
+        ["a result within the bound of `assert calc.half(900) < 50`", "the number 47 in `half`"],
     ),
     "a constant that the solution chose": (
         "import signal\ndef half(n):\n    return signal.Signals.SIGINT if n else signal.Signals.SIGHUP\n",
@@ -162,6 +162,26 @@ def test_a_new_call_that_the_tests_mock_wants_review_unless_the_message_names_it
     }
     needs = needs_of(repo, {"calc.py": HALF}, after, description=description)
     assert needs.unlisted == ["the very call of `floor` that they mock"] * wants_review
+
+
+@pytest.mark.parametrize(
+    ("path", "line", "is_listed"),
+    [
+        ("test_a.py", "assert len(line) < 80", True),
+        ("test_a.py", "self.assertLess(len(line), 80)", True),
+        ("test_a.py", "with self.assertNumQueries(3): pass", True),
+        ("a.test.js", "expect(line.length).toBeLessThanOrEqual(80);", True),
+        ("a_test.go", "assert.Less(t, len(line), 80)", True),
+        ("test_a.py", "assert len(line) > 0", False),
+        ("test_a.py", "assert len(line) < 64", False),  # the message gives it
+        ("test_a.py", "assert html == 'a > 80'  # assert size < 70", False),
+        ("a.test.js", "expect(() => 80).toThrow()", False),
+    ],
+)
+def test_a_bound_that_only_the_tests_set_is_listed(repo, path, line, is_listed):
+    commit = commit_of(repo, {"calc.py": ""}, {"calc.py": "pass", path: f"{line}\n"})
+    facts = find_needs(commit, "Keep to 64 characters", lambda _: True).facts
+    assert facts == [f"a result within the bound of `{line}`"] * is_listed
 
 
 def test_fixtures_and_settings_for_tests_are_hidden_with_them(repo):

@@ -74,13 +74,14 @@ def test_a_changed_table_of_another_runner_is_shown(repo):
     assert "\n    -   one: 0,\n    +   one: 1,\n" in task["prompt"]
 
 
-def test_one_change_in_many_tests_is_shown_once(repo):
+@pytest.mark.parametrize(("count", "shown"), [(3, 3), (40, 1)])
+def test_one_change_in_many_tests_is_shown_once(repo, count, shown):
     def tests(word):
-        return "".join(f"def test_{n}():\n    assert page({n}) == '{word} {n}'\n" for n in range(40))
+        return "".join(f"def test_{n}():\n    assert page({n}) == '{word} {n}'\n" for n in range(count))
 
-    ids = [f"test_a.py::test_{n}" for n in range(40)]
+    ids = [f"test_a.py::test_{n}" for n in range(count)]
     found = revisions_of(repo, {"test_a.py": tests("Page")}, {"test_a.py": tests("Sheet")}, *ids)
-    assert (found.tests, found.diff.count("@@"), found.diff.count("Sheet")) == (40, 1, 1)
+    assert (found.tests, found.diff.count("@@"), found.diff.count("Sheet")) == (count, shown, shown)
 
 
 def test_a_test_is_compared_with_its_own_old_form_and_not_with_a_namesake(repo):
