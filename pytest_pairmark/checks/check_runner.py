@@ -108,7 +108,7 @@ class CheckRunner:
             if step.name == "setup" and not step.passed:
                 return [step.but(name=check.name, run=check.run, note=SETUP_FAILED) for check in checks]
         on_base = {result.name: result for result in base}
-        with self._take_turn():
+        with self._take_turn(), self._trees.build_cache(ready.workspace, is_base=ready.agent is None):
             results = [
                 self._check(ready, check, number, on_base.get(check.name))
                 for number, check in enumerate(checks, 1)

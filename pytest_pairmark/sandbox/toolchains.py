@@ -28,6 +28,7 @@ class Toolchain:
     credentials: str = ""  # patterns for the secret variables that installs and `setup` keep
     downloaded_tools: str = ""  # tools take a lock in these folders even if they have nothing to download
     path_variables: str = ""  # each names files or folders that tools read
+    build_cache_variables: str = ""  # each names a cache that is keyed by content, and so suits any tree
     installation_marks: str = ""  # a folder with one of these beside its programs is needed whole
     installation_names: str = ""  # and so is a folder of such a name, with programs anywhere below
     show_needs: tuple[Callable[["Tools", Path], None], ...] = ()  # each adds what an installation refers to

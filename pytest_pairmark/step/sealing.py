@@ -40,6 +40,10 @@ def is_unguarded(task: Task, entry: Agent) -> bool:
     return entry.kind != "patch" and (task.seal == "false" or not backend().works)
 
 
+def seals_checks(task: Task) -> bool:
+    return task.seal != "false" and backend().works
+
+
 def sandbox_for(task: Task, workspace: Workspace, role: Role, entry: Agent | None = None) -> Sandbox:
     """A new sandbox for one step in `workspace`. Checks and installs have no `entry`."""
     if task.seal == "false" or (entry and entry.kind == "patch"):

@@ -5,6 +5,7 @@ import shutil
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,7 @@ from .threads import together
 
 _NEARLY_FULL = 1 << 20  # bytes free
 _QUOTED_LOG = 600
+_BUILD_CACHE = "pairmark.build"  # beside a tree. A reset removes it
 
 
 class TaskTrees:
@@ -125,7 +127,17 @@ class TaskTrees:
             extra_usage=self._extra_usage,
             **details,
         )
-        return workspace.tree(self._task.workdir, step)
+        variables = {}
+        if role == "check" and (workspace.root / _BUILD_CACHE).is_dir():
+            names = TOOLCHAIN.build_cache_variables.split()
+            variables = {name: str(workspace.root / _BUILD_CACHE / name.lower()) for name in names}
+        return workspace.tree(self._task.workdir, step, variables)
+
+    def build_cache(self, workspace: Workspace, *, is_base: bool) -> AbstractContextManager[None]:
+        """Lend checks the cache of earlier bases, unless they are unsealed and have the user's own."""
+        if not sealing.seals_checks(self._task):
+            return nullcontext()
+        return self.pool.build_cache.lent(workspace.root / _BUILD_CACHE, is_base=is_base)
 
     def set_up(self, workspace: Workspace, log: Path, hooks: Hooks, redactor: Redactor) -> Tree:
         """Run the task's `setup` and the prepare hooks. A command that fails raises PairmarkError."""

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..process import watcher
+from .build_cache import BuildCache
 from .dependencies import Environment
 from .scratch import delete_later, new_folder
 from .template import RepoTemplate, TemplateSpec
@@ -29,6 +30,7 @@ class WorkspacePool:
         self._keeps_caches = keeps_caches
         self.scratch = new_folder()
         self.environment = environment(self.scratch)
+        self.build_cache = BuildCache(self.scratch / "build-cache")
         self._templates: dict[str, RepoTemplate] = {}  # the most recently used last
         self._workspaces: dict[str, Workspace] = {}
 

@@ -8,6 +8,7 @@ A place is a path from the top of the tree. A key is its name in the manifest.
 
 import os
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 from ..errors import PairmarkError
@@ -72,9 +73,9 @@ class Workspace:
         cache = str(self.root / _CACHE) if self._keeps_cache else None
         return self._dependencies.environment(self.path) | {"PAIRMARK_CACHE": cache}
 
-    def tree(self, workdir: str, step: Step) -> Tree:
-        """The tree, for one step of a race."""
-        return Tree(self.name, self.path, self.path / workdir, self.environment, step)
+    def tree(self, workdir: str, step: Step, variables: Mapping[str, str] = {}) -> Tree:
+        """The tree, for one step of a race, which may have `variables` of its own."""
+        return Tree(self.name, self.path, self.path / workdir, self.environment | dict(variables), step)
 
     def reset(self, template: RepoTemplate, dependencies: Dependencies, *, for_checks: bool = False) -> None:
         """Make the tree the base with its dependencies, and nothing else.

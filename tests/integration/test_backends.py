@@ -22,6 +22,15 @@ def no_sandbox(programs, monkeypatch):
     monkeypatch.setattr(sandbox, "_PROBES", (probe_bubblewrap, lambda: Nono(cause="Landlock is off")))
 
 
+def test_checks_start_from_what_a_base_has_compiled_and_agents_from_nothing(repo, each_backend):
+    check = 'mkdir -p "$GOCACHE"; ls "$GOCACHE"; touch "$GOCACHE/$(cat who || echo base)"; false'
+    look = "$(find .. ~ -name base)"
+    agents = {name: f"echo {name} {look} > who" for name in ("one", "two")}
+    race = repo.race(agents, checks={"test": f"cat who; {check}"}, seal=True)
+    logs = [attempt.checks[0].log.split() for attempt in race.attempts]
+    assert logs == [["one", "base"], ["two", "base"]]
+
+
 def test_doctor_names_the_back_end_and_its_proof(repo, each_backend):
     said = repo.pairmark("doctor").stdout.str()
     assert f"works ({each_backend}" in said

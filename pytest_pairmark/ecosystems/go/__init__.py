@@ -43,7 +43,12 @@ class Go(Ecosystem):
     suffixes = (".go",)
     manifests = ("/go.mod",)
     conventions = _GoConventions()
-    toolchain = Toolchain(settings=".config/go/env", credentials="GOPROXY GOAUTH", path_variables="GOROOT")
+    toolchain = Toolchain(
+        settings=".config/go/env",
+        credentials="GOPROXY GOAUTH",
+        path_variables="GOROOT",
+        build_cache_variables="GOCACHE",
+    )
     files = FileRules(configuration=".golangci.*", compiled_together=True, unique_names=_test_functions)
     inherited_settings = ".golangci.yml"
     path_dependencies = {"go.mod": r"=>", "go.work": r""}
