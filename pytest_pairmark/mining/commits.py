@@ -16,6 +16,9 @@ from .shipped import is_shipped
 DIFF = ("diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv")
 EXECUTABLE = "100755"
 _NOT_CODE = (".md", ".rst", ".txt", ".lock", "-lock.json", "-lock.yaml", ".png", ".svg")
+_NEWS_FRAGMENT = re.compile(
+    r"(changelog(\.d)?|changes|news(fragments)?)/[^/]+\.(feature|bugfix|doc|removal|misc)"
+)
 # What tests load from among the product's files. No patch could guess a change to it.
 _FOR_TESTS = re.compile(r"(^|/)(fixtures|settings)/test(s|ing)?([._-]\w+)+$")
 _HUNK = re.compile(rb"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
@@ -132,6 +135,8 @@ class Commit:
 
     def _is_code(self, path: str) -> bool:
         if path.endswith(_NOT_CODE) or path.startswith((".", "docs/")) or kinds.is_in_other_suite(path):
+            return False
+        if _NEWS_FRAGMENT.fullmatch(path):  # as towncrier names them
             return False
         if "." not in path and self.modes[path] != EXECUTABLE:  # such as LICENSE
             return False

@@ -12,6 +12,11 @@ _EDIT_VERB = re.compile(
     r"|chang(e[sd]?|ing)|pass(es|ing)?|add(s|ed|ing)?|set(s|ting)?|check(s|ing)?|guard\w*|appl(y|ies)"
     r"|delegat\w+|via|through|instead of|rather than|by \w+ing)\b"
 )
+_EDITS_A_FILE = re.compile(r"(?i)(add|mov|includ|extract|updat|modif|chang|import|remov)(e?[sd]?|y|ied|ing) ")
+_NAMES_THE_SLIP = re.compile(
+    r"(?i)\badd\w* (?:an? |the )?missing (?:import|await|return|comma|break|else)s?\b"
+)
+_POINTS_BACK = re.compile(r"(?:This|That|Doing so) (?!commit|change|patch|PR)")
 _FIX = re.compile(r"(?i)\b(bug|hot)?fix(e[sd])?\b")
 # How the author of a fix turns from the fault to the cure. Verbs of behaviour, like `show`, are not here.
 _CURE = re.compile(
@@ -23,6 +28,8 @@ _CURE = re.compile(
 _WORDS_OF_A_REPORT = 20  # enough to have described the fault
 _CODE = re.compile(r"`+(?P<quoted>[^`]+)`+|\w+(?:(?:\.|::)\w+)+|\w+(?=\()|\w*(?:_|[a-z][A-Z])\w+")
 _OPERATOR = re.compile(r"[=<>!&|+*%]|\(.+\)|\b(is|not|or|and)\b")
+_TOKEN = re.compile(r"\w+|\S")
+_TOKENS_OF_AN_EXPRESSION = 8
 _BULLET = r"[ \t]*(?:[-*+]|\d+\.) +"
 # A paragraph, or an item of a list, with the line breaks that follow it.
 _BLOCK = re.compile(rf"(?P<bullet>{_BULLET})?(?P<text>.+(?:\n(?!{_BULLET}).+)*)(?P<end>\n*)")
@@ -41,6 +48,7 @@ class Giveaways:
         self._added, self._removed = "\n".join(added), "\n".join(removed)
         self._tests = "\n".join(SourceText.of(file).added_without_comments for file in commit.test_files)
         self._files = {name for path in commit.changes for name in (path, PurePosixPath(path).name)}
+        self._sources = [PurePosixPath(path).name for path in commit.code if commit.changes[path] == "M"]
 
         used = {name for file in commit.code_files for name in SourceText.of(file).added_names}
         offered = {each.name for file in commit.code_files for each in new_definitions(file)}
@@ -51,6 +59,8 @@ class Giveaways:
 
     def spells_out(self, sentence: str) -> bool:
         """Whether it says to use one of the solution's means, or quotes one of its expressions."""
+        if _NAMES_THE_SLIP.search(sentence):
+            return True
         for found in _CODE.finditer(sentence):
             code = found["quoted"] or found[0]
             if code in self._files or code in self._tests or code.startswith("-"):
@@ -63,20 +73,31 @@ class Giveaways:
                 return True
         return False
 
+    def is_copied_in(self, code: str) -> bool:
+        """Whether some code has a nested call that the solution has added."""
+        return bool(_nested_calls(code) & _nested_calls(self._added) - _nested_calls(self._removed))
+
+    def _says_where(self, sentence: str) -> bool:
+        """Whether it tells of an edit to one of the solution's files."""
+        names_one = any(re.search(rf"\b{re.escape(name)}\b", sentence) for name in self._sources)
+        return names_one and _EDITS_A_FILE.match(sentence) is not None
+
     def cut_from(self, text: str, subject: str = "") -> str:
         """The text without such sentences, and without the entries of a list of changes by file.
 
         Below the subject of a fix, a text that has described the fault also loses the cure.
         """
-        is_fix, words_kept = _FIX.search(subject), 0
+        is_fix, words_kept, has_just_cut = _FIX.search(subject), 0, False
 
         def is_harmless(sentence: str) -> bool:
-            nonlocal words_kept
+            nonlocal words_kept, has_just_cut
             is_cure = is_fix and words_kept >= _WORDS_OF_A_REPORT and _CURE.match(sentence)
-            if is_cure or self.spells_out(sentence):
-                return False
-            words_kept += len(sentence.split())
-            return True
+            explains_it = has_just_cut and _POINTS_BACK.match(sentence)
+            has_just_cut = bool(
+                is_cure or explains_it or self.spells_out(sentence) or self._says_where(sentence)
+            )
+            words_kept += 0 if has_just_cut else len(sentence.split())
+            return not has_just_cut
 
         def kept(block: re.Match[str]) -> str:
             if re.split(r":| \(", block["text"])[0].strip("`") in self._files:
@@ -90,3 +111,10 @@ class Giveaways:
             )
 
         return _BLOCK.sub(kept, text)
+
+
+def _nested_calls(code: str) -> set[str]:
+    """The runs of tokens that start a call and hold another."""
+    tokens = _TOKEN.findall(code)
+    runs = (tokens[start : start + _TOKENS_OF_AN_EXPRESSION] for start in range(len(tokens)))
+    return {" ".join(run) for run in runs if run[1:2] == ["("] and run.count("(") > 1}

@@ -70,7 +70,7 @@ def prompt_for(commit: Commit, description: str, needs: Needs, tests: FixedTests
 
     behaviour = [giveaways.cut_from(_without_pointers(title, commit)) for title in tests.titles or ()]
     behaviour = [title for title in behaviour if " " in title and _without_solution(title, commit) == title]
-    revised = _revised(tests.revisions, commit)
+    revised = _revised(tests.revisions, commit, giveaways)
     if tests.revisions.tests and not revised:
         doubts.append("the solution contradicts old tests, and the prompt cannot show how they change")
     shown = tests.revisions.tests if revised else 0
@@ -112,12 +112,13 @@ def _listing(heading: str, items: Sequence[str]) -> str:
     return "\n- ".join([heading, *items]) if items else ""
 
 
-def _revised(revisions: Revisions, commit: Commit) -> str:
-    """The prompt's section on them. Empty if it would be long, or hold a line of the solution."""
+def _revised(revisions: Revisions, commit: Commit, giveaways: Giveaways) -> str:
+    """The prompt's section on them. Empty if it would be long, or hold code of the solution."""
     diff = revisions.diff
     is_long = diff.count("\n") >= _MOST_REVISED_LINES or len(diff) > _MOST_REVISED_CHARACTERS
     new_lines = "\n".join(line for line in diff.split("\n") if line.startswith("+"))
-    if not diff or is_long or _without_solution(new_lines, commit) != new_lines:
+    has_solution = _without_solution(new_lines, commit) != new_lines or giveaways.is_copied_in(new_lines)
+    if not diff or is_long or has_solution:
         return ""
     return f"Existing tests will change like this, and others like them:\n\n{indent(diff, '    ')}"
 

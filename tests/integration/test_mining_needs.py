@@ -184,6 +184,17 @@ def test_a_bound_that_only_the_tests_set_is_listed(repo, path, line, is_listed):
     assert facts == [f"a result within the bound of `{line}`"] * is_listed
 
 
+def test_a_prompt_loses_the_files_to_edit_and_what_only_explains_a_cut_sentence(repo):
+    after = {"calc.py": HALF + "pass", "changelog/12.bugfix": "Halve", "test_a.py": ""}
+    commit = commit_of(repo, {"calc.py": HALF}, after)
+    body = "Zero crashes calc.py. Include the guard in calc.py. This makes it return early. Odd ones work."
+    prompt = prompt_for(commit, f"Halve zero without a crash\n\n{body}", Needs(), FixedTests())
+    assert prompt == Prompt("Halve zero without a crash\n\nZero crashes calc.py. Odd ones work.", [])
+    assert commit.code == ["calc.py"]
+    doubts = prompt_for(commit, "Add a missing import for halving", Needs(), FixedTests()).doubts
+    assert doubts == ["the first line of the message gives the edit away"]
+
+
 def test_fixtures_and_settings_for_tests_are_hidden_with_them(repo):
     for_tests = ["app/fixtures/tests.json", "app/settings/test.py", "test_a.py"]
     product = ["app/fixtures/countries.json", "app/fixtures/testimonials.json", "app/settings/base.py"]

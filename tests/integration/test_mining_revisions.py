@@ -27,7 +27,7 @@ def mined_task(repo, before, after):
 
 def commit_of(repo, before, after):
     repo.commit({"deps.py": "", **before})
-    repo.commit({"deps.py": "def needs():\n    return sorted(found)\n", **after}, MESSAGE)
+    repo.commit({"deps.py": "def needs():\n    return sorted(set(found))\n", **after}, MESSAGE)
     return candidates(repo.path, "HEAD~1", [])[0]
 
 
@@ -101,7 +101,16 @@ def test_a_changed_snapshot_is_shown(repo):
     assert found == Revisions(1, "@@ tests/data/page.html\n  <p>\n- old\n+ new\n  </p>")
 
 
-@pytest.mark.parametrize("diff", ["", "+ a\n" * 70, "+ " + "a" * 6000, "+ return sorted(found)"])
+@pytest.mark.parametrize(
+    "diff",
+    [
+        "",
+        "+ a\n" * 70,
+        "+ " + "a" * 6000,
+        "+ return sorted(set(found))",
+        "+ assert needs() == sorted(set(found))",
+    ],
+)
 def test_a_change_that_cannot_be_shown_asks_for_review(repo, diff):
     commit = commit_of(repo, {}, {"test_a.py": "def test_it():\n    pass\n"})
     prompt = prompt_for(commit, MESSAGE, Needs(), FixedTests([], 1, Revisions(1, diff)))
