@@ -48,13 +48,15 @@ class Giveaways:
         self._added, self._removed = "\n".join(added), "\n".join(removed)
         self._tests = "\n".join(SourceText.of(file).added_without_comments for file in commit.test_files)
         self._files = {name for path in commit.changes for name in (path, PurePosixPath(path).name)}
+        literals = (each for file in commit.code_files for each in SourceText.of(file).literals())
+        self._texts = "\n".join(each.readable for each in literals)
         self._sources = [PurePosixPath(path).name for path in commit.code if commit.changes[path] == "M"]
 
         used = {name for file in commit.code_files for name in SourceText.of(file).added_names}
         offered = {each.name for file in commit.code_files for each in new_definitions(file)}
-        public = {name for name in offered if not name.startswith("_")}
+        self._public = {name for name in offered if not name.startswith("_")}
         # The means of the solution: it starts to use them, and neither offers them nor is tested by them.
-        self._means = used.intersection(NAME.findall(self._added)) - public
+        self._means = used.intersection(NAME.findall(self._added)) - self._public
         self._means -= {*NAME.findall(self._removed), *NAME.findall(self._tests)}
 
     def spells_out(self, sentence: str) -> bool:
@@ -65,10 +67,11 @@ class Giveaways:
             code = found["quoted"] or found[0]
             if code in self._files or code in self._tests or code.startswith("-"):
                 continue
-            is_new = code in self._added and code not in self._removed
-            if is_new and _OPERATOR.search(code):
-                return True
             names = NAME.findall(code.partition("(")[0])
+            is_new = code in self._added and code not in self._removed
+            is_interface = code in self._texts or (names and names[-1] in self._public)
+            if is_new and _OPERATOR.search(code) and not is_interface:
+                return True
             if names and names[-1] in self._means and _EDIT_VERB.search(sentence):
                 return True
         return False

@@ -184,6 +184,13 @@ def test_a_bound_that_only_the_tests_set_is_listed(repo, path, line, is_listed):
     assert facts == [f"a result within the bound of `{line}`"] * is_listed
 
 
+def test_a_prompt_keeps_a_new_signature_and_a_text_that_only_look_like_expressions(repo):
+    code = 'def pipe(command):\n    return "use | command"\n'
+    commit = commit_of(repo, {"calc.py": ""}, {"calc.py": code, "test_a.py": ""})
+    message = "Offer a pipe to other programs\n\n`pipe(command)` starts one. Help shows `| command`."
+    assert prompt_for(commit, message, Needs(), FixedTests()) == Prompt(message, [])
+
+
 def test_a_prompt_loses_the_files_to_edit_and_what_only_explains_a_cut_sentence(repo):
     after = {"calc.py": HALF + "pass", "changelog/12.bugfix": "Halve", "test_a.py": ""}
     commit = commit_of(repo, {"calc.py": HALF}, after)
