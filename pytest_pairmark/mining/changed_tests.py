@@ -14,7 +14,8 @@ from .source_text import SourceText
 _ISSUE = re.compile(
     r"(?i) ?\(?((regression test for|see|issues?|pr) )*((\{\w+\}|:\w+:)`\d+`|#\d+(, #\d+)*|https?://\S+)\)?"
 )
-_PRIVATE_NAME = re.compile(r"(?<![\w*])_+[a-zA-Z]")
+# A private name, a subscript, or the steps of the code.
+_INSIDES = re.compile(r"(?<![\w*])_+[a-zA-Z]|\w\[\d+\]|\bwe (?:\w+ ){0,2}call\b")
 _MOST_USERS = 10  # of a changed helper or data file; the first race runs all tests anyway
 _TITLE_LENGTH = 300
 
@@ -146,7 +147,7 @@ def _summary(docstring: str) -> str:
     """Its first paragraph, less the sentences that speak of the code's insides."""
     paragraph = " ".join(re.split(r"\n\s*\n", docstring.strip())[0].split())
     sentences = re.split(r"(?<=\.) ", _ISSUE.sub("", paragraph))
-    return " ".join(each for each in sentences if not _PRIVATE_NAME.search(each)).strip(" :")
+    return " ".join(each for each in sentences if not _INSIDES.search(each)).strip(" :")
 
 
 def _in_words(name: str) -> str:

@@ -18,6 +18,7 @@ _NAMES_THE_SLIP = re.compile(
 )
 _POINTS_BACK = re.compile(r"(?:This|That|Doing so) (?!commit|change|patch|PR)")
 _FIX = re.compile(r"(?i)\b(bug|hot)?fix(e[sd])?\b")
+_FAULT = re.compile(r"(?i)\b(crash|leak|incorrect|wrong|broke|regression|traceback)")
 # How the author of a fix turns from the fault to the cure. Verbs of behaviour, like `show`, are not here.
 _CURE = re.compile(
     r"(?i)(?:(?:so|now|instead|simply|just|also|we|let's|this (?:commit|change|patch|PR)),? )*"
@@ -88,9 +89,10 @@ class Giveaways:
     def cut_from(self, text: str, subject: str = "") -> str:
         """The text without such sentences, and without the entries of a list of changes by file.
 
-        Below the subject of a fix, a text that has described the fault also loses the cure.
+        Below the `subject` of a fix, a text that has described the fault also loses the cure.
         """
-        is_fix, words_kept, has_just_cut = _FIX.search(subject), 0, False
+        is_fix = subject and (_FIX.search(subject) or _FAULT.search(f"{subject}\n{text}"))
+        words_kept, has_just_cut = 0, False
 
         def is_harmless(sentence: str) -> bool:
             nonlocal words_kept, has_just_cut

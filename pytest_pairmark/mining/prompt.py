@@ -11,9 +11,10 @@ from .needs import Needs
 from .revisions import Revisions
 from .source_text import SourceText
 
+# GitHub sets nine dashes above co-authors. Three may be part of an example.
 _TRAILER = re.compile(
     r"(?i)\s*(([\w-]+-by|change-id|pr-url|refs?|cc|reviewed-on):.*|\(cherry picked from .*"
-    r"|(close|fixe?|resolve|ref)[sd]?:? +(\S*#\d+|https?://\S+)[\s,.#\d]*|-{3,})\s*"
+    r"|(close|fixe?|resolve|ref)[sd]?:? +(\S*#\d+|https?://\S+)[\s,.#\d]*|-{9})\s*"
 )
 _POINTER = re.compile(r" ?\((?:\w+ )?#\d+\)| ?https?://\S+/(?:commits?|pull|merge_requests|compare)/\S+")
 _HASH = re.compile(r"(?i)\b[0-9a-f]{7,64}\b")
@@ -58,7 +59,7 @@ class FixedTests:
 def prompt_for(commit: Commit, description: str, needs: Needs, tests: FixedTests) -> Prompt:
     """`description` is the commit's message, or an agent's draft."""
     giveaways = Giveaways(commit)
-    whole = _without_edits(_without_pointers(description, commit), giveaways)
+    whole = _without_edits(description, commit, giveaways)
     text = _without_solution(whole, commit)
     doubts = ["lines of the solution were taken out of the prompt"] if text != whole else []
     subject = text.partition("\n")[0]
@@ -98,14 +99,15 @@ def prompt_for(commit: Commit, description: str, needs: Needs, tests: FixedTests
 
 def said_by(commit: Commit, description: str) -> str:
     """What a prompt keeps of a description."""
-    text = _without_edits(_without_pointers(description, commit), Giveaways(commit))
+    text = _without_edits(description, commit, Giveaways(commit))
     return _without_solution(text, commit)
 
 
-def _without_edits(text: str, giveaways: Giveaways) -> str:
+def _without_edits(description: str, commit: Commit, giveaways: Giveaways) -> str:
     """The first line stays, as the rest may make no sense without it."""
-    subject, line_break, body = text.partition("\n")
-    return subject + line_break + giveaways.cut_from(body, subject)
+    subject, line_break, body = _without_pointers(description, commit).partition("\n")
+    is_draft = description != commit.message  # its imperatives are requirements, not a cure
+    return subject + line_break + giveaways.cut_from(body, "" if is_draft else subject)
 
 
 def _listing(heading: str, items: Sequence[str]) -> str:

@@ -317,16 +317,25 @@ FAULT = "A list of ten entries got one page, though a page holds nine, so nobody
         ("Fix the count of pages", f"{FAULT}\n\nFixed by rounding the quotient up.", FAULT),
         ("Fix the count of pages", f"{FAULT} Show an empty page for no entries.", None),
         ("Fix the count of pages", "Keep a page for the entries that are left over.", None),
+        ("Do not crash on the last page", f"{FAULT} Catch the error, and round up.", FAULT),
+        ("Fix the count of pages", f"{FAULT}\n\n    a: 1\n    ---\n    b: 2", None),
         ("Count a last page too", f"{FAULT} Keep a page for the entries that are left over.", None),
     ],
 )
 def test_a_fix_that_has_described_the_fault_loses_the_cure(repo, subject, body, kept):
     before, after = (PAGES["a.py"].format(value) for value in ("n // 9", "-(-n // 9)"))
-    commit = commit_of(repo, {"a.py": before}, {"a.py": after, "test_a.py": "pages(1)"})
-    assert (
-        prompt_for(commit, f"{subject}\n\n{body}", Needs(), FixedTests([])).text
-        == f"{subject}\n\n{kept or body}"
-    )
+    message = f"{subject}\n\n{body}"
+    commit = commit_of(repo, {"a.py": before}, {"a.py": after, "test_a.py": "pages(1)"}, message)
+    assert prompt_for(commit, message, Needs(), FixedTests([])).text == f"{subject}\n\n{kept or body}"
+    draft = f"{message} Really."
+    assert prompt_for(commit, draft, Needs(), FixedTests([])).text == draft
+
+
+def test_a_title_leaves_out_a_docstring_that_walks_through_the_code(repo):
+    test = 'def test_shows_help():\n    """If parts[0] is --help, we just call the pager and stop."""\n'
+    commit = commit_of(repo, {"a.py": ""}, {"a.py": "pass", "test_a.py": test})
+    case = Case(id="test_a.py::test_shows_help", file="test_a.py", status="passed")
+    assert titles(commit, [case]) == ["shows help"]
 
 
 @pytest.mark.parametrize(
