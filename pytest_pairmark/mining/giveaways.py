@@ -29,6 +29,7 @@ _CURE = re.compile(
 _WORDS_OF_A_REPORT = 20  # enough to have described the fault
 _CODE = re.compile(r"`+(?P<quoted>[^`]+)`+|\w+(?:(?:\.|::)\w+)+|\w+(?=\()|\w*(?:_|[a-z][A-Z])\w+")
 _OPERATOR = re.compile(r"[=<>!&|+*%]|\(.+\)|\b(is|not|or|and)\b")
+_SIGNATURE = re.compile(r"(?:\w+\.)*(\w+)\([^()]*\)")
 _TOKEN = re.compile(r"\w+|\S")
 _TOKENS_OF_AN_EXPRESSION = 8
 _BULLET = r"[ \t]*(?:[-*+]|\d+\.) +"
@@ -68,11 +69,12 @@ class Giveaways:
             code = found["quoted"] or found[0]
             if code in self._files or code in self._tests or code.startswith("-"):
                 continue
-            names = NAME.findall(code.partition("(")[0])
             is_new = code in self._added and code not in self._removed
-            is_interface = code in self._texts or (names and names[-1] in self._public)
+            signature = _SIGNATURE.fullmatch(code)
+            is_interface = code in self._texts or (signature and signature[1] in self._public)
             if is_new and _OPERATOR.search(code) and not is_interface:
                 return True
+            names = NAME.findall(code.partition("(")[0])
             if names and names[-1] in self._means and _EDIT_VERB.search(sentence):
                 return True
         return False

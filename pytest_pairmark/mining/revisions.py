@@ -11,6 +11,7 @@ from textwrap import dedent
 
 from ..ecosystems import kinds
 from ..model import Case
+from ..text import plain
 from .changed_tests import own_name, title_of
 from .commits import Commit
 from .source_text import SourceText
@@ -121,4 +122,4 @@ def _diff_of(changes: Sequence[_Change]) -> str:
         if change.gist and (is_short or not shown.issuperset(change.gist)):
             shown.update(change.gist)
             lines += [f"@@ {change.place}", *change.lines]
-    return "\n".join(lines)
+    return plain("\n".join(lines))

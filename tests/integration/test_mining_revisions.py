@@ -94,6 +94,13 @@ def test_a_test_is_compared_with_its_own_old_form_and_not_with_a_namesake(repo):
     assert found.diff.split("\n")[1:] == ["  setupB()", "- assert b == 1", "+ assert b == 0"]
 
 
+def test_a_snapshot_in_another_encoding_gives_text_that_can_be_stored(repo):
+    before = {"tests/test_a.py": "def test_it():\n    pass\n", "tests/data/page.html": "tea\n"}
+    after = {"tests/data/page.html": "café\n".encode("latin-1")}
+    diff = revisions_of(repo, before, after, "tests/test_a.py::test_it").diff
+    assert b"+ caf" in diff.encode()
+
+
 def test_a_changed_snapshot_is_shown(repo):
     before = {"tests/test_a.py": "def test_it():\n    pass\n", "tests/data/page.html": "<p>\nold\n</p>\n"}
     after = {"tests/data/page.html": "<p>\nnew\n</p>\n", "tests/test_b.py": "def test_new():\n    pass\n"}
