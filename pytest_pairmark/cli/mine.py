@@ -195,7 +195,7 @@ def _print_summary(workers: Workers, have: int, remembered: int, seconds: float)
         print(_GIVEN_UP)
     if kept or have:
         untried = 0 if workers.schedule.has_given_up else workers.schedule.left
-        print(workers.prospect.outcome(kept - doubted, untried))
+        print(workers.prospect.outcome(kept - doubted, untried, is_at_limit=workers.schedule.is_at_limit))
 
 
 def _print_next_steps(project: Project, out: Path, races: list[Path]) -> None:

@@ -12,7 +12,8 @@ USUALLY_ENOUGH = 50
 _FIRST_ESTIMATE = 10  # commits tried
 _NOTABLE_CHANGE = 1.5
 _MOST_SIMULATED = 200
-_GO_ON = "Mine again with a higher `--limit`, or with none."
+_GO_ON = "Run this again to go on."
+_RAISE_LIMIT = "Mine again with a higher `--limit`, or with none."
 _POOL = "Add another repo's tasks with `pairmark mine --repo PATH`."
 
 
@@ -74,9 +75,10 @@ class Prospect:
         )
         return f"This history is likely to give {tasks}{self._verdict(likely)}"
 
-    def outcome(self, ready: int, untried: int) -> str:
+    def outcome(self, ready: int, untried: int, *, is_at_limit: bool) -> str:
         total = self.had + ready
-        verdict = self._verdict(total, _GO_ON if untried else _POOL)
+        how_to_go_on = _RAISE_LIMIT if is_at_limit else _GO_ON
+        verdict = self._verdict(total, how_to_go_on if untried else _POOL)
         more = f" Not tried yet: {plural(untried, 'commit')}." if untried else ""
         return f"There {'is' if total == 1 else 'are'} {plural(total, 'ready task')}{verdict}{more}"
 

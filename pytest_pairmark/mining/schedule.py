@@ -55,6 +55,10 @@ class Schedule:
         return self._failed_in_a_row >= MOST_FAILURES_IN_A_ROW and bool(self._waiting)
 
     @property
+    def is_at_limit(self) -> bool:
+        return self._counted >= self._wanted
+
+    @property
     def _has_room(self) -> bool:
         under_way = len(self._open) - len(self._waiting)
         return self._counted + (0 if self._only_ready else under_way) < self._wanted

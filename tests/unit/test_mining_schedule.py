@@ -82,5 +82,13 @@ def test_commits_to_try_alone_do_not_wait_for_the_end_of_the_history():
 
 def test_too_few_tasks_ask_for_another_repo_only_once_this_one_is_used_up():
     prospect = Prospect(had=0, others=0)
-    assert prospect.outcome(12, untried=0).endswith("`pairmark mine --repo PATH`.")
-    assert prospect.outcome(12, untried=298).endswith("`--limit`, or with none. Not tried yet: 298 commits.")
+    assert prospect.outcome(12, untried=0, is_at_limit=True).endswith("`pairmark mine --repo PATH`.")
+    limited = prospect.outcome(12, untried=298, is_at_limit=True)
+    assert limited.endswith("`--limit`, or with none. Not tried yet: 298 commits.")
+
+
+def test_a_call_that_was_stopped_does_not_blame_the_limit():
+    schedule = schedule_of(300)
+    schedule.keep(schedule.next())
+    stopped = Prospect(had=0, others=0).outcome(1, schedule.left, is_at_limit=schedule.is_at_limit)
+    assert stopped.endswith("Run this again to go on. Not tried yet: 299 commits.")

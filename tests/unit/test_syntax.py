@@ -16,6 +16,7 @@ TRIPLE = '"' * 3
         ("a.py", f'a = r{TRIPLE}say "hi" \\\\ now{TRIPLE}\nb = "next one"', [r'say "hi" \\ now', "next one"]),
         ("a.py", f'def f():\n    r{TRIPLE}No "text".{TRIPLE}\n    return "a text"', ["a text"]),
         ("a.py", '\ufeffé = "größe 🙂" # it\'s\nb = f"{é!r} \udcff"', ["größe 🙂", "<repr of é> \udcff"]),
+        ("a.py", 'a = "no such keys: " + ", ".join(keys)', ["no such keys: ", ", "]),
         ("a.rs", "fn f<'a>(x: &'a str) -> &'a str { g('\"', \"too long\") }", ["too long"]),
         ("a.rs", 'fn f() { panic!(r#"no "{name}" here"#) }', ['no "<name>" here']),
         ("A.java", f'class A {{ String s = {TRIPLE}\nsay "hi" now{TRIPLE}; }}', ['say "hi" now']),
