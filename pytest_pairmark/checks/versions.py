@@ -10,8 +10,6 @@ from ..workspace.pool import NAMES
 from .check_runner import CheckRunner, CheckTree
 from .layers import TreeLayer
 
-_MOST_IDS = 40  # beyond this, a command that names them is no quicker than their files
-
 
 def with_hidden(task: Task, read: Read) -> Read:
     """Reads a file as the checks find it."""
@@ -32,8 +30,7 @@ def narrowed(
     """The check for only these test files, or only these tests in them. None if its runner cannot."""
     if not files or check.junit:
         return None
-    few = ids if len(ids) <= _MOST_IDS else ()
-    command = select_tests(check.run, list(files), read, workdir=task.workdir, ids=few)
+    command = select_tests(check.run, list(files), read, workdir=task.workdir, ids=ids)
     return check.but(run=command) if command else None
 
 

@@ -14,7 +14,6 @@ from .proof import Proof, evidence_of, prove, refuse_flaky, refuse_passing_base
 from .trial import Selection, TestRun, Trial
 from .unfit import Reason, UnfitTaskError
 
-_MOST_IDS = 40  # beyond this, a command that names them is no quicker than their files
 # When tests count as hanging. A bug that a commit fixes, or a changed name, can make a loop endless.
 _SLOWDOWN, _MARGIN_SECONDS = 5, 30
 
@@ -140,7 +139,7 @@ def _selection_of(cases: Sequence[Case]) -> Selection | None:
     )
     if not files or not all(case.id.startswith(f"{case.file}::") for case in cases):
         return None
-    return Selection(files, ids if len(ids) <= _MOST_IDS else ())
+    return Selection(files, ids)
 
 
 def _names_functions(test_file: str) -> bool:

@@ -16,6 +16,7 @@ from .shell import is_assignment
 _USUAL_COMMANDS = "; ".join(runner.usual_command for runner in RUNNERS if runner.usual_command)
 _WORKSPACE_TEST = re.compile(r"\b(npm|pnpm|yarn|bun|turbo|lerna|nx)\b.* test\b")
 _LONGEST_NAME = 300
+_LONGEST_IDS = 20_000  # together. Quoting and UTF-8 add to that, and Linux allows an argument 128 KiB
 
 
 def select_tests(
@@ -38,6 +39,8 @@ def select_tests(
     if not groups:
         return None
     wanted = list(ids)
+    if sum(map(len, wanted)) > _LONGEST_IDS:
+        wanted = []
     builds, runs = [], []
     for call, own_files in groups:
         builds += [_in_folder(folder, build, workdir) for folder, build in call.place.builds]

@@ -56,6 +56,12 @@ def test_a_title_that_no_command_line_can_hold_selects_its_whole_file(runner, ti
     assert select(runner, ["t/a.js"], ids=["t/a.js::plain", f"t/a.js::{title}"]) == whole_file
 
 
+def test_tests_are_named_one_by_one_until_the_command_would_be_too_long():
+    ids = [f"t/a.py::test_number_{number}" for number in range(10_000)]
+    assert select("pytest", ["t/a.py"], ids=ids[:200]) == " ".join(["pytest", *ids[:200]])
+    assert select("pytest", ["t/a.py"], ids=ids) == "pytest t/a.py"
+
+
 @pytest.mark.parametrize(
     ("scripts", "selected"),
     [
