@@ -31,7 +31,7 @@ def tested_bounds(commit: Commit) -> list[Mutation]:
             for found in filter(None, (bound.search(code) for bound in _BOUNDS)):
                 assertions.setdefault(found["number"], one_line(source.lines[number - 1], _LINE_LENGTH))
     return [
-        Mutation(f"a result within the bound of `{line}`", [], words=number, certain=True)
+        Mutation(f"a result within the bound of `{line}`", [], words=number, certain=True, is_detail=True)
         for number, line in assertions.items()
         if number not in _NO_CHOICE
     ]

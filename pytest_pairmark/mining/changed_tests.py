@@ -82,9 +82,19 @@ def _tests_that_mention(commit: Commit, support: Iterable[str]) -> list[str]:
         return []
     rows = commit.git.fields("grep", "-I", "-l", "-z", "-w", "-F", *patterns, commit.id, ok=1)
     found = [row.removeprefix(f"{commit.id}:") for row in rows]
-    found += [str(path.parent.parent / path.stem) for path in paths if path.parent.name == "__snapshots__"]
+    found = list(dict.fromkeys([*_owners_of(commit, paths), *found]))
     tests = [path for path in found if kinds.is_runnable_test(path) and PurePosixPath(path) not in paths]
     return tests[:_MOST_USERS]
+
+
+def _owners_of(commit: Commit, data: Iterable[PurePosixPath]) -> list[str]:
+    """The files that these are named after: `a.js` for `__snapshots__/a.js.snap` or `a/rows.csv`."""
+    names = set()
+    for path in data:
+        beside = PurePosixPath(*(part for part in path.parts if part != "__snapshots__"))
+        names |= {beside.with_suffix(""), *beside.parents}
+    files = map(PurePosixPath, commit.git.fields("ls-tree", "-r", "-z", "--name-only", commit.id))
+    return [str(file) for file in files if file in names or file.with_suffix("") in names]
 
 
 def _changed_in(file: ChangedFile) -> list[str]:

@@ -89,7 +89,7 @@ class Miner:
         self, commit: Commit, task: Task, phase: Phase, earlier: UnfitTaskError | None
     ) -> tuple[Task, Prompt, list[Check] | None]:
         """Try it with one set of dependencies after another, until they cannot be why it fails."""
-        failure = None
+        failure = with_dated = None  # today's packages tell least of why an old commit fails
         for bench, each in self._variants(commit, task):
             try:
                 trial = bench.trial(each, self.hooks)
@@ -102,14 +102,15 @@ class Miner:
                     raise
                 failure = _as_drop(error, each, failure)
                 if _may_be_dependencies(error):
+                    with_dated = failure if each.dependencies else with_dated
                     continue
                 if failure.reason is Reason.PASSES_BEFORE:
                     self.own_time.served(commit, each)
-                break
+                raise failure from None
             self.own_time.served(commit, each)
             return each, prompt, checks
         assert failure
-        raise failure
+        raise with_dated or failure
 
     def _variants(self, commit: Commit, task: Task) -> Iterator[tuple[Workbench, Task]]:
         template = self.bench.trees(task).template
@@ -157,8 +158,7 @@ def _prompt(commit: Commit, description: str, proved: QuickProof) -> Prompt:
         failed=proved.failed_tests,
         revisions=find_revisions(commit, proved.fixed, proved.failing_when_mutated),
     )
-    helpful = Needs(facts=["a name"])  # one that is found can make up for a short message
-    at_best = prompt_for(commit, description, helpful, tests)
+    at_best = prompt_for(commit, description, Needs(names_a_feature=True), tests)
     seconds = _SECONDS_FOR_REVIEW if at_best.doubts else math.inf
     needs = find_needs(commit, said_by(commit, description), proved.passes_when_mutated, seconds)
     return prompt_for(commit, description, needs, tests)

@@ -45,6 +45,7 @@ class Mutation:
     certain: bool = False  # needs no run
     milder: "Mutation | None" = None  # to try if the control shows that the edits have broken the solution
     can_be_listed: bool = True  # False: the fact only names what a person must add to the prompt
+    is_detail: bool = False  # the fact does not say which feature is meant
 
 
 def mutations(commit: Commit) -> list[Mutation]:
@@ -407,4 +408,4 @@ def _of_errors(change: _Change, apart_from: Collection[str]) -> Iterator[Mutatio
                     edits.setdefault(name, []).append(Edit(source.path, span, general))
     for name, own_edits in edits.items():
         kind = "a warning" if name.endswith("Warning") else "an error"
-        yield Mutation(f"{kind} of the type `{name}`", own_edits, words=name)
+        yield Mutation(f"{kind} of the type `{name}`", own_edits, words=name, is_detail=True)

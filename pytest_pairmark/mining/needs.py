@@ -26,6 +26,7 @@ class Needs:
     private_names: list[str] = field(default_factory=list)
     unlisted: list[str] = field(default_factory=list)  # what cannot be said without the solution's code
     complete: bool = True  # False: there were too many to try or to list
+    names_a_feature: bool = False  # a fact does, which can make up for a short message
 
 
 def find_needs(commit: Commit, description: str, passes: Passes, seconds: float = math.inf) -> Needs:
@@ -84,6 +85,7 @@ class _Search:
             self.among([mutation.milder] if mutation.milder else [])
             return
         (self.needs.facts if mutation.can_be_listed else self.needs.unlisted).append(mutation.fact)
+        self.needs.names_a_feature |= mutation.can_be_listed and not mutation.is_detail
         if mutation.private_name:
             self.needs.private_names.append(mutation.private_name)
 

@@ -77,7 +77,7 @@ def prompt_for(commit: Commit, description: str, needs: Needs, tests: FixedTests
     shown = tests.revisions.tests if revised else 0
     untold = tests.failed - len(behaviour) - shown
     has_cases = tests.titles is not None
-    vague = _why_vague(text, _added_code_lines(commit), has_cases=has_cases, has_facts=bool(needs.facts))
+    vague = _why_vague(text, _added_code_lines(commit), has_cases=has_cases, has_names=needs.names_a_feature)
     if vague and not _tests_suffice(behaviour, shown, untold):
         doubts.append(f"{vague}, and the tests' titles do not say what must hold")
     if max(len(behaviour), untold) > _MOST_TITLES:
@@ -125,14 +125,14 @@ def _revised(revisions: Revisions, commit: Commit, giveaways: Giveaways) -> str:
     return f"Existing tests will change like this, and others like them:\n\n{indent(diff, '    ')}"
 
 
-def _why_vague(text: str, code_lines: int, *, has_cases: bool, has_facts: bool) -> str | None:
+def _why_vague(text: str, code_lines: int, *, has_cases: bool, has_names: bool) -> str | None:
     """Why the message may not say what is wanted. None if it does."""
     words = len(text.split())
     if words < _FEWEST_WORDS:
         return "the message is too short to say what is wanted"
     if _SAYS_HOW.match(text):
         return "the message says how the code changed"
-    if has_cases and words < _ENOUGH_WORDS and not (has_facts or _NAMES_CODE.search(text)):
+    if has_cases and words < _ENOUGH_WORDS and not (has_names or _NAMES_CODE.search(text)):
         return "the message is one short line"
     if has_cases and code_lines > words * _MOST_LINES_A_WORD:
         return "the message is short for so much new code"

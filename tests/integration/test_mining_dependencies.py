@@ -82,3 +82,18 @@ def test_a_patch_need_not_pass_the_tests_that_only_the_solutions_install_fixes(p
     race = project.race({"right": FIX, "wrong": "echo 'exports.answer = 43;' > calc.js"}, **task)
     assert [attempt.solved for attempt in race.attempts] == [True, False]
     assert any("the solution installs" in note and "unrelated" in note for note in race.notes)
+
+
+def test_a_drop_says_how_a_commit_fails_with_its_own_packages_though_todays_were_tried_last(project):
+    def commit(answer, expected):
+        test = js_test(f"gives{expected}", ANSWER.replace("42", str(expected)))
+        code = {"calc.js": f"require('old'); exports.answer = {answer};"}
+        project.commit({**code, **test}, f"Make the answer {answer}")
+
+    project.commit({"calc.js": "require('old');"})
+    commit(1, expected=99)
+    for answer in (2, 3, 4):  # after three of them, today's packages are no longer the first choice
+        commit(answer, expected=answer)
+    project.commit({"calc.js": "exports.answer = 4;", **package()})
+    output = project.pairmark("mine", "-n1", "--runs=1").stdout
+    output.fnmatch_lines(["*answer 1: dropped: its tests fail with its code too (with `dependencies: *99*"])

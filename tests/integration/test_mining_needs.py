@@ -464,6 +464,34 @@ def test_one_title_does_not_speak_for_many_failed_tests(repo, message, failed_te
     assert [each.partition(",")[0] for each in prompt.doubts] == ([doubt] if doubt else [])
 
 
+@pytest.mark.parametrize(
+    ("error", "check", "is_marked"),
+    [("ValueError()", "pass", True), ("ValueError('too small')", "assert 'too small' in str(error)", False)],
+)
+def test_the_type_of_an_error_does_not_make_up_for_a_short_message(repo, error, check, is_marked):
+    test = FAILS.format("ValueError as error", check)
+    after = {"calc.py": f"def half(n):\n    raise {error}\n", "test_calc.py": test}
+    needs = needs_of(repo, {"calc.py": HALF}, after)
+    commit = candidates(repo.path, "HEAD~1", [])[0]
+    assert "an error of the type `ValueError`" in needs.facts
+    assert bool(prompt_for(commit, "Fix two typing issues", needs, FixedTests([], 1)).doubts) is is_marked
+
+
+@pytest.mark.parametrize(
+    ("data", "owner"),
+    [
+        ("tests/test_help/test_usage_3_12_.txt", "tests/test_help.py"),
+        ("tests/__snapshots__/test_help.ambr", "tests/test_help.py"),
+        ("tests/__snapshots__/test_help/test_usage.json", "tests/test_help.py"),
+        ("web/__snapshots__/help.test.js.snap", "web/help.test.js"),
+    ],
+)
+def test_a_changed_snapshot_selects_the_tests_that_it_is_named_after(repo, data, owner):
+    tests = dict.fromkeys(["tests/test_help.py", "tests/test_other.py", "web/help.test.js"], "")
+    commit = commit_of(repo, {**tests, data: "old"}, {data: "new", "a.py": "1"})
+    assert changed_tests(commit).files == [owner]
+
+
 @pytest.mark.parametrize(("line", "is_marked"), [("a = 1\n", True), ("# A remark.\n\n", False)])
 def test_one_line_does_not_describe_much_new_code(repo, line, is_marked):
     commit = commit_of(repo, {"a.py": ""}, {"a.py": line * 61, "test_a.py": "def test(): pass"})
