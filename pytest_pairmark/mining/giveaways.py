@@ -29,6 +29,7 @@ _CURE = re.compile(
 _WORDS_OF_A_REPORT = 20  # enough to have described the fault
 _CODE = re.compile(r"`+(?P<quoted>[^`]+)`+|\w+(?:(?:\.|::)\w+)+|\w+(?=\()|\w*(?:_|[a-z][A-Z])\w+")
 _OPERATOR = re.compile(r"[=<>!&|+*%]|\(.+\)|\b(is|not|or|and)\b")
+_PATTERN = re.compile(r"\\[wdsb.]|\(\?")  # a sign of a regular expression
 _SIGNATURE = re.compile(r"(?:\w+\.)*(\w+)\([^()]*\)")
 _TOKEN = re.compile(r"\w+|\S")
 _TOKENS_OF_AN_EXPRESSION = 8
@@ -67,11 +68,14 @@ class Giveaways:
             return True
         for found in _CODE.finditer(sentence):
             code = found["quoted"] or found[0]
+            if code not in self._added:
+                code = code.replace("\\\\", "\\")  # a docstring doubles its backslashes
             if code in self._files or code in self._tests or code.startswith("-"):
                 continue
             is_new = code in self._added and code not in self._removed
             signature = _SIGNATURE.fullmatch(code)
-            is_interface = code in self._texts or (signature and signature[1] in self._public)
+            is_message = code in self._texts and not _PATTERN.search(code)
+            is_interface = is_message or (signature and signature[1] in self._public)
             if is_new and _OPERATOR.search(code) and not is_interface:
                 return True
             names = NAME.findall(code.partition("(")[0])

@@ -17,10 +17,12 @@ from typing import NamedTuple
 
 from ..ecosystems import kinds
 from ..syntax.source import Declaration, Span
+from ..text import one_line
 from .commits import Commit
 from .source_text import NAME, Literal, SourceText
 
 _SHORTEST_WORD = 3
+_LONGEST_EXAMPLE = 300
 _MOST_PLACES = 3  # that one fact names
 _LANGUAGE_WORDS = frozenset({*dir(builtins), *keyword.kwlist, "const", "let", "new", "null", "undefined"})
 
@@ -325,7 +327,7 @@ def _of_texts(change: _Change) -> Iterator[Mutation]:
     for text, literals in places.items():
         source, literal = literals[0]
         words = _words(" ".join(source[span] for span in literal.fixed))
-        fact, given_by = f'the exact text "{text.strip()}"', text.strip()
+        fact, given_by = f'the exact text "{text.strip()}"{_example(literal, source, change)}', text.strip()
         if not phrases.isdisjoint(pairwise(words)):
             yield Mutation(fact, _scrambled(literals), words=given_by)
         elif shared := _shared_words(words, telling_words, change):
@@ -337,7 +339,18 @@ def _of_texts(change: _Change) -> Iterator[Mutation]:
             yield replace(scrambled, milder=_in_other_case(scrambled))
         elif not words and _is_a_tested_layout(literal, source, change):
             edits = [Edit(each.path, span, f"~{each[span]}") for each, one in literals for span in one.fixed]
-            yield Mutation(f'the exact text "{text}"', edits, words=text, likely=False)
+            fact = f'the exact text "{text}"{_example(literal, source, change)}'
+            yield Mutation(fact, edits, words=text, likely=False)
+
+
+def _example(literal: Literal, source: SourceText, change: _Change) -> str:
+    """Where a text has several values without a name, a string of the tests that shows which goes where."""
+    if literal.readable.count("<value>") < 2:
+        return ""
+    pieces = [source[span] for span in literal.fixed]
+    examples = [text for text in change.test_strings if all(piece in text for piece in pieces)]
+    short = [text for text in examples if len(text) <= _LONGEST_EXAMPLE]
+    return f', as in "{one_line(short[0], _LONGEST_EXAMPLE)}"' if short else ""
 
 
 def _in_other_case(scrambled: Mutation) -> Mutation:

@@ -73,6 +73,11 @@ CASES = {
         FAILS.format("Exception as error", 'assert "negative" in str(error).lower()'),
         ['the exact text "Negative numbers have no half: <value>"'],
     ),
+    "a message with two values that have no name": (
+        'def half(n):\n    raise Exception("cannot split %d in %d" % (n, 2))\n',
+        FAILS.format("Exception as error", 'assert str(error) == "cannot split -7 in 2"'),
+        ['the exact text "cannot split <value> in <value>", as in "cannot split -7 in 2"'],
+    ),
     "a key": (
         'def half(n):\n    return {"remainder": n % 2}\n',
         'import calc\nassert calc.half(3)["remainder"] == 1\n',
@@ -490,6 +495,15 @@ def test_a_changed_snapshot_selects_the_tests_that_it_is_named_after(repo, data,
     tests = dict.fromkeys(["tests/test_help.py", "tests/test_other.py", "web/help.test.js"], "")
     commit = commit_of(repo, {**tests, data: "old"}, {data: "new", "a.py": "1"})
     assert changed_tests(commit).files == [owner]
+
+
+@pytest.mark.parametrize("quoted", [r"\w+(?:\.\w+)*", r"\\w+(?:\\.\\w+)*"])
+def test_a_prompt_does_not_quote_the_solutions_regular_expression(repo, quoted):
+    after = {"a.py": r'TAG = r"v\w+(?:\.\w+)*$"', "test_a.py": "def test(): pass"}
+    commit = commit_of(repo, {"a.py": r'TAG = r"v\w+$"'}, after)
+    title = f"A tag may hold dots. Before the pattern became ``{quoted}``, it could not."
+    text = prompt_for(commit, "Accept tags with dots in them", Needs(), FixedTests([title])).text
+    assert text.endswith("- A tag may hold dots.")
 
 
 @pytest.mark.parametrize(("line", "is_marked"), [("a = 1\n", True), ("# A remark.\n\n", False)])
