@@ -348,7 +348,8 @@ def _example(literal: Literal, source: SourceText, change: _Change) -> str:
     if literal.readable.count("<value>") < 2:
         return ""
     pieces = [source[span] for span in literal.fixed]
-    examples = [text for text in change.test_strings if all(piece in text for piece in pieces)]
+    texts = [each.readable for test in change.tests for each in test.literals()]
+    examples = [text for text in texts if all(piece in text for piece in pieces)]
     short = [text for text in examples if len(text) <= _LONGEST_EXAMPLE]
     return f', as in "{one_line(short[0], _LONGEST_EXAMPLE)}"' if short else ""
 

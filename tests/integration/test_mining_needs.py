@@ -75,7 +75,7 @@ CASES = {
     ),
     "a message with two values that have no name": (
         'def half(n):\n    raise Exception("cannot split %d in %d" % (n, 2))\n',
-        FAILS.format("Exception as error", 'assert str(error) == "cannot split -7 in 2"'),
+        FAILS.format("Exception as error", 'assert str(error) == "cannot split" " -7 in 2"'),
         ['the exact text "cannot split <value> in <value>", as in "cannot split -7 in 2"'],
     ),
     "a key": (
