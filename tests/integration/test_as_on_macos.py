@@ -51,7 +51,8 @@ def test_a_shell_that_a_step_left_running_is_ended_and_the_users_own_is_not(tmp_
     with subprocess.Popen(["/bin/cat"], cwd=tmp_path, stdin=subprocess.PIPE) as users:
         process.Job(argv=argv, cwd=tmp_path, env={}, stdout=output, private_folders=[tmp_path]).run()
         assert users.poll() is None
-    assert not is_alive(int(str(output)))
+    shell = int(str(output).split()[0])  # it may go on to report that its child was ended
+    assert not is_alive(shell)
 
 
 def test_no_error_of_psutil_loses_a_patch(repo, monkeypatch):
