@@ -37,6 +37,7 @@ class Prices(TestCase):
 """
 
 
+@pytest.mark.thorough
 def test_a_module_is_compiled_once_and_again_when_it_changes_but_keeps_its_size_and_time(repo):
     counted = "import warnings\nif 1 is 1: pass\n"  # compiling this gives a warning
     conftest = """\

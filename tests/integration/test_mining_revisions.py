@@ -37,6 +37,7 @@ def revisions_of(repo, before, after, *ids):
     return find_revisions(commit_of(repo, before, after), cases, lambda old, _: list(old))
 
 
+@pytest.mark.thorough
 def test_only_the_tests_that_fail_as_they_were_written_are_shown(repo):
     tests = "from deps import needs\ndef test_plain():\n    assert needs('a') == {}\n"
     tests += "def test_first():\n    assert needs('a')[0] == 'a'\n{}"
