@@ -93,7 +93,7 @@ def _owners_of(commit: Commit, data: Iterable[PurePosixPath]) -> list[str]:
     for path in data:
         beside = PurePosixPath(*(part for part in path.parts if part != "__snapshots__"))
         names |= {beside.with_suffix(""), *beside.parents}
-    files = map(PurePosixPath, commit.git.fields("ls-tree", "-r", "-z", "--name-only", commit.id))
+    files = map(PurePosixPath, commit.git.listing(commit.id))
     return [str(file) for file in files if file in names or file.with_suffix("") in names]
 
 

@@ -108,6 +108,11 @@ class _Change:
             strings += source.added_strings if kinds.is_test_code(file.path) else [file.added_text]
         return strings
 
+    @cached_property
+    def test_literals(self) -> list[str]:
+        """Every text of the test files, old or new. One that is spelt in several strings is joined."""
+        return [literal.readable for source in self.tests for literal in source.literals()]
+
 
 def scramble(text: str) -> str:
     """The text with every letter replaced. A name stays a name, and keeps its capitals."""
@@ -327,7 +332,8 @@ def _of_texts(change: _Change) -> Iterator[Mutation]:
     for text, literals in places.items():
         source, literal = literals[0]
         words = _words(" ".join(source[span] for span in literal.fixed))
-        fact, given_by = f'the exact text "{text.strip()}"{_example(literal, source, change)}', text.strip()
+        example = _example(literal, source, change)
+        fact, given_by = f'the exact text "{text.strip()}"{example}', text.strip()
         if not phrases.isdisjoint(pairwise(words)):
             yield Mutation(fact, _scrambled(literals), words=given_by)
         elif shared := _shared_words(words, telling_words, change):
@@ -339,8 +345,7 @@ def _of_texts(change: _Change) -> Iterator[Mutation]:
             yield replace(scrambled, milder=_in_other_case(scrambled))
         elif not words and _is_a_tested_layout(literal, source, change):
             edits = [Edit(each.path, span, f"~{each[span]}") for each, one in literals for span in one.fixed]
-            fact = f'the exact text "{text}"{_example(literal, source, change)}'
-            yield Mutation(fact, edits, words=text, likely=False)
+            yield Mutation(f'the exact text "{text}"{example}', edits, words=text, likely=False)
 
 
 def _example(literal: Literal, source: SourceText, change: _Change) -> str:
@@ -348,10 +353,10 @@ def _example(literal: Literal, source: SourceText, change: _Change) -> str:
     if literal.readable.count("<value>") < 2:
         return ""
     pieces = [source[span] for span in literal.fixed]
-    texts = [each.readable for test in change.tests for each in test.literals()]
-    examples = [text for text in texts if all(piece in text for piece in pieces)]
-    short = [text for text in examples if len(text) <= _LONGEST_EXAMPLE]
-    return f', as in "{one_line(short[0], _LONGEST_EXAMPLE)}"' if short else ""
+    for text in change.test_literals:
+        if len(text) <= _LONGEST_EXAMPLE and all(piece in text for piece in pieces):
+            return f', as in "{one_line(text, _LONGEST_EXAMPLE)}"'
+    return ""
 
 
 def _in_other_case(scrambled: Mutation) -> Mutation:

@@ -581,5 +581,6 @@ def test_the_titles_of_new_tests_say_what_a_vague_message_does_not(repo):
         "Restrict repeated backtracking",
     ):
         assert prompt_for(commit, message, Needs(), FixedTests([])).doubts
-    assert prompt_for(commit, "feat: `page`", Needs(["`page()` in `a.py`"]), FixedTests([])).doubts
+    needs = Needs(["`page()` in `a.py`"], names_a_feature=True)
+    assert prompt_for(commit, "feat: `page`", needs, FixedTests([])).doubts
     assert not prompt_for(commit, "Make page() stop at the end", Needs(), FixedTests([])).doubts
